@@ -1,0 +1,1 @@
+//! Campaigns, statistics, plots and reports for contact solvers.

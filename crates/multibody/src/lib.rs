@@ -1,0 +1,1 @@
+//! A matrix-free multibody simulator that generates contact problems.

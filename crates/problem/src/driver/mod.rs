@@ -1,0 +1,145 @@
+//! The loop around every solver: it owns the clock, the stop rule and the observer.
+
+mod clock;
+mod session;
+
+use crate::{Law, Problem, Solution, Solver, Unsupported};
+
+/// When a solve stops, and how closely it is watched.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Settings {
+    /// The residual to reach. With 0, exactly `max_iterations` iterations run, unless the method
+    /// ends or fails first.
+    pub tolerance: f64,
+    /// The most iterations.
+    pub max_iterations: Option<u64>,
+    /// The most wall seconds of set-up and iteration. The judge is off this clock.
+    pub time_limit: Option<f64>,
+    /// Judge after every iteration instead of at geometrically spaced checkpoints.
+    pub every_iteration: bool,
+    /// Measure `‖Δγ‖` over the last iteration before each checkpoint.
+    pub measure_change: bool,
+    /// At the iteration limit, return the last iterate instead of the best. A time stepper needs
+    /// this: the residual is not monotone, and a warm start that wins would never move on.
+    pub keep_last: bool,
+}
+
+impl Default for Settings {
+    /// A residual of 1e-8 within 10 seconds.
+    fn default() -> Self {
+        Self {
+            tolerance: 1e-8,
+            max_iterations: None,
+            time_limit: Some(10.0),
+            every_iteration: false,
+            measure_change: false,
+            keep_last: false,
+        }
+    }
+}
+
+impl Settings {
+    /// Exactly so many iterations, with no time limit, returning the last iterate.
+    pub fn fixed_iterations(count: u64) -> Self {
+        let unlimited = Self::default().with_time_limit(None).with_tolerance(0.0);
+        Self { keep_last: true, ..unlimited.with_max_iterations(Some(count)) }
+    }
+
+    /// Sets the tolerance.
+    pub fn with_tolerance(self, tolerance: f64) -> Self {
+        Self { tolerance, ..self }
+    }
+
+    /// Sets the iteration limit.
+    pub fn with_max_iterations(self, max_iterations: Option<u64>) -> Self {
+        Self { max_iterations, ..self }
+    }
+
+    /// Sets the time limit, in seconds.
+    pub fn with_time_limit(self, time_limit: Option<f64>) -> Self {
+        Self { time_limit, ..self }
+    }
+}
+
+/// An iterate that has just been judged.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Checkpoint<'a> {
+    /// Iterations so far; 0 for the start.
+    pub iteration: u64,
+    /// Wall time of set-up and iteration so far.
+    pub wall_seconds: f64,
+    /// CPU time of set-up and iteration so far.
+    pub cpu_seconds: f64,
+    /// The judge's residual; infinite if the iterate is not finite.
+    pub residual: f64,
+    /// `‖Δγ‖` of the last iteration, if it was measured.
+    pub change: Option<f64>,
+    /// γ.
+    pub impulses: &'a [f64],
+    /// u.
+    pub velocities: &'a [f64],
+}
+
+type Observer<'a> = Box<dyn FnMut(&Checkpoint<'_>) + 'a>;
+
+/// A solve with another law, a warm start or an observer.
+#[must_use]
+pub struct Run<'a> {
+    problem: &'a Problem,
+    law: Law,
+    settings: Settings,
+    guess: Option<&'a [f64]>,
+    observer: Option<Observer<'a>>,
+}
+
+impl<'a> Run<'a> {
+    /// The problem under its own law, from zero impulses, with the default settings.
+    pub fn new(problem: &'a Problem) -> Self {
+        let settings = Settings::default();
+        Self { problem, law: problem.law(), settings, guess: None, observer: None }
+    }
+
+    /// Uses this law instead of the problem's own.
+    pub fn law(self, law: Law) -> Self {
+        Self { law, ..self }
+    }
+
+    /// Uses these settings.
+    pub fn settings(self, settings: Settings) -> Self {
+        Self { settings, ..self }
+    }
+
+    /// Starts from these impulses.
+    pub fn warm_start(self, guess: &'a [f64]) -> Self {
+        Self { guess: Some(guess), ..self }
+    }
+
+    /// Calls `observer` at the start and at every checkpoint, off the solver's clock.
+    pub fn observe(self, observer: impl FnMut(&Checkpoint<'_>) + 'a) -> Self {
+        Self { observer: Some(Box::new(observer)), ..self }
+    }
+
+    /// Runs `solver`. Fails only if the solver does not apply or the request makes no sense.
+    pub fn solve(self, solver: &dyn Solver) -> Result<Solution, Unsupported> {
+        let (Settings { tolerance, time_limit, .. }, rows) = (self.settings, self.problem.rows());
+        let sensible = tolerance >= 0.0 && time_limit.is_none_or(|limit| limit >= 0.0);
+        if !sensible {
+            return Err(Unsupported::new("the tolerance and the time limit must be 0 or more"));
+        }
+        if self.guess.is_some_and(|x| x.len() != rows || !x.iter().all(|x| x.is_finite())) {
+            return Err(Unsupported::new(format!("the warm start needs {rows} finite impulses")));
+        }
+        session::run(self, solver)
+    }
+}
+
+/// Solves `problem` under its own law, from zero impulses. [`Run`] has the other options.
+pub fn solve(
+    problem: &Problem,
+    solver: &dyn Solver,
+    settings: Settings,
+) -> Result<Solution, Unsupported> {
+    Run::new(problem).settings(settings).solve(solver)
+}

@@ -1,0 +1,233 @@
+//! One solve from start to verdict.
+
+use std::time::{Duration, Instant};
+
+use super::clock::Clock;
+use super::{Checkpoint, Run};
+use crate::{Breakdown, Budget, Iteration, Judge, Progress, Solution, Solver, Status, Unsupported};
+
+/// Each checkpoint comes a sixth later than the one before, which bounds the overshoot.
+const CHECKPOINT_SPACING: u64 = 6;
+/// A residual this many times the first one, or this many times 1, has diverged.
+const DIVERGED: f64 = 1e10;
+/// A solve has stalled when the best residual has not fallen by [`STALL_GAIN`] since the iteration
+/// count was [`STALL_SPAN`] times smaller. Sweeps do leave long plateaus, hence [`STALL_FLOOR`].
+const STALL_GAIN: f64 = 0.01;
+const STALL_SPAN: u64 = 32;
+const STALL_FLOOR: u64 = 200_000;
+/// So many calls in a row that do no iteration are a stall too.
+const IDLE_CALLS: u32 = 100;
+
+type Verdict = (Status, Option<String>);
+
+/// An iterate with the judge's findings.
+struct Judged {
+    impulses: Vec<f64>,
+    velocities: Vec<f64>,
+    residual: f64,
+}
+
+struct Session<'a> {
+    run: Run<'a>,
+    judge: Judge<'a>,
+    clock: Clock,
+    iterations: u64,
+    change: Option<f64>,
+    best: Option<Judged>,
+    /// The residual above which the solve has diverged.
+    ceiling: f64,
+    /// The iteration and the residual of the last clear gain.
+    last_gain: (u64, f64),
+    idle_calls: u32,
+}
+
+pub(super) fn run(run: Run<'_>, solver: &dyn Solver) -> Result<Solution, Unsupported> {
+    let (problem, law) = (run.problem, run.law);
+    let mut clock = Clock::start(problem.factor_seconds());
+    let guess = run.guess.map_or_else(|| vec![0.0; problem.rows()], <[f64]>::to_vec);
+    let mut iteration = solver.prepare(problem, law.simplified(problem.cones()))?;
+    iteration.start(problem.free_velocity(), &guess);
+    clock.book(|seconds| &mut seconds.prepare);
+
+    let mut session = Session {
+        run,
+        judge: Judge::new(problem, law),
+        clock,
+        iterations: 0,
+        change: None,
+        best: None,
+        ceiling: DIVERGED,
+        last_gain: (0, f64::INFINITY),
+        idle_calls: 0,
+    };
+    let (status, reason) = session.iterate(iteration.as_mut(), &guess);
+    let best = session.best.take().unwrap_or_else(|| session.judged(guess));
+    let notes = iteration.notes();
+    session.clock.book(|seconds| &mut seconds.judge);
+    drop(iteration);
+    session.clock.book(|seconds| &mut seconds.prepare);
+
+    let converged = best.residual <= session.run.settings.tolerance;
+    Ok(Solution {
+        law,
+        status: if converged { Status::Converged } else { status },
+        reason: reason.filter(|_| !converged),
+        iterations: session.iterations,
+        residual: best.residual,
+        change: session.change,
+        impulses: best.impulses,
+        velocities: best.velocities,
+        seconds: session.clock.wall,
+        cpu_seconds: session.clock.cpu,
+        notes,
+    })
+}
+
+impl Session<'_> {
+    fn iterate(&mut self, iteration: &mut dyn Iteration, guess: &[f64]) -> Verdict {
+        let mut verdict = self.limit_reached();
+        if self.watched() {
+            let residual = self.checkpoint(guess.to_vec());
+            self.ceiling *= residual.max(1.0);
+            verdict = self.convergence(residual).or(verdict);
+        }
+        loop {
+            if let Some(verdict) = verdict {
+                return verdict;
+            }
+            let outcome = self.advance(iteration);
+            let residual = self.checkpoint(self.impulses(iteration));
+            verdict = self.convergence(residual).or_else(|| self.failure(residual, outcome));
+        }
+    }
+
+    /// Whether anything depends on the iterates before the last.
+    fn watched(&self) -> bool {
+        let settings = &self.run.settings;
+        settings.tolerance > 0.0 || settings.max_iterations.is_none() || self.run.observer.is_some()
+    }
+
+    /// Runs the solver to the next checkpoint.
+    fn advance(&mut self, iteration: &mut dyn Iteration) -> Result<Progress, Breakdown> {
+        let span = match (self.watched(), self.run.settings.every_iteration) {
+            (false, _) => u64::MAX,
+            (true, true) => 1,
+            (true, false) => 1 + self.iterations / CHECKPOINT_SPACING,
+        };
+        let span = span.min(self.iterations_left());
+        self.change = None;
+        if !self.run.settings.measure_change {
+            return self.call(iteration, span);
+        }
+        if span > 1 {
+            let progress = self.call(iteration, span - 1)?;
+            if progress != Progress::after(span - 1) {
+                return Ok(progress);
+            }
+        }
+        let before = self.impulses(iteration);
+        let progress = self.call(iteration, 1)?;
+        if progress.iterations == 1 {
+            let after = self.impulses(iteration);
+            let squares = after.iter().zip(&before).map(|(new, old)| (new - old).powi(2));
+            self.change = Some(squares.sum::<f64>().sqrt());
+        }
+        Ok(progress)
+    }
+
+    fn call(&mut self, iteration: &mut dyn Iteration, span: u64) -> Result<Progress, Breakdown> {
+        self.clock.book(|seconds| &mut seconds.judge);
+        let left = self.seconds_left().and_then(|left| Duration::try_from_secs_f64(left).ok());
+        let outcome = iteration.advance(Budget {
+            iterations: span,
+            iterations_left: self.iterations_left(),
+            deadline: left.and_then(|left| Instant::now().checked_add(left)),
+            tolerance: self.run.settings.tolerance,
+        });
+        self.clock.book(|seconds| &mut seconds.iterate);
+        let done = outcome.as_ref().map_or_else(Breakdown::iterations, |ok| ok.iterations);
+        self.iterations = self.iterations.saturating_add(done);
+        self.idle_calls = if done == 0 { self.idle_calls + 1 } else { 0 };
+        outcome
+    }
+
+    fn impulses(&self, iteration: &dyn Iteration) -> Vec<f64> {
+        let mut impulses = vec![0.0; self.run.problem.rows()];
+        iteration.impulses(&mut impulses);
+        impulses
+    }
+
+    fn judged(&self, impulses: Vec<f64>) -> Judged {
+        let velocities = self.run.problem.velocities(&impulses);
+        Judged { residual: self.judge.residual_at(&impulses, &velocities), impulses, velocities }
+    }
+
+    /// Judges an iterate, shows it to the observer and keeps it if it is the one to return.
+    fn checkpoint(&mut self, impulses: Vec<f64>) -> f64 {
+        let judged = self.judged(impulses);
+        let residual = judged.residual;
+        if let Some(observer) = &mut self.run.observer {
+            observer(&Checkpoint {
+                iteration: self.iterations,
+                wall_seconds: self.clock.wall.solver(),
+                cpu_seconds: self.clock.cpu.solver(),
+                residual,
+                change: self.change,
+                impulses: &judged.impulses,
+                velocities: &judged.velocities,
+            });
+        }
+        if residual < (1.0 - STALL_GAIN) * self.last_gain.1 {
+            self.last_gain = (self.iterations, residual);
+        }
+        let last = self.run.settings.keep_last && self.iterations_left() == 0;
+        let better = self.best.as_ref().is_none_or(|best| residual <= best.residual);
+        if residual <= self.ceiling && residual.is_finite() && (better || last) {
+            self.best = Some(judged);
+        }
+        residual
+    }
+
+    fn convergence(&self, residual: f64) -> Option<Verdict> {
+        let settings = &self.run.settings;
+        let counted = settings.tolerance == 0.0 && settings.max_iterations.is_some();
+        (!counted && residual <= settings.tolerance).then_some((Status::Converged, None))
+    }
+
+    fn failure(&self, residual: f64, outcome: Result<Progress, Breakdown>) -> Option<Verdict> {
+        let (since, iterations) = (self.last_gain.0, self.iterations);
+        let plateau = self.run.settings.tolerance > 0.0
+            && iterations >= STALL_FLOOR.max(since.saturating_mul(STALL_SPAN));
+        let (status, reason) = match outcome {
+            Err(breakdown) => (Status::Breakdown, breakdown.to_string()),
+            _ if !residual.is_finite() => (Status::Diverged, "the iterate is not finite".into()),
+            _ if residual > self.ceiling => {
+                (Status::Diverged, format!("the residual grew to {residual:.1e}"))
+            }
+            Ok(Progress { ended: Some(reason), .. }) => (Status::Stalled, reason),
+            _ if plateau => (Status::Stalled, format!("no progress since iteration {since}")),
+            _ if self.idle_calls >= IDLE_CALLS => {
+                (Status::Stalled, "the solver does no more iterations".into())
+            }
+            _ => return self.limit_reached(),
+        };
+        Some((status, Some(reason)))
+    }
+
+    fn limit_reached(&self) -> Option<Verdict> {
+        if self.iterations_left() == 0 {
+            let reason = format!("stopped after {} iterations", self.iterations);
+            return Some((Status::IterationLimit, Some(reason)));
+        }
+        let limit = self.run.settings.time_limit.filter(|_| self.seconds_left() == Some(0.0))?;
+        Some((Status::TimeLimit, Some(format!("stopped at the time limit of {limit} s"))))
+    }
+
+    fn iterations_left(&self) -> u64 {
+        self.run.settings.max_iterations.unwrap_or(u64::MAX).saturating_sub(self.iterations)
+    }
+
+    fn seconds_left(&self) -> Option<f64> {
+        self.run.settings.time_limit.map(|limit| (limit - self.clock.wall.solver()).max(0.0))
+    }
+}

@@ -1,0 +1,34 @@
+//! The error of validation.
+
+/// Why some data is not a problem or a law. The message names the part at fault.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct InvalidProblem(pub(crate) String);
+
+/// Returns an [`InvalidProblem`] with a formatted message unless the condition holds.
+macro_rules! require {
+    ($condition:expr, $($message:tt)+) => {
+        match $condition {
+            true => {}
+            false => return Err($crate::InvalidProblem(format!($($message)+))),
+        }
+    };
+}
+pub(crate) use require;
+
+pub(crate) fn require_finite(name: &str, values: &[f64]) -> Result<(), InvalidProblem> {
+    match values.iter().position(|value| !value.is_finite()) {
+        Some(at) => Err(InvalidProblem(format!("{name}[{at}] is {}, not finite", values[at]))),
+        None => Ok(()),
+    }
+}
+
+pub(crate) fn require_finite_entries<'a>(
+    name: &str,
+    entries: impl Iterator<Item = (usize, usize, &'a f64)>,
+) -> Result<(), InvalidProblem> {
+    for (row, column, value) in entries {
+        require!(value.is_finite(), "{name}[{row}, {column}] is {value}, not finite");
+    }
+    Ok(())
+}

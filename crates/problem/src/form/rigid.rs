@@ -1,0 +1,260 @@
+//! N held as rigid bodies and what joins them, in constant memory per contact.
+//!
+//! Every vector and inertia is in world axes. A body's velocity is its *twist* `(v, ω)`.
+
+use nalgebra::{Matrix3, Vector3, Vector6};
+use nalgebra_sparse::{CooMatrix, CscMatrix};
+
+use super::Factored;
+use crate::error::{InvalidProblem, require};
+
+/// The index that stands for any body which impulses do not move. Its motion belongs in d.
+pub const FIXED: u32 = u32::MAX;
+
+/// How far a frame may be from orthonormal, and an inertia from symmetric relative to its size.
+const SHAPE_TOLERANCE: f64 = 1e-9;
+
+/// A movable body.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct RigidBody {
+    /// Positive.
+    pub mass: f64,
+    /// About the centre of mass, in world axes; symmetric positive definite.
+    pub inertia: Matrix3<f64>,
+}
+
+/// Three rows: the velocity of the second body's contact point less that of the first body's,
+/// along `normal`, `tangent` and `normal × tangent`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct RigidContact {
+    /// Two different bodies, of which either may be [`FIXED`].
+    pub bodies: [u32; 2],
+    /// A unit vector from the first body towards the second.
+    pub normal: Vector3<f64>,
+    /// A unit vector perpendicular to `normal`.
+    pub tangent: Vector3<f64>,
+    /// From each body's centre of mass to its contact point.
+    pub arms: [Vector3<f64>; 2],
+}
+
+/// One row of a joint, motor or stop: `Σ jacobians[k]·twist(bodies[k])`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct RigidRow {
+    /// Two different bodies, of which either may be [`FIXED`].
+    pub bodies: [u32; 2],
+    /// For each body, the coefficients of `(v, ω)`.
+    pub jacobians: [Vector6<f64>; 2],
+}
+
+/// Rigid bodies with their contacts and scalar rows. The problem's rows are three for each contact,
+/// then one for each scalar row.
+#[derive(Clone, Debug)]
+pub struct Rigid {
+    bodies: Vec<RigidBody>,
+    /// The inverse of each body's mass and inertia.
+    inverses: Vec<(f64, Matrix3<f64>)>,
+    contacts: Vec<RigidContact>,
+    rows: Vec<RigidRow>,
+}
+
+/// The linear and the angular part of a twist or of a momentum.
+type Pair = [Vector3<f64>; 2];
+
+impl RigidContact {
+    /// The normal and the two tangents.
+    #[inline]
+    pub fn axes(&self) -> [Vector3<f64>; 3] {
+        [self.normal, self.tangent, self.normal.cross(&self.tangent)]
+    }
+
+    /// The contact's three rows.
+    #[inline]
+    pub fn rows(&self) -> [RigidRow; 3] {
+        self.axes().map(|axis| {
+            let [first, second] = self.arms.map(|arm| join([axis, arm.cross(&axis)]));
+            RigidRow { bodies: self.bodies, jacobians: [-first, second] }
+        })
+    }
+}
+
+impl Rigid {
+    /// Checks the bodies, the indices and the frames.
+    pub fn new(
+        bodies: Vec<RigidBody>,
+        contacts: Vec<RigidContact>,
+        rows: Vec<RigidRow>,
+    ) -> Result<Self, InvalidProblem> {
+        let inverses = bodies.iter().enumerate().map(invert).collect::<Result<_, _>>()?;
+        for (index, contact) in contacts.iter().enumerate() {
+            let RigidContact { normal, tangent, arms, .. } = contact;
+            check_pair("contact", index, contact.bodies, bodies.len())?;
+            let skew = (normal.norm_squared() - 1.0).abs()
+                + (tangent.norm_squared() - 1.0).abs()
+                + normal.dot(tangent).abs();
+            require!(
+                skew <= SHAPE_TOLERANCE,
+                "contact {index}: normal and tangent must be perpendicular unit vectors"
+            );
+            require!(
+                (arms[0] + arms[1]).sum().is_finite(),
+                "contact {index}: an arm is not finite"
+            );
+        }
+        for (index, row) in rows.iter().enumerate() {
+            check_pair("row", index, row.bodies, bodies.len())?;
+            let sum = (row.jacobians[0] + row.jacobians[1]).sum();
+            require!(sum.is_finite(), "row {index}: a jacobian is not finite");
+        }
+        Ok(Self { bodies, inverses, contacts, rows })
+    }
+
+    /// The movable bodies.
+    pub fn bodies(&self) -> &[RigidBody] {
+        &self.bodies
+    }
+
+    /// The contacts, one for each of the problem's first cones.
+    pub fn contacts(&self) -> &[RigidContact] {
+        &self.contacts
+    }
+
+    /// The scalar rows, which follow the contacts.
+    pub fn rows(&self) -> &[RigidRow] {
+        &self.rows
+    }
+
+    /// Every row of the problem, those of contacts included.
+    pub fn all_rows(&self) -> impl Iterator<Item = RigidRow> {
+        self.contacts.iter().flat_map(RigidContact::rows).chain(self.rows.iter().copied())
+    }
+
+    /// `M⁻¹Dγ`: the change that `impulses` make to each body's `[v, ω]`.
+    pub fn twists(&self, impulses: &[f64]) -> Vec<[Vector3<f64>; 2]> {
+        let (of_contacts, of_rows) = impulses.split_at(3 * self.contacts.len());
+        let mut momenta = vec![[Vector3::zeros(); 2]; self.bodies.len()];
+        let mut push = |body: u32, [linear, angular]: Pair| {
+            if let Some(momentum) = momenta.get_mut(body as usize) {
+                momentum[0] += linear;
+                momentum[1] += angular;
+            }
+        };
+        for (contact, impulse) in self.contacts.iter().zip(of_contacts.chunks_exact(3)) {
+            let [normal, first, second] = contact.axes();
+            let force = normal * impulse[0] + first * impulse[1] + second * impulse[2];
+            push(contact.bodies[0], [-force, force.cross(&contact.arms[0])]);
+            push(contact.bodies[1], [force, contact.arms[1].cross(&force)]);
+        }
+        for (row, &impulse) in self.rows.iter().zip(of_rows) {
+            push(row.bodies[0], split(row.jacobians[0] * impulse));
+            push(row.bodies[1], split(row.jacobians[1] * impulse));
+        }
+        for (momentum, (mass, inertia)) in momenta.iter_mut().zip(&self.inverses) {
+            *momentum = [momentum[0] * *mass, inertia * momentum[1]];
+        }
+        momenta
+    }
+
+    /// `out = Dᵀv`: the velocity of each row when the bodies have these `[v, ω]`.
+    pub fn row_velocities(&self, twists: &[[Vector3<f64>; 2]], out: &mut [f64]) {
+        let (of_contacts, of_rows) = out.split_at_mut(3 * self.contacts.len());
+        let twist = |body: u32| twists.get(body as usize).copied().unwrap_or_default();
+        for (contact, out) in self.contacts.iter().zip(of_contacts.chunks_exact_mut(3)) {
+            let point = |side: usize| {
+                let [linear, angular] = twist(contact.bodies[side]);
+                linear + angular.cross(&contact.arms[side])
+            };
+            let (relative, [normal, first, second]) = (point(1) - point(0), contact.axes());
+            out.copy_from_slice(&[
+                normal.dot(&relative),
+                first.dot(&relative),
+                second.dot(&relative),
+            ]);
+        }
+        for (row, out) in self.rows.iter().zip(of_rows) {
+            *out = (0..2).map(|side| row.jacobians[side].dot(&join(twist(row.bodies[side])))).sum();
+        }
+    }
+
+    /// The same problem as sparse M and D, with `f = 0` and `w = free_velocity`.
+    pub(crate) fn to_factored(&self, free_velocity: &[f64]) -> Result<Factored, InvalidProblem> {
+        let size = 6 * self.bodies.len();
+        let mut mass = CooMatrix::new(size, size);
+        for (index, body) in self.bodies.iter().enumerate() {
+            (0..3).for_each(|axis| mass.push(6 * index + axis, 6 * index + axis, body.mass));
+            for (at, &value) in body.inertia.iter().enumerate().filter(|entry| *entry.1 != 0.0) {
+                mass.push(6 * index + 3 + at % 3, 6 * index + 3 + at / 3, value);
+            }
+        }
+        let mut jacobian = CooMatrix::new(size, free_velocity.len());
+        for (column, row) in self.all_rows().enumerate() {
+            for side in (0..2).filter(|&side| row.bodies[side] != FIXED) {
+                jacobian.push_matrix(6 * row.bodies[side] as usize, column, &row.jacobians[side]);
+            }
+        }
+        let (mass, jacobian) = (CscMatrix::from(&mass), CscMatrix::from(&jacobian));
+        Factored::new(mass, jacobian, vec![0.0; size], free_velocity.to_vec())
+    }
+
+    pub(crate) fn diagonal(&self) -> Vec<f64> {
+        let side = |body: u32, [linear, angular]: Pair| match self.inverses.get(body as usize) {
+            Some((mass, inertia)) => {
+                mass * linear.norm_squared() + angular.dot(&(inertia * angular))
+            }
+            None => 0.0,
+        };
+        let mut diagonal = Vec::with_capacity(3 * self.contacts.len() + self.rows.len());
+        for contact in &self.contacts {
+            for axis in contact.axes() {
+                let part = |k: usize| side(contact.bodies[k], [axis, contact.arms[k].cross(&axis)]);
+                diagonal.push(part(0) + part(1));
+            }
+        }
+        for row in &self.rows {
+            diagonal.push((0..2).map(|k| side(row.bodies[k], split(row.jacobians[k]))).sum());
+        }
+        diagonal
+    }
+}
+
+fn invert((index, body): (usize, &RigidBody)) -> Result<(f64, Matrix3<f64>), InvalidProblem> {
+    let RigidBody { mass, inertia } = *body;
+    require!(mass.is_normal() && mass > 0.0, "body {index}: mass is {mass}; it must be positive");
+    let size = inertia.amax();
+    let unit = inertia / size;
+    let symmetric = (unit - unit.transpose()).amax() <= SHAPE_TOLERANCE;
+    let minors = [unit.m11, unit.m11 * unit.m22 - unit.m12 * unit.m21, unit.determinant()];
+    let definite = symmetric && size.is_normal() && minors.iter().all(|&minor| minor > 0.0);
+    let inverse = unit.try_inverse().filter(|_| definite).ok_or_else(|| {
+        InvalidProblem(format!("body {index}: inertia is not symmetric positive definite"))
+    })?;
+    Ok((1.0 / mass, inverse / size))
+}
+
+#[inline]
+fn check_pair(
+    kind: &str,
+    index: usize,
+    pair: [u32; 2],
+    count: usize,
+) -> Result<(), InvalidProblem> {
+    for body in pair {
+        let exists = body == FIXED || (body as usize) < count;
+        require!(exists, "{kind} {index}: there is no body {body} among the {count} bodies");
+    }
+    require!(
+        pair[0] != pair[1] || pair[0] == FIXED,
+        "{kind} {index} joins body {} to itself",
+        pair[0]
+    );
+    Ok(())
+}
+
+#[inline]
+fn join([linear, angular]: Pair) -> Vector6<f64> {
+    Vector6::new(linear.x, linear.y, linear.z, angular.x, angular.y, angular.z)
+}
+
+#[inline]
+fn split(both: Vector6<f64>) -> Pair {
+    [both.fixed_rows::<3>(0).into(), both.fixed_rows::<3>(3).into()]
+}

@@ -1,0 +1,36 @@
+//! Frictional contact problems, their judge and the solver interface.
+//!
+//! # Notation
+//!
+//! The whole project writes a problem as `u = Nγ + d`. The *impulses* γ and the *velocities* u are
+//! split among a list of [`Cone`]s in row order, and `d` is the *free velocity*. A solution has γ
+//! in the cones, `û = u + shift·e_n` in their duals, and `γ·û = 0`. The [`Law`] fixes the shift
+//! and the shape of the cones.
+//!
+//! A [`Solver`] only steps. The driver, [`solve`], owns the loop and the clock, and asks the
+//! [`Judge`] whether the answer is good enough.
+
+mod cone;
+mod driver;
+mod error;
+mod form;
+mod judge;
+mod law;
+mod options;
+mod problem;
+mod registry;
+mod solution;
+mod solver;
+
+pub use cone::Cone;
+pub use driver::{Checkpoint, Run, Settings, solve};
+pub use error::InvalidProblem;
+pub use form::{FIXED, Factored, Form, Rigid, RigidBody, RigidContact, RigidRow};
+pub use judge::{Judge, Measures};
+pub use law::{Law, Projector};
+pub use options::{OptionError, Options, Parameter, nearest};
+pub use problem::Problem;
+pub use registry::{Entry, Registry};
+pub use solution::{Seconds, Solution, Status};
+pub use solver::{Breakdown, Budget, Iteration, Progress, Solver, Unsupported};
+pub use {nalgebra, nalgebra_sparse};

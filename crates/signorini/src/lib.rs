@@ -1,0 +1,1 @@
+//! A toolkit for comparing solvers of frictional contact.

@@ -1,0 +1,20 @@
+//! Sparse factorisations for signorini.
+//!
+//! The only crate that names `faer`. Its generic code takes minutes to compile, so it is
+//! instantiated here once, behind plain functions.
+
+mod lu;
+
+pub use lu::Lu;
+
+/// Why a matrix could not be factored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum FactorError {
+    /// The matrix has no inverse in floating point.
+    #[error("the matrix is singular")]
+    Singular,
+    /// The factors do not fit in memory.
+    #[error("the factors do not fit in memory")]
+    TooLarge,
+}

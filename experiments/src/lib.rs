@@ -1,0 +1,1 @@
+//! Reproductions of four papers on frictional contact.
