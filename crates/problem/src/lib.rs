@@ -17,6 +17,7 @@ mod form;
 mod judge;
 mod law;
 mod options;
+pub mod planted;
 mod problem;
 mod registry;
 mod solution;

@@ -1,0 +1,3 @@
+//! Tests of the problem crate, a module for each feature.
+
+mod planted;
