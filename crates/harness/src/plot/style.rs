@@ -1,0 +1,84 @@
+//! Colours, dashes and marker shapes.
+
+use plotters::style::RGBColor;
+
+/// The palette of Okabe and Ito, safe for colour blindness. Grey stands in for its yellow, which
+/// is too faint on white.
+const PALETTE: [RGBColor; 8] = [
+    RGBColor(0x00, 0x72, 0xB2),
+    RGBColor(0xD5, 0x5E, 0x00),
+    RGBColor(0x00, 0x9E, 0x73),
+    RGBColor(0xCC, 0x79, 0xA7),
+    RGBColor(0xE6, 0x9F, 0x00),
+    RGBColor(0x56, 0xB4, 0xE9),
+    RGBColor(0x00, 0x00, 0x00),
+    RGBColor(0x8C, 0x8C, 0x8C),
+];
+
+/// The lengths of a dash and of a gap, in pixels.
+const DASHES: [Option<(f64, f64)>; 3] = [None, Some((9.0, 5.0)), Some((3.0, 4.0))];
+
+/// Markers are regular polygons: corners, the first corner's angle in degrees, and the radius that
+/// gives them all about the same area.
+const MARKERS: [(u32, f64, f64); 5] =
+    [(10, 0.0, 3.4), (4, 45.0, 4.1), (3, -90.0, 4.6), (4, 0.0, 4.2), (3, 90.0, 4.6)];
+
+/// Evenly spaced samples of the viridis colour map.
+const VIRIDIS: [[f64; 3]; 6] = [
+    [68.0, 1.0, 84.0],
+    [65.0, 68.0, 135.0],
+    [42.0, 120.0, 142.0],
+    [34.0, 168.0, 132.0],
+    [122.0, 209.0, 81.0],
+    [253.0, 231.0, 37.0],
+];
+
+/// The look of a series.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Style {
+    pub(crate) colour: RGBColor,
+    pub(crate) dash: Option<(f64, f64)>,
+    marker: (u32, f64, f64),
+    pub(crate) hollow: bool,
+}
+
+impl Style {
+    /// The style at this place in the cycle. The first eight differ in colour; later ones repeat
+    /// the colours with dashes and hollow markers.
+    pub fn nth(index: usize) -> Self {
+        let round = index / PALETTE.len();
+        Self {
+            colour: PALETTE[index % PALETTE.len()],
+            dash: DASHES[round % DASHES.len()],
+            marker: MARKERS[index % MARKERS.len()],
+            hollow: round % 2 == 1,
+        }
+    }
+
+    /// The same colour with a dashed line and hollow markers, as for a fit or a published value.
+    #[must_use]
+    pub fn dashed(self) -> Self {
+        Self { dash: DASHES[1], hollow: true, ..self }
+    }
+
+    /// The corners of the marker around `[x, y]`, in pixels.
+    pub(crate) fn marker_at(self, [x, y]: [f64; 2]) -> Vec<[f64; 2]> {
+        let (corners, first, radius) = self.marker;
+        let corner = |index| {
+            let angle = (first + 360.0 * f64::from(index) / f64::from(corners)).to_radians();
+            [x + radius * angle.cos(), y + radius * angle.sin()]
+        };
+        (0..corners).map(corner).collect()
+    }
+}
+
+/// The colour of a value that lies at `share` of its range.
+pub(crate) fn shade(share: f64) -> RGBColor {
+    let place = share.clamp(0.0, 1.0) * (VIRIDIS.len() - 1) as f64;
+    let below = (place as usize).min(VIRIDIS.len() - 2);
+    let mix = |channel: usize| {
+        let (from, to) = (VIRIDIS[below][channel], VIRIDIS[below + 1][channel]);
+        (from + (to - from) * (place - below as f64)).round() as u8
+    };
+    RGBColor(mix(0), mix(1), mix(2))
+}

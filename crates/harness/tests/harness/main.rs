@@ -1,0 +1,3 @@
+//! Tests of the harness, a module per feature.
+
+mod plot;
