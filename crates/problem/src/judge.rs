@@ -85,8 +85,9 @@ impl<'p> Judge<'p> {
         }
     }
 
-    /// The residual, given the `velocities` that [`Problem::velocities`] gave for `impulses`.
-    pub(crate) fn residual_at(&self, impulses: &[f64], velocities: &[f64]) -> f64 {
+    /// The residual that `impulses` would have if they caused `velocities`. Both have one entry per
+    /// row. A solver may steer by it, with the velocities of a subproblem.
+    pub fn residual_at(&self, impulses: &[f64], velocities: &[f64]) -> f64 {
         let error = self.error(impulses, velocities, |cone| self.roots[cone]);
         let rounding = f64::EPSILON * self.weighted_norm(impulses, |root| root);
         // A projection may hide an overflowed velocity, so look at the velocities too.

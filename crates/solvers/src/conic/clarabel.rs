@@ -1,0 +1,203 @@
+//! `clarabel`: the conic interior-point reference.
+//!
+//! Each iteration is a predictor-corrector Newton step on the optimality conditions of the
+//! [program](super::program), in the velocity form when M and D are known.
+//!
+//! Source: the Clarabel library of Goulart and Chen. Laws: the convex ones directly, Coulomb's
+//! through the [shift loop](crate::ShiftLoop). N must be symmetric positive semidefinite.
+//!
+//! Departures: the library can neither pause nor start warm. One call runs it to its end, and
+//! `trace` gets iterate k by running it again for k iterations.
+
+use std::time::Instant;
+
+use clarabel::solver::{DefaultSettings, DefaultSolver, IPSolver, SolverStatus, SupportedConeT};
+use nalgebra_sparse::CscMatrix;
+use signorini_problem::{
+    Breakdown, Budget, Iteration, Law, OptionError, Options, Problem, Progress, Solver, Unsupported,
+};
+
+use super::program::{Program, Sides, Slack};
+use crate::shift;
+
+/// The library's own limit for one run.
+const MOST_ITERATIONS: u64 = 200;
+/// The residual can be the square root of the duality gap, so the gap asked for is the square of
+/// the tolerance, but no less than this.
+const LEAST_GAP: f64 = 1e-18;
+/// The infeasibility asked for, as a share of the tolerance, and the least that is asked.
+const FEASIBILITY_SHARE: f64 = 1e-2;
+const LEAST_INFEASIBILITY: f64 = 1e-14;
+
+/// The Clarabel interior-point solver.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Clarabel {
+    assemble: bool,
+    trace: bool,
+}
+
+impl Clarabel {
+    /// Reads `assemble` and `trace`.
+    pub fn from_options(options: &mut Options) -> Result<Self, OptionError> {
+        Ok(Self {
+            assemble: options.flag("assemble", false, "use N even when M and D are known")?,
+            trace: options.flag(
+                "trace",
+                false,
+                "show every iterate, by reruns that inflate the time",
+            )?,
+        })
+    }
+}
+
+impl Solver for Clarabel {
+    fn prepare<'p>(
+        &self,
+        problem: &'p Problem,
+        law: Law,
+    ) -> Result<Box<dyn Iteration + 'p>, Unsupported> {
+        let factored = if self.assemble { None } else { problem.as_factored() };
+        let (form, mut program) = match factored.filter(|factored| factored.mass().nrows() > 0) {
+            Some(factored) => {
+                ("velocity", Program::of_velocities("clarabel", problem, &factored, law)?)
+            }
+            None => ("impulse", Program::of_impulses("clarabel", problem, law)?),
+        };
+        program.notes.push(("form".into(), form.into()));
+        let interior = Interior {
+            program,
+            trace: self.trace,
+            library: None,
+            sides: Sides::default(),
+            impulses: Vec::new(),
+            done: 0,
+        };
+        Ok(shift::lift(Box::new(interior), problem, law))
+    }
+}
+
+struct Interior<'p> {
+    program: Program<'p>,
+    trace: bool,
+    /// Built for the first d, which it uses to equilibrate, and kept for its ordering.
+    library: Option<DefaultSolver>,
+    sides: Sides,
+    impulses: Vec<f64>,
+    /// Iterations since the start.
+    done: u64,
+}
+
+impl Interior<'_> {
+    fn run(
+        &mut self,
+        settings: DefaultSettings<f64>,
+    ) -> Result<&DefaultSolver, Box<dyn std::error::Error>> {
+        let (program, Sides { cost, bounds, .. }) = (&self.program, &self.sides);
+        let library = match self.library.take() {
+            Some(mut library) => {
+                library.update_q(cost)?;
+                library.update_b(bounds)?;
+                library.update_settings(settings)?;
+                library
+            }
+            None => {
+                let (objective, constraints) =
+                    (convert(&program.objective), convert(&program.constraints));
+                let cones: Vec<_> = program.slacks.iter().copied().map(cone).collect();
+                DefaultSolver::new(&objective, cost, &constraints, bounds, &cones, settings)?
+            }
+        };
+        let library = self.library.insert(library);
+        library.solve();
+        Ok(library)
+    }
+}
+
+impl Iteration for Interior<'_> {
+    fn start(&mut self, free_velocity: &[f64], guess: &[f64]) {
+        self.sides = self.program.sides(free_velocity);
+        self.impulses = guess.to_vec();
+        self.done = 0;
+    }
+
+    fn advance(&mut self, budget: Budget) -> Result<Progress, Breakdown> {
+        if self.impulses.is_empty() {
+            return Ok(Progress::ended(0, "there are no rows"));
+        }
+        let more = if self.trace { budget.iterations } else { budget.iterations_left };
+        let limit = self.done.saturating_add(more).min(MOST_ITERATIONS);
+        let refused = |error| Breakdown::new(format!("Clarabel refused the program: {error}"));
+        let solution = &self.run(settings(budget, limit)).map_err(refused)?.solution;
+        let (status, total) = (solution.status, u64::from(solution.iterations));
+        let (primal, dual) = (solution.x.clone(), solution.z.clone());
+        let new = total.saturating_sub(self.done);
+        self.done += new;
+        match status {
+            SolverStatus::PrimalInfeasible
+            | SolverStatus::DualInfeasible
+            | SolverStatus::AlmostPrimalInfeasible
+            | SolverStatus::AlmostDualInfeasible => {
+                let reason =
+                    format!("Clarabel finds that the convex problem has no solution ({status})");
+                return Err(Breakdown::new(reason).after(new));
+            }
+            _ => {}
+        }
+        let impulses = self.program.impulses(self.sides.size, &primal, &dual);
+        if !impulses.iter().all(|impulse| impulse.is_finite()) {
+            return Err(Breakdown::new(format!("Clarabel failed ({status})")).after(new));
+        }
+        self.impulses = impulses;
+        // The library relabels a limit as "almost solved", so the status cannot tell.
+        let cut_short = (total == limit && limit < MOST_ITERATIONS) || budget.expired();
+        if cut_short && status != SolverStatus::Solved {
+            return Ok(Progress::after(new));
+        }
+        Ok(Progress::ended(new, format!("Clarabel can get no closer ({status})")))
+    }
+
+    fn impulses(&self, out: &mut [f64]) {
+        out.copy_from_slice(&self.impulses);
+    }
+
+    fn notes(&self) -> Vec<(String, String)> {
+        self.program.notes.clone()
+    }
+}
+
+fn settings(budget: Budget, iterations: u64) -> DefaultSettings<f64> {
+    let gap = budget.tolerance.powi(2).max(LEAST_GAP);
+    let left = |deadline: Instant| deadline.saturating_duration_since(Instant::now()).as_secs_f64();
+    DefaultSettings {
+        verbose: false,
+        max_iter: iterations as u32,
+        time_limit: budget.deadline.map_or(f64::INFINITY, left),
+        tol_gap_abs: gap,
+        tol_gap_rel: gap,
+        tol_feas: (FEASIBILITY_SHARE * budget.tolerance).max(LEAST_INFEASIBILITY),
+        // Presolving would forbid a change of d.
+        presolve_enable: false,
+        ..DefaultSettings::default()
+    }
+}
+
+fn cone(slack: Slack) -> SupportedConeT<f64> {
+    match slack {
+        Slack::Zero(rows) => SupportedConeT::ZeroConeT(rows),
+        Slack::NonNegative(rows) => SupportedConeT::NonnegativeConeT(rows),
+        Slack::SecondOrder => SupportedConeT::SecondOrderConeT(3),
+    }
+}
+
+/// The same matrix in the library's type.
+pub(super) fn convert(matrix: &CscMatrix<f64>) -> clarabel::algebra::CscMatrix<f64> {
+    let (starts, rows, values) = matrix.csc_data();
+    let (height, width) = (matrix.nrows(), matrix.ncols());
+    clarabel::algebra::CscMatrix::new(
+        height,
+        width,
+        starts.to_vec(),
+        rows.to_vec(),
+        values.to_vec(),
+    )
+}
