@@ -1,18 +1,34 @@
 //! Solvers of frictional contact problems.
 
+mod apgd;
+mod block;
+mod bodies;
 mod conic;
+mod first_order;
+mod lanes;
 mod lemke;
+mod pgj;
+mod pgs;
 mod requirements;
 mod shift;
+mod state;
+mod sweep;
+mod tasks;
 
+pub use apgd::Apgd;
 pub use conic::{Clarabel, Osqp};
 pub use lemke::Lemke;
+pub use pgj::Pgj;
+pub use pgs::{Order, Pgs};
 pub use shift::ShiftLoop;
 use signorini_problem::Registry;
 
 /// Every solver of this crate, by name.
 pub fn registry() -> Registry {
     Registry::default()
+        .with("pgs", "Projected Gauss-Seidel, matrix-free", Pgs::from_options)
+        .with("pgj", "Projected Jacobi, matrix-free", Pgj::from_options)
+        .with("apgd", "Nesterov's accelerated projected gradient, matrix-free", Apgd::from_options)
         .with("lemke", "Lexicographic Lemke on the whole faceted problem", Lemke::from_options)
         .with(
             "clarabel",
