@@ -1,0 +1,22 @@
+//! FCLIB's HDF5 files.
+//!
+//! ```text
+//! /fclib_local    N = [W V; Vᵀ R]   d = [q; s]
+//! /fclib_global   D = [H G]         w = [w; b]    with M and f
+//! ```
+//!
+//! V, R, s, G and b belong to the equality rows, which are optional and follow the contacts.
+
+mod read;
+mod store;
+mod write;
+
+pub(crate) use read::{read, read_impulses};
+pub(crate) use write::{notes, write};
+
+const LOCAL: &str = "fclib_local";
+const GLOBAL: &str = "fclib_global";
+
+/// Values of a matrix's `nz` that stand for a layout. Any other is a count of triplets.
+const COMPRESSED_COLUMNS: i64 = -1;
+const COMPRESSED_ROWS: i64 = -2;

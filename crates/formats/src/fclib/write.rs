@@ -1,0 +1,146 @@
+//! Writes FCLIB problems.
+
+use std::path::Path;
+
+use nalgebra_sparse::{CooMatrix, CscMatrix, CsrMatrix};
+use signorini_problem::{Cone, Factored, Form, Law, Problem};
+
+use super::store::Sink;
+use super::{COMPRESSED_COLUMNS, GLOBAL, LOCAL};
+use crate::error::{Fallible, ensure, refuse};
+use crate::io::Staged;
+
+/// FCLIB stores N's block between contacts and equality rows once. Its mirror image may differ
+/// from it by this share of N's largest entry, as rounding in an assembly makes it.
+const COUPLING_TOLERANCE: f64 = 1e-14;
+
+pub(crate) fn write(path: &Path, problem: &Problem) -> Fallible<()> {
+    let (split, staged) = (Split::new(problem)?, Staged::new(path)?);
+    Sink::write(staged.path(), |file| {
+        let is_local = matches!(problem.form(), Form::Assembled(_));
+        let root = file.group(if is_local { LOCAL } else { GLOBAL })?;
+        root.integers("spacedim", &[split.dimension])?;
+        if let Some(name) = problem.name() {
+            root.group("info")?.text("title", name)?;
+        }
+        let vectors = root.group("vectors")?;
+        let mu: Vec<f64> = problem.cones().iter().filter_map(|cone| cone.mu()).collect();
+        vectors.reals("mu", &mu)?;
+        if is_local {
+            split.write_vector(&vectors, ["q", "s"], problem.free_velocity())?;
+            return write_local(&root, &split, &problem.assemble());
+        }
+        let factored = problem.as_factored().ok_or("the mass matrix cannot be inverted")?;
+        vectors.reals("f", factored.momentum())?;
+        split.write_vector(&vectors, ["w", "b"], factored.offset())?;
+        write_global(&root, &split, &factored)
+    })?;
+    staged.commit()
+}
+
+pub(crate) fn notes(problem: &Problem) -> Vec<String> {
+    let (cones, law, mut notes) = (problem.cones(), problem.law(), Vec::new());
+    if law.simplified(cones) != Law::COULOMB.simplified(cones) {
+        notes.push(format!("FCLIB stores no law: the file will be read as coulomb, not as {law}"));
+    }
+    if !cones.is_sorted_by_key(|cone| cone.mu().is_none()) {
+        notes.push("FCLIB has its equality rows last, so the rows are in a new order".into());
+    }
+    if cones.iter().any(|cone| matches!(cone, Cone::Bilateral { rows: 2.. })) {
+        notes.push("FCLIB does not group equality rows: each will be read as its own cone".into());
+    }
+    notes
+}
+
+const CONTACT: usize = 0;
+const EQUALITY: usize = 1;
+
+/// The problem's rows, parted into those of contacts and those of equalities.
+struct Split {
+    dimension: usize,
+    /// For each row, its part and its index there.
+    places: Vec<(usize, usize)>,
+    sizes: [usize; 2],
+}
+
+impl Split {
+    fn new(problem: &Problem) -> Fallible<Self> {
+        let contact = problem.cones().iter().find(|cone| cone.mu().is_some());
+        let dimension = contact.map_or(3, |cone| cone.rows());
+        let (mut places, mut sizes) = (Vec::with_capacity(problem.rows()), [0; 2]);
+        for &cone in problem.cones() {
+            let part = match cone {
+                Cone::Bilateral { .. } => EQUALITY,
+                Cone::Unilateral => refuse!("FCLIB has no unilateral cones; write .json instead"),
+                _ if cone.rows() == dimension => CONTACT,
+                _ => refuse!("FCLIB cannot mix 2D and 3D contacts; write .json instead"),
+            };
+            places.extend((0..cone.rows()).map(|row| (part, sizes[part] + row)));
+            sizes[part] += cone.rows();
+        }
+        Ok(Self { dimension, places, sizes })
+    }
+
+    fn has_equalities(&self) -> bool {
+        self.sizes[EQUALITY] > 0
+    }
+
+    fn write_vector(&self, group: &Sink, names: [&str; 2], values: &[f64]) -> Fallible<()> {
+        let mut parts = [Vec::new(), Vec::new()];
+        self.places.iter().zip(values).for_each(|(place, &value)| parts[place.0].push(value));
+        if self.has_equalities() {
+            group.reals(names[EQUALITY], &parts[EQUALITY])?;
+        }
+        group.reals(names[CONTACT], &parts[CONTACT])
+    }
+}
+
+fn write_local(root: &Sink, split: &Split, matrix: &CsrMatrix<f64>) -> Fallible<()> {
+    let block = |parts: [usize; 2]| {
+        let mut block = CooMatrix::new(split.sizes[parts[0]], split.sizes[parts[1]]);
+        for (row, column, &value) in matrix.triplet_iter() {
+            let (row, column) = (split.places[row], split.places[column]);
+            if [row.0, column.0] == parts {
+                block.push(row.1, column.1, value);
+            }
+        }
+        CscMatrix::from(&block)
+    };
+    if split.has_equalities() {
+        let coupling = block([CONTACT, EQUALITY]);
+        let largest = |values: &[f64]| values.iter().fold(0.0, |most, x| x.abs().max(most));
+        let skew = largest((&coupling - &block([EQUALITY, CONTACT]).transpose()).values());
+        ensure!(
+            skew <= COUPLING_TOLERANCE * largest(matrix.values()),
+            "FCLIB needs N symmetric between contacts and equality rows; write .json instead"
+        );
+        write_matrix(root, "V", &coupling)?;
+        write_matrix(root, "R", &block([EQUALITY; 2]))?;
+    }
+    write_matrix(root, "W", &block([CONTACT; 2]))
+}
+
+fn write_global(root: &Sink, split: &Split, factored: &Factored) -> Fallible<()> {
+    write_matrix(root, "M", factored.mass())?;
+    if !split.has_equalities() {
+        return write_matrix(root, "H", factored.jacobian());
+    }
+    let mut parts = split.sizes.map(|columns| CooMatrix::new(factored.mass().nrows(), columns));
+    for (row, column, &value) in factored.jacobian().triplet_iter() {
+        let (part, column) = split.places[column];
+        parts[part].push(row, column, value);
+    }
+    write_matrix(root, "H", &CscMatrix::from(&parts[CONTACT]))?;
+    write_matrix(root, "G", &CscMatrix::from(&parts[EQUALITY]))
+}
+
+fn write_matrix(root: &Sink, name: &str, matrix: &CscMatrix<f64>) -> Fallible<()> {
+    let group = root.group(name)?;
+    for (field, size) in [("m", matrix.nrows()), ("n", matrix.ncols()), ("nzmax", matrix.nnz())] {
+        group.integers(field, &[size])?;
+    }
+    group.integers("nz", &[COMPRESSED_COLUMNS])?;
+    group.integers("p", matrix.col_offsets())?;
+    group.integers("i", matrix.row_indices())?;
+    group.reals("x", matrix.values())
+}

@@ -1,0 +1,59 @@
+//! From the matrices and vectors of any format to a problem.
+
+use nalgebra_sparse::{CscMatrix, CsrMatrix};
+use signorini_problem::{Cone, Factored, Problem};
+
+use crate::error::{Fallible, ensure, refuse};
+use crate::triplets::Triplets;
+
+/// A problem as a file states it, in the project's notation.
+pub(crate) enum Parts {
+    Assembled { matrix: Triplets, free_velocity: Vec<f64> },
+    Factored { mass: Triplets, jacobian: Triplets, momentum: Vec<f64>, offset: Vec<f64> },
+}
+
+impl Parts {
+    pub(crate) fn into_problem(self, cones: Vec<Cone>) -> Fallible<Problem> {
+        match self {
+            Self::Assembled { matrix, free_velocity } => {
+                let rows = free_velocity.len();
+                let matrix = CsrMatrix::from(&matrix.checked("N", [rows; 2], "the length of d")?);
+                Ok(Problem::assembled(cones, matrix, free_velocity)?)
+            }
+            Self::Factored { mass, jacobian, momentum, offset } => {
+                let shape = [momentum.len(), offset.len()];
+                let mass = CscMatrix::from(&mass.checked("M", [shape[0]; 2], "the length of f")?);
+                check_both_triangles(&mass)?;
+                let jacobian = CscMatrix::from(&jacobian.checked("D", shape, "M and the cones")?);
+                Ok(Problem::factored(cones, Factored::new(mass, jacobian, momentum, offset)?)?)
+            }
+        }
+    }
+}
+
+/// A friction cone of `dimension` rows.
+pub(crate) fn friction_cone(dimension: usize, mu: f64) -> Fallible<Cone> {
+    match dimension {
+        3 => Ok(Cone::Friction { mu }),
+        2 => Ok(Cone::PlanarFriction { mu }),
+        _ => refuse!("a contact has dimension 2 or 3, not {dimension}"),
+    }
+}
+
+pub(crate) fn friction_cones(dimension: usize, mu: &[f64]) -> Fallible<Vec<Cone>> {
+    mu.iter().map(|&mu| friction_cone(dimension, mu)).collect()
+}
+
+/// Finite-element codes often keep half of a symmetric matrix. Taken as it stands it would factor
+/// well and give wrong answers.
+fn check_both_triangles(mass: &CscMatrix<f64>) -> Fallible<()> {
+    let entries = || mass.triplet_iter().filter(|entry| *entry.2 != 0.0);
+    let upper = entries().any(|(row, column, _)| row < column);
+    let lower = entries().any(|(row, column, _)| row > column);
+    ensure!(
+        upper == lower,
+        "the mass matrix M is stored as its {} triangle only; store the whole symmetric matrix",
+        if upper { "upper" } else { "lower" }
+    );
+    Ok(())
+}

@@ -1,0 +1,102 @@
+//! Chooses the format of a problem file.
+
+use std::path::Path;
+
+use signorini_problem::{Law, Problem};
+
+use crate::error::{Fallible, FormatError, OtherKind, in_file, refuse};
+#[cfg(feature = "hdf5")]
+use crate::fclib;
+use crate::io::{Content, read_content};
+use crate::{ccp, market, siconos};
+
+#[cfg(not(feature = "hdf5"))]
+pub(crate) const NO_HDF5: &str = "HDF5 needs signorini's feature `hdf5`, which this build lacks";
+
+/// Reads the project's JSON, FCLIB HDF5 or Siconos text, whatever the file is called.
+pub fn read_problem(path: impl AsRef<Path>) -> Result<Problem, FormatError> {
+    in_file(path, |path| match read_content(path)? {
+        #[cfg(feature = "hdf5")]
+        Content::Hdf5 => fclib::read(path),
+        #[cfg(not(feature = "hdf5"))]
+        Content::Hdf5 => Err(NO_HDF5.into()),
+        Content::Text(text) if text.trim_start().starts_with('{') => ccp::parse(text),
+        Content::Text(text) if market::has_banner(&text) => {
+            let advice = "a Matrix Market file is one matrix, not a problem; build the problem \
+                          with `signorini convert N.mtx OUT.json --d d.mtx --mu MU`";
+            Err(OtherKind(advice.into()).into())
+        }
+        Content::Text(text) if siconos::is_likely(&text) => siconos::parse(&text, None),
+        Content::Text(_) => {
+            let known = "it is not a problem file: not a JSON object, FCLIB HDF5 or Siconos text";
+            Err(OtherKind(known.into()).into())
+        }
+    })
+}
+
+/// Writes `problem` in the format of the extension:
+///
+/// - `.json` keeps everything, the form included;
+/// - `.hdf5` or `.h5` is FCLIB: local for an assembled problem, and global otherwise;
+/// - `.mtx` is N in Matrix Market, with d in `.d.mtx` and μ in `.mu.mtx` beside it.
+///
+/// [`conversion_notes`] tells what the last two leave out.
+pub fn write_problem(path: impl AsRef<Path>, problem: &Problem) -> Result<(), FormatError> {
+    match in_file(&path, Format::of)? {
+        Format::Json => ccp::write(path.as_ref(), problem),
+        #[cfg(feature = "hdf5")]
+        Format::Fclib => in_file(path, |path| fclib::write(path, problem)),
+        Format::MatrixMarket => market::write(path.as_ref(), problem),
+    }
+}
+
+/// Like [`write_problem`], but with N itself in place of its factors, and under `law`.
+pub fn write_assembled(
+    path: impl AsRef<Path>,
+    problem: &Problem,
+    law: Law,
+) -> Result<(), FormatError> {
+    let (cones, free_velocity) = (problem.cones().to_vec(), problem.free_velocity().to_vec());
+    let mut assembled = Problem::assembled(cones, problem.assemble().into_owned(), free_velocity)
+        .map_err(|error| FormatError::new(&path, error))?;
+    if let Some(name) = problem.name() {
+        assembled = assembled.with_name(name);
+    }
+    write_problem(path, &assembled.with_law(law))
+}
+
+/// What a user should know about the file that [`write_problem`] makes of `problem`, a sentence
+/// each. Fails if the extension names no format that can be written.
+pub fn conversion_notes(
+    path: impl AsRef<Path>,
+    problem: &Problem,
+) -> Result<Vec<String>, FormatError> {
+    Ok(match in_file(&path, Format::of)? {
+        Format::Json => Vec::new(),
+        #[cfg(feature = "hdf5")]
+        Format::Fclib => fclib::notes(problem),
+        Format::MatrixMarket => market::notes(path.as_ref(), problem),
+    })
+}
+
+enum Format {
+    Json,
+    #[cfg(feature = "hdf5")]
+    Fclib,
+    MatrixMarket,
+}
+
+impl Format {
+    fn of(path: &Path) -> Fallible<Self> {
+        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        match extension.as_str() {
+            "json" => Ok(Self::Json),
+            #[cfg(feature = "hdf5")]
+            "hdf5" | "h5" => Ok(Self::Fclib),
+            #[cfg(not(feature = "hdf5"))]
+            "hdf5" | "h5" => Err(NO_HDF5.into()),
+            "mtx" => Ok(Self::MatrixMarket),
+            _ => refuse!("the extension chooses the format to write; use .json, .hdf5 or .mtx"),
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! The text files of Siconos' numerics library.
+//!
+//! They are a stream of words with no tag for their kind:
+//!
+//! ```text
+//! LCP     n             M    q
+//! local   dim contacts  W    q    mu
+//! global  dim contacts  M H  f w  mu
+//! ```
+
+mod matrix;
+
+use std::path::Path;
+
+use signorini_problem::{Cone, Law, Problem};
+
+use crate::error::{Fallible, FormatError, ensure, in_file, refuse};
+use crate::io::{Words, read_text, real};
+use crate::parts::{Parts, friction_cones};
+
+/// What a Siconos text file holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SiconosKind {
+    /// Frictional contact, given by N.
+    Local,
+    /// Frictional contact, given by M and D.
+    Global,
+    /// A linear complementarity problem.
+    Lcp,
+}
+
+/// Reads a Siconos text file as this kind, whatever follows its last field.
+/// [`read_problem`](crate::read_problem) finds the kind by itself.
+pub fn read_siconos(path: impl AsRef<Path>, kind: SiconosKind) -> Result<Problem, FormatError> {
+    let text = read_text(&path)?;
+    in_file(path, |_| parse(&text, Some(kind)))
+}
+
+pub(crate) fn is_likely(text: &str) -> bool {
+    Words::new(text).next().and_then(real).is_some()
+}
+
+pub(crate) fn parse(text: &str, kind: Option<SiconosKind>) -> Fallible<Problem> {
+    let (parts, cones) = match kind {
+        Some(kind) => kind.read(&mut Words::new(text))?,
+        None => first_that_fits(text)?,
+    };
+    Ok(parts.into_problem(cones)?.with_law(Law::COULOMB))
+}
+
+/// A kind must account for the whole file, or a damaged global problem could pass for a local one
+/// with leftovers. If none does, the complaint of the one that got farthest is the telling one.
+fn first_that_fits(text: &str) -> Fallible<(Parts, Vec<Cone>)> {
+    let mut farthest = (0, String::new());
+    for kind in [SiconosKind::Local, SiconosKind::Global, SiconosKind::Lcp] {
+        let mut words = Words::new(text);
+        match kind.read(&mut words).and_then(|found| check_end(words).map(|()| found)) {
+            Ok(found) => return Ok(found),
+            Err(cause) if words.offset() > farthest.0 => {
+                farthest = (words.offset(), format!("{cause} (read as a Siconos {})", kind.name()));
+            }
+            Err(_) => {}
+        }
+    }
+    Err(farthest.1.into())
+}
+
+/// Real files end in one spare integer, or in prose.
+fn check_end(mut words: Words<'_>) -> Fallible<()> {
+    let spare = words.next().and_then(real);
+    let line = words.line();
+    let more = words.next().and_then(real);
+    if spare.is_some_and(|spare| spare.fract() != 0.0 || more.is_some()) {
+        refuse!("line {line}: there are more numbers than the sizes call for");
+    }
+    Ok(())
+}
+
+impl SiconosKind {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Local => "local problem",
+            Self::Global => "global problem",
+            Self::Lcp => "LCP",
+        }
+    }
+
+    fn read(self, words: &mut Words<'_>) -> Fallible<(Parts, Vec<Cone>)> {
+        let size = words.whole("the header")?;
+        if self == Self::Lcp {
+            let matrix = matrix::read(words, "M", [Some(size); 2])?;
+            let free_velocity = words.reals("q", size)?;
+            return Ok((Parts::Assembled { matrix, free_velocity }, vec![Cone::Unilateral; size]));
+        }
+        ensure!(size == 2 || size == 3, "the dimension is {size}, not 2 or 3");
+        let contacts = words.whole("the header")?;
+        let rows = size.saturating_mul(contacts);
+        let parts = if self == Self::Local {
+            let matrix = matrix::read(words, "W", [Some(rows); 2])?;
+            Parts::Assembled { matrix, free_velocity: words.reals("q", rows)? }
+        } else {
+            let mass = matrix::read(words, "M", [None; 2])?;
+            let jacobian = matrix::read(words, "H", [Some(mass.shape[0]), Some(rows)])?;
+            let momentum = words.reals("f", mass.shape[0])?;
+            Parts::Factored { mass, jacobian, momentum, offset: words.reals("w", rows)? }
+        };
+        Ok((parts, friction_cones(size, &words.reals("mu", contacts)?)?))
+    }
+}
