@@ -7,7 +7,8 @@
 //! through the [shift loop](crate::ShiftLoop). N must be symmetric positive semidefinite.
 //!
 //! Departures: the library can neither pause nor start warm. One call runs it to its end, and
-//! `trace` gets iterate k by running it again for k iterations.
+//! `trace` gets iterate k by running it again for k iterations. Steps are shorter than its
+//! default on round cones, for the sake of the last digits.
 
 use std::time::Instant;
 
@@ -28,6 +29,9 @@ const LEAST_GAP: f64 = 1e-18;
 /// The infeasibility asked for, as a share of the tolerance, and the least that is asked.
 const FEASIBILITY_SHARE: f64 = 1e-2;
 const LEAST_INFEASIBILITY: f64 = 1e-14;
+/// How much of the way to the boundary a step may go if there are round cones. At the library's
+/// 0.99 the iterates leave the central path, and sliding directions stay wrong by about 1e-8.
+const ROUND_STEP: f64 = 0.85;
 
 /// The Clarabel interior-point solver.
 #[derive(Clone, Copy, Debug, Default)]
@@ -127,7 +131,7 @@ impl Iteration for Interior<'_> {
         let more = if self.trace { budget.iterations } else { budget.iterations_left };
         let limit = self.done.saturating_add(more).min(MOST_ITERATIONS);
         let refused = |error| Breakdown::new(format!("Clarabel refused the program: {error}"));
-        let solution = &self.run(settings(budget, limit)).map_err(refused)?.solution;
+        let solution = &self.run(settings(&self.program, budget, limit)).map_err(refused)?.solution;
         let (status, total) = (solution.status, u64::from(solution.iterations));
         let (primal, dual) = (solution.x.clone(), solution.z.clone());
         let new = total.saturating_sub(self.done);
@@ -165,7 +169,9 @@ impl Iteration for Interior<'_> {
     }
 }
 
-fn settings(budget: Budget, iterations: u64) -> DefaultSettings<f64> {
+fn settings(program: &Program<'_>, budget: Budget, iterations: u64) -> DefaultSettings<f64> {
+    let defaults = DefaultSettings::default();
+    let round = program.slacks.iter().any(|slack| matches!(slack, Slack::SecondOrder));
     let gap = budget.tolerance.powi(2).max(LEAST_GAP);
     let left = |deadline: Instant| deadline.saturating_duration_since(Instant::now()).as_secs_f64();
     DefaultSettings {
@@ -177,7 +183,8 @@ fn settings(budget: Budget, iterations: u64) -> DefaultSettings<f64> {
         tol_feas: (FEASIBILITY_SHARE * budget.tolerance).max(LEAST_INFEASIBILITY),
         // Presolving would forbid a change of d.
         presolve_enable: false,
-        ..DefaultSettings::default()
+        max_step_fraction: if round { ROUND_STEP } else { defaults.max_step_fraction },
+        ..defaults
     }
 }
 
