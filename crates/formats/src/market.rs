@@ -51,6 +51,12 @@ impl MatrixMarket {
         }
     }
 
+    /// Whether N has the extension `.mtx` and the file of d exists.
+    pub fn is_complete(&self) -> bool {
+        let is_market = |extension: &std::ffi::OsStr| extension.eq_ignore_ascii_case("mtx");
+        self.matrix.extension().is_some_and(is_market) && self.free_velocity.exists()
+    }
+
     /// Reads the problem, under the convex law.
     pub fn read(&self) -> Result<Problem, FormatError> {
         let text = read_text(&self.matrix)?;

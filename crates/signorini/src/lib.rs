@@ -1,1 +1,39 @@
 //! A toolkit for comparing solvers of frictional contact.
+//!
+//! This is the one crate to import. The [`Problem`], its [`Judge`] and the [`Solver`] interface
+//! stand at the root; [`formats`], [`solvers`], [`multibody`] and [`harness`] hold the rest.
+//!
+//! ```
+//! use signorini::nalgebra_sparse::CsrMatrix;
+//! use signorini::{Cone, Law, Problem, Settings, Status};
+//!
+//! // One contact that slides: u = Nγ + d with N = I.
+//! let cones = vec![Cone::Friction { mu: 0.5 }];
+//! let problem = Problem::assembled(cones, CsrMatrix::identity(3), vec![-1.0, 4.0, 3.0])?
+//!     .with_law(Law::COULOMB);
+//!
+//! let solver = signorini::solvers::registry().build("pgs")?;
+//! let solution = signorini::solve(&problem, solver.as_ref(), Settings::default())?;
+//!
+//! assert_eq!(solution.status, Status::Converged);
+//! assert!((solution.impulses[1] + 0.4).abs() < 1e-6);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! # Features
+//!
+//! | Feature | Default | Gives |
+//! |---|---|---|
+//! | `cli` | on | the `signorini` command and the module `cli`; needs `plots` |
+//! | `plots` | on | figures and reports |
+//! | `hdf5` | on | FCLIB files |
+//! | `osqp` | off | the OSQP solver; needs CMake |
+
+#[cfg(feature = "cli")]
+pub mod cli;
+
+pub use signorini_formats as formats;
+pub use signorini_harness as harness;
+pub use signorini_multibody as multibody;
+pub use signorini_problem::*;
+pub use signorini_solvers as solvers;

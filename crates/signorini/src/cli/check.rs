@@ -1,0 +1,69 @@
+//! `signorini check`.
+
+use std::path::{Path, PathBuf};
+
+use super::flags::{LawFlags, ProblemFile, tolerance};
+use super::output::{self, Facts};
+use super::{Error, Outcome};
+use crate::formats::{FormatError, StoredSolution, read_solution};
+use crate::{Judge, Problem, Settings};
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+The law is the one that the flags name, else the solution's, else the problem's.
+
+Example:
+  signorini check problem.hdf5 solution.json --tol 1e-6")]
+pub(super) struct Args {
+    #[command(flatten)]
+    file: ProblemFile,
+    /// JSON with at least {"impulses": [...]}, a list of numbers, or an FCLIB file with a solution.
+    solution: PathBuf,
+    #[command(flatten)]
+    law: LawFlags,
+    /// The largest residual that passes [default: 1e-8].
+    #[arg(long, value_name = "RESIDUAL", value_parser = tolerance, allow_hyphen_values = true)]
+    tol: Option<f64>,
+    /// Print the findings as JSON.
+    #[arg(long)]
+    json: bool,
+}
+
+pub(super) fn run(args: Args) -> Result<Outcome, Error> {
+    let problem = args.file.read()?;
+    let solution = read_impulses(&args.solution, &problem)?;
+    let (law, expected) = (solution.law_or(problem.law()), args.law.law(problem.law())?);
+    let law = args.law.law(law)?;
+    if law.simplified(problem.cones()) != expected.simplified(problem.cones()) {
+        output::note(format_args!(
+            "note: judging by the solution's law ({law}), not the problem's ({expected}); \
+             --law and --facets choose"
+        ));
+    }
+    let measures = Judge::new(&problem, law).measures(&solution.impulses);
+    let tolerance = args.tol.unwrap_or(Settings::default().tolerance);
+    let passed = measures.residual <= tolerance;
+
+    let mut facts = Facts::default();
+    facts.add("law", law.name()).add("facets", law.facets());
+    // JSON has no infinity, and the table must not pass over it.
+    match measures.residual {
+        f64::INFINITY if !args.json => facts.add("residual", "inf"),
+        residual => facts.add("residual", residual),
+    };
+    facts.add_measures(&measures).add("tolerance", tolerance).add("passed", passed);
+    facts.print(args.json)?;
+    Ok(if passed { Outcome::Done } else { Outcome::NotMet })
+}
+
+/// Reads a solution that has one finite impulse for each row of `problem`.
+pub(super) fn read_impulses(path: &Path, problem: &Problem) -> Result<StoredSolution, FormatError> {
+    let solution = read_solution(path)?;
+    let (count, rows) = (solution.impulses.len(), problem.rows());
+    let cause = match solution.impulses.iter().position(|impulse| !impulse.is_finite()) {
+        _ if count != rows => format!("it has {count} impulses, but the problem has {rows} rows"),
+        Some(at) => format!("impulse {at} is {}, not finite", solution.impulses[at]),
+        None => return Ok(solution),
+    };
+    Err(FormatError::new(path, cause))
+}

@@ -1,0 +1,79 @@
+//! `signorini convert`.
+
+use std::path::{Path, PathBuf};
+
+use super::flags::{LawFlags, ProblemFile};
+use super::{Error, Outcome, output, progress};
+use crate::Problem;
+use crate::formats::{FormatError, MatrixMarket, conversion_notes, write_assembled, write_problem};
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  signorini convert problem.dat problem.hdf5
+  signorini convert N.mtx problem.json --d d.mtx --mu 0.3 --law coulomb
+  signorini convert problem.hdf5 N.mtx      (also writes N.d.mtx and N.mu.mtx)")]
+pub(super) struct Args {
+    #[command(flatten)]
+    file: ProblemFile,
+    /// The file to write: .json, .hdf5 (FCLIB) or .mtx (Matrix Market).
+    #[arg(value_name = "OUT")]
+    output: PathBuf,
+    /// Write N itself, not its factors or the bodies.
+    #[arg(long)]
+    assemble: bool,
+    #[command(flatten)]
+    law: LawFlags,
+    #[command(flatten)]
+    market: Market,
+}
+
+#[derive(clap::Args, Default, PartialEq)]
+#[command(next_help_heading = "When FILE is N in Matrix Market")]
+struct Market {
+    /// The file of d [default: N.d.mtx beside N.mtx].
+    #[arg(long, value_name = "FILE")]
+    d: Option<PathBuf>,
+    /// One friction coefficient, or a file with one for each contact [default: N.mu.mtx].
+    #[arg(long, value_name = "NUMBER|FILE", allow_negative_numbers = true)]
+    mu: Option<PathBuf>,
+    /// The rows of a contact, normal first [default: 3].
+    #[arg(long, value_name = "2|3", value_parser = clap::value_parser!(u8).range(2..=3))]
+    dim: Option<u8>,
+    /// So many rows after the contacts are unilateral; all of them, for an LCP.
+    #[arg(long, value_name = "ROWS")]
+    unilateral: Option<usize>,
+    /// So many rows at the end are bilateral.
+    #[arg(long, value_name = "ROWS")]
+    bilateral: Option<usize>,
+}
+
+impl Market {
+    fn read(self, matrix: &Path) -> Result<Problem, FormatError> {
+        let mut files = MatrixMarket::new(matrix);
+        files.free_velocity = self.d.unwrap_or(files.free_velocity);
+        files.mu = self.mu.as_ref().and_then(|mu| mu.to_str()?.parse().ok());
+        files.mu_file = self.mu.unwrap_or(files.mu_file);
+        files.dimension = self.dim.map_or(files.dimension, usize::from);
+        files.unilateral = self.unilateral.unwrap_or_default();
+        files.bilateral = self.bilateral.unwrap_or_default();
+        files.read()
+    }
+}
+
+pub(super) fn run(args: Args) -> Result<Outcome, Error> {
+    let (spinner, path) = (progress::spinner("converting"), &args.file.path);
+    let in_parts = args.market != Market::default() || MatrixMarket::new(path).is_complete();
+    let problem = if in_parts { args.market.read(path)? } else { args.file.read()? };
+    let law = args.law.law(problem.law())?;
+    let problem = problem.with_law(law);
+    let notes = conversion_notes(&args.output, &problem)?;
+    if args.assemble {
+        write_assembled(&args.output, &problem, law)?;
+    } else {
+        write_problem(&args.output, &problem)?;
+    }
+    drop(spinner);
+    notes.iter().for_each(|note| output::note(format_args!("note: {note}")));
+    Ok(Outcome::Done)
+}

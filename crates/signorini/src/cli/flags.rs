@@ -1,0 +1,159 @@
+//! The arguments that several commands share.
+
+use std::path::{Path, PathBuf};
+
+use clap::ValueEnum;
+
+use super::Error;
+use crate::formats::{FormatError, SiconosKind, read_problem, read_siconos};
+use crate::{Law, Problem, Settings};
+
+/// More threads than this is a slip of the hand, and would exhaust the system's.
+const MOST_THREADS: i64 = 4096;
+
+/// A problem to read.
+#[derive(clap::Args)]
+pub(super) struct ProblemFile {
+    /// The problem: JSON, FCLIB HDF5 or Siconos text, recognised by its content.
+    #[arg(value_name = "FILE")]
+    pub(super) path: PathBuf,
+    /// Read the file as Siconos text of this kind, instead of finding the kind that fits.
+    #[arg(long)]
+    kind: Option<Kind>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Kind {
+    Local,
+    Global,
+    Lcp,
+}
+
+impl ProblemFile {
+    pub(super) fn read(&self) -> Result<Problem, FormatError> {
+        match self.kind {
+            None => read_problem(&self.path),
+            Some(Kind::Local) => read_siconos(&self.path, SiconosKind::Local),
+            Some(Kind::Global) => read_siconos(&self.path, SiconosKind::Global),
+            Some(Kind::Lcp) => read_siconos(&self.path, SiconosKind::Lcp),
+        }
+    }
+
+    /// Fails if writing to `output` would destroy the problem.
+    pub(super) fn refuse_to_replace(&self, output: &Path) -> Result<(), FormatError> {
+        match (self.path.canonicalize(), output.canonicalize()) {
+            (Ok(problem), Ok(same)) if problem == same && problem.is_file() => {
+                Err(FormatError::new(output, "the output would replace the problem"))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Overrides of a problem's law.
+#[derive(Clone, clap::Args)]
+pub(super) struct LawFlags {
+    /// The friction law, in place of the problem's own.
+    #[arg(long, value_parser = ["convex", "coulomb"])]
+    law: Option<String>,
+    /// Replace round friction cones by pyramids with K ≥ 3 edges; `round` undoes a file's facets.
+    #[arg(long, value_name = "K", value_parser = facets, allow_negative_numbers = true)]
+    facets: Option<Facets>,
+}
+
+#[derive(Clone, Copy)]
+struct Facets(Option<u32>);
+
+impl LawFlags {
+    /// `default` with whatever the flags change.
+    pub(super) fn law(&self, default: Law) -> Result<Law, Error> {
+        let law = self.law.as_deref().map_or(Ok(default), Law::named)?;
+        Ok(law.with_facets(self.facets.map_or(default.facets(), |facets| facets.0))?)
+    }
+}
+
+/// The flags of every command that solves something.
+#[derive(Clone, clap::Args)]
+pub(super) struct SolveFlags {
+    #[command(flatten)]
+    law: LawFlags,
+    /// The residual to reach; 0 runs exactly --max-iter iterations [default: 1e-8, or a scene's own].
+    #[arg(long, value_name = "RESIDUAL", value_parser = tolerance, allow_hyphen_values = true)]
+    tol: Option<f64>,
+    /// The most iterations [default: no limit, or a scene's own].
+    #[arg(long, value_name = "N", value_parser = count, allow_negative_numbers = true)]
+    max_iter: Option<u64>,
+    /// The most seconds for one solve; `inf` for no limit.
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, allow_negative_numbers = true)]
+    time_limit: Option<f64>,
+    /// Threads for the solvers that use them. No result depends on it [default: one a core].
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=MOST_THREADS))]
+    threads: Option<u16>,
+}
+
+impl SolveFlags {
+    /// `default` with whatever the flags change.
+    pub(super) fn law(&self, default: Law) -> Result<Law, Error> {
+        self.law.law(default)
+    }
+
+    /// `defaults` with whatever the flags change.
+    pub(super) fn settings(&self, defaults: Settings) -> Result<Settings, Error> {
+        let settings = defaults
+            .with_tolerance(self.tol.unwrap_or(defaults.tolerance))
+            .with_max_iterations(self.max_iter.or(defaults.max_iterations));
+        let time_limit = match self.time_limit {
+            Some(seconds) => seconds.is_finite().then_some(seconds),
+            // Exactly so many iterations were asked for, however long they take.
+            None if is_counted(&settings) => None,
+            None => defaults.time_limit,
+        };
+        if settings.tolerance == 0.0 && settings.max_iterations.is_none() && time_limit.is_none() {
+            return Err(Error::new("--tol 0 might never stop; give --max-iter or --time-limit"));
+        }
+        Ok(settings.with_time_limit(time_limit))
+    }
+
+    /// Starts the threads now, so that no solver's clock pays for it.
+    pub(super) fn start_threads(&self) -> Result<(), Error> {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from));
+        match pool.build_global() {
+            // A program that embeds the command line may have started its own.
+            Err(error) if self.threads.is_some() => {
+                Err(Error::new(format_args!("cannot start the threads: {error}")))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Whether a solve runs a fixed number of iterations.
+pub(super) fn is_counted(settings: &Settings) -> bool {
+    settings.tolerance == 0.0 && settings.max_iterations.is_some()
+}
+
+pub(super) fn tolerance(text: &str) -> Result<f64, &'static str> {
+    let value = seconds(text).ok().filter(|value| value.is_finite());
+    value.ok_or("it must be a finite number, 0 or more")
+}
+
+fn seconds(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|&value| value >= 0.0).ok_or("it must be a number, 0 or more")
+}
+
+/// Also takes `1e6`.
+pub(super) fn count(text: &str) -> Result<u64, &'static str> {
+    let real = tolerance(text).ok().filter(|value| value.fract() == 0.0);
+    let value = text.parse().ok().or(real.map(|value| value as u64));
+    value.ok_or("it must be a whole number, 0 or more")
+}
+
+fn facets(text: &str) -> Result<Facets, String> {
+    if text == "round" {
+        return Ok(Facets(None));
+    }
+    let count = count(text).ok().and_then(|count| u32::try_from(count).ok());
+    let count = count.filter(|&count| Law::CONVEX.with_facets(Some(count)).is_ok());
+    let refusal = || format!("it must be from 3 to {}, or round", Law::MAX_FACETS);
+    count.map(|count| Facets(Some(count))).ok_or_else(refusal)
+}

@@ -1,0 +1,112 @@
+//! The whole command line as a function, so that it can run with solvers of your own.
+//!
+//! ```no_run
+//! use signorini::solvers::{Pgs, registry};
+//!
+//! fn main() -> std::process::ExitCode {
+//!     signorini::cli::main(registry().with("mine", "My solver", |_| Ok(Pgs::default())))
+//! }
+//! ```
+
+mod check;
+mod completions;
+mod convert;
+mod flags;
+mod inspect;
+mod output;
+mod progress;
+mod solve;
+mod solvers;
+
+use std::fmt::Display;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::Registry;
+
+/// Compares solvers of frictional contact.
+#[derive(Parser)]
+#[command(
+    name = "signorini",
+    version,
+    after_help = "\
+Start with `signorini compare`. Each command has an example in its --help.
+
+Exit status: 0 done; 1 the tolerance was not met; 2 bad input or usage, or a solver that does not \
+apply."
+)]
+enum Command {
+    /// Solve one problem.
+    Solve(solve::Args),
+    /// Judge anyone's impulses.
+    Check(check::Args),
+    /// Show a problem's sizes, friction, symmetry and scaling, with warnings.
+    Inspect(inspect::Args),
+    /// Convert a problem between JSON, FCLIB and Matrix Market, or from Siconos text.
+    Convert(convert::Args),
+    /// List the solvers and their parameters.
+    Solvers(solvers::Args),
+    /// Print a completion script for a shell.
+    Completions(completions::Args),
+}
+
+impl Command {
+    fn run(self, registry: &Registry) -> Result<Outcome, Error> {
+        match self {
+            Self::Solve(args) => solve::run(args, registry),
+            Self::Check(args) => check::run(args),
+            Self::Inspect(args) => inspect::run(args),
+            Self::Convert(args) => convert::run(args),
+            Self::Solvers(args) => solvers::run(args, registry),
+            Self::Completions(args) => completions::run(args),
+        }
+    }
+}
+
+/// Runs the command that the process's arguments name, with the solvers of `registry`.
+///
+/// The exit status is 0 when done, 1 when `solve` or `check` did not meet the tolerance, and 2 for
+/// bad input or usage, or a solver that does not apply.
+pub fn main(registry: Registry) -> ExitCode {
+    let outcome = match Command::try_parse() {
+        Ok(command) => command.run(&registry),
+        Err(usage) if usage.use_stderr() => {
+            // There is nowhere left to report that stderr has failed.
+            drop(usage.print());
+            return ExitCode::from(Error::STATUS);
+        }
+        Err(help) => help.print().map(|()| Outcome::Done).map_err(output::failure),
+    };
+    ExitCode::from(match outcome {
+        Ok(outcome) => outcome as u8,
+        Err(Error(message)) => {
+            output::note(format_args!("error: {message}"));
+            Error::STATUS
+        }
+    })
+}
+
+/// How a command ended that could do its work. The value is the exit status.
+enum Outcome {
+    Done = 0,
+    /// The residual is above the tolerance.
+    NotMet = 1,
+}
+
+/// Why a command could not do its work. `?` makes one of any other error.
+struct Error(String);
+
+impl Error {
+    const STATUS: u8 = 2;
+
+    fn new(message: impl Display) -> Self {
+        Self(message.to_string())
+    }
+}
+
+impl<E: std::error::Error> From<E> for Error {
+    fn from(error: E) -> Self {
+        Self::new(error)
+    }
+}

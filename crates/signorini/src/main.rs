@@ -1,0 +1,5 @@
+//! The `signorini` command.
+
+fn main() -> std::process::ExitCode {
+    signorini::cli::main(signorini::solvers::registry())
+}
