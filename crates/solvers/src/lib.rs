@@ -2,11 +2,13 @@
 
 mod apgd;
 mod block;
+mod block_jacobi;
 mod bodies;
 mod conic;
 mod first_order;
 mod lanes;
 mod lemke;
+mod nsgs;
 mod pgj;
 mod pgs;
 mod requirements;
@@ -16,8 +18,10 @@ mod sweep;
 mod tasks;
 
 pub use apgd::Apgd;
+pub use block_jacobi::BlockJacobi;
 pub use conic::{Clarabel, Osqp};
 pub use lemke::Lemke;
+pub use nsgs::{NsgsLemke, NsgsNewton, NsgsQp, NsgsSphere};
 pub use pgj::Pgj;
 pub use pgs::{Order, Pgs};
 pub use shift::ShiftLoop;
@@ -29,6 +33,27 @@ pub fn registry() -> Registry {
         .with("pgs", "Projected Gauss-Seidel, matrix-free", Pgs::from_options)
         .with("pgj", "Projected Jacobi, matrix-free", Pgj::from_options)
         .with("apgd", "Nesterov's accelerated projected gradient, matrix-free", Apgd::from_options)
+        .with(
+            "block-jacobi",
+            "Jacobi between parts, projected Gauss-Seidel inside each",
+            BlockJacobi::from_options,
+        )
+        .with(
+            "nsgs-newton",
+            "Block Gauss-Seidel, each contact by semismooth Newton",
+            NsgsNewton::from_options,
+        )
+        .with(
+            "nsgs-lemke",
+            "Block Gauss-Seidel, each faceted contact by Lemke",
+            NsgsLemke::from_options,
+        )
+        .with("nsgs-qp", "Block Gauss-Seidel, each faceted contact by a QP", NsgsQp::from_options)
+        .with(
+            "nsgs-sphere",
+            "Block Gauss-Seidel with the closed form for spheres",
+            NsgsSphere::from_options,
+        )
         .with("lemke", "Lexicographic Lemke on the whole faceted problem", Lemke::from_options)
         .with(
             "clarabel",

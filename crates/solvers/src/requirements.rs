@@ -10,3 +10,19 @@ pub(crate) fn require_facets(solver: &str, problem: &Problem, law: Law) -> Resul
     }
     Ok(())
 }
+
+/// Declines faceted cones.
+pub(crate) fn require_round(solver: &str, law: Law) -> Result<(), Unsupported> {
+    match law.facets() {
+        Some(_) => Err(Unsupported::new(format!(
+            "{solver} needs a round cone: leave out --facets, or use nsgs-lemke"
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// What a solver answers when it needs OSQP and this build lacks it.
+#[cfg(not(feature = "osqp"))]
+pub(crate) fn missing_osqp() -> Unsupported {
+    Unsupported::new("OSQP is not in this build: install cmake and build with --features osqp")
+}

@@ -10,7 +10,7 @@ use nalgebra_sparse::{CscMatrix, CsrMatrix};
 const ROUNDING: f64 = 1e-11;
 /// Up to this it is what a file of six or seven digits does to a symmetric semidefinite matrix.
 /// Such a matrix is taken, with a note.
-const BLEMISH: f64 = 5e-7;
+pub(crate) const BLEMISH: f64 = 5e-7;
 
 /// Checks a matrix whose diagonal has been scaled to about 1. Returns its small faults, or the
 /// large one, as words that follow "is".

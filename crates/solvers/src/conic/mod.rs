@@ -4,6 +4,13 @@ mod clarabel;
 mod convexity;
 mod osqp;
 mod program;
+#[cfg(feature = "osqp")]
+mod splitting;
 
 pub use self::clarabel::Clarabel;
 pub use self::osqp::Osqp;
+#[cfg(feature = "osqp")]
+pub(crate) use self::{
+    convexity::BLEMISH,
+    program::{WEDGE, faces},
+};

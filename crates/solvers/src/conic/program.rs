@@ -216,10 +216,10 @@ fn unit_cones(problem: &Problem, law: Law, unknowns: Unknowns) -> (CsrMatrix<f64
 }
 
 /// The edges of the planar cone with μ = 1, which are also the inward normals of its sides.
-const WEDGE: [[f64; 3]; 2] = [[1.0, 1.0, 0.0], [1.0, -1.0, 0.0]];
+pub(crate) const WEDGE: [[f64; 3]; 2] = [[1.0, 1.0, 0.0], [1.0, -1.0, 0.0]];
 
 /// The inward normals of the pyramid with the edges `(1, t_j)`.
-fn faces(edges: &[[f64; 2]]) -> Vec<[f64; 3]> {
+pub(crate) fn faces(edges: &[[f64; 2]]) -> Vec<[f64; 3]> {
     let face = |(first, second): (&[f64; 2], &[f64; 2])| {
         let [x, y] = [0, 1].map(|axis| 0.5 * (first[axis] + second[axis]));
         [1.0, -x / (x * x + y * y), -y / (x * x + y * y)]

@@ -14,7 +14,7 @@ mod step;
 
 pub(crate) use arrays::{distance_squared, weighted_distance_squared};
 pub(crate) use momentum::Momentum;
-pub(crate) use scalar::{ScalarJacobi, ScalarSweep};
+pub(crate) use scalar::{ScalarJacobi, ScalarSweep, block_steps};
 use signorini_problem::{Law, Problem};
 pub(crate) use step::{Relaxation, STABLE_BELOW, StepRule};
 

@@ -19,14 +19,19 @@ pub(crate) struct ScalarSweep {
 
 struct ProjectedStep<'a>(&'a ScalarSweep, Relaxation);
 
+/// The step of each block.
+pub(crate) fn block_steps(sweep: &Sweep, rule: StepRule) -> Vec<f64> {
+    let step = |(i, block): (usize, &Block)| rule.step(&sweep.diagonal(i), block.cone.rows());
+    let steps: Vec<_> = sweep.blocks().iter().enumerate().map(step).collect();
+    // A block with no diagonal borrows the shortest step there is, which keeps the units.
+    let stand_in = steps.iter().flatten().copied().reduce(f64::min).unwrap_or(rule.omega);
+    steps.into_iter().map(|step| step.unwrap_or(stand_in)).collect()
+}
+
 impl ScalarSweep {
     pub(crate) fn new(problem: &Problem, law: Law, rule: StepRule, symmetric: bool) -> Self {
         let sweep = Sweep::new(problem);
-        let step = |(i, block): (usize, &Block)| rule.step(&sweep.diagonal(i), block.cone.rows());
-        let steps: Vec<_> = sweep.blocks().iter().enumerate().map(step).collect();
-        // A block with no diagonal borrows the shortest step there is, which keeps the units.
-        let stand_in = steps.iter().flatten().copied().reduce(f64::min).unwrap_or(rule.omega);
-        let steps = steps.into_iter().map(|step| step.unwrap_or(stand_in)).collect();
+        let steps = block_steps(&sweep, rule);
         Self { sweep, projector: Projector::new(law), steps, symmetric }
     }
 

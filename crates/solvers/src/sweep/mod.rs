@@ -13,6 +13,8 @@ mod coupling;
 mod sparse_factors;
 mod twists;
 
+use std::ops::Range;
+
 use nalgebra::{Matrix3, Vector3};
 use signorini_problem::{Cone, Problem};
 
@@ -95,6 +97,20 @@ impl Sweep {
                     coupling.push(index, new - old, response);
                 }
             }
+        });
+    }
+
+    /// Replaces `out` by the velocities of these blocks.
+    pub(crate) fn velocities(
+        &self,
+        state: &State,
+        blocks: Range<usize>,
+        out: &mut Vec<Vector3<f64>>,
+    ) {
+        let (impulses, response) = (state.impulses.as_chunks().0, &*state.response);
+        out.clear();
+        with_coupling!(&self.coupling, coupling => {
+            out.extend(blocks.map(|index| self.free[index] + coupling.read(index, impulses, response)));
         });
     }
 
