@@ -1,1 +1,43 @@
 //! A matrix-free multibody simulator that generates contact problems.
+//!
+//! A [`Scene`] is plain data: build one, or take one from the [`catalogue`]. A [`Simulation`] steps
+//! it with any solver and law.
+//!
+//! ```
+//! use signorini_multibody::{Body, Scene, Shape, Simulation};
+//!
+//! let mut scene = Scene::new("ball");
+//! scene.add(Body::fixed(Shape::floor()));
+//! let ball = scene.add(Body::new(Shape::sphere(0.1)).at([0.0, 0.0, 0.1]));
+//!
+//! let solver = signorini_solvers::registry().build(&scene.solving.solver)?;
+//! let (law, settings) = (scene.solving.law()?, scene.solving.settings());
+//! let mut simulation = Simulation::new(scene)?;
+//! for _ in 0..10 {
+//!     simulation.step(solver.as_ref(), law, settings)?;
+//! }
+//! assert!((simulation.bodies()[ball].position.z - 0.1).abs() < 1e-9);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+pub mod catalogue;
+mod collision;
+mod error;
+mod model;
+mod scene;
+mod simulation;
+
+pub use collision::Contact;
+pub use error::{SceneError, StepError};
+pub use scene::{
+    Body, GRAVITY, Joint, JointKind, Load, Material, MaterialPair, Mobility, Motion, Movement,
+    Part, Region, Scene, Scheme, Shape, Sink, Solving, Source, Spring, Stabilization, Stepping,
+    WORLD,
+};
+pub use simulation::{BodyState, Phases, Simulation, StepProblem, StepReport};
+
+/// A point or a vector in space.
+pub type Vector = nalgebra::Vector3<f64>;
+
+/// A body's velocity and angular velocity, in world axes.
+type Twist = [Vector; 2];

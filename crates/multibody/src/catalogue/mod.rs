@@ -1,0 +1,116 @@
+//! The built-in scenes, by name.
+//!
+//! ```
+//! use signorini_multibody::catalogue;
+//! use signorini_problem::Options;
+//!
+//! let scene = catalogue::build("column", Options::parse(["height=5"])?)?;
+//! assert_eq!(scene.group("column").count(), 5);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod bowling;
+mod column;
+mod incline;
+
+use signorini_problem::{OptionError, Options, Parameter};
+
+use crate::{Material, Scene, SceneError, Scheme, Shape};
+
+/// The most bodies that a key may ask for.
+const MOST_BODIES: u64 = 100_000_000;
+
+/// Builds a scene whose keys have been read. Listing the keys, or refusing one, never gets so far.
+type Builder = Box<dyn FnOnce() -> Result<Scene, SceneError>>;
+
+/// Reads all of a scene's keys, whatever their values.
+type Reader = fn(&mut Options) -> Result<Builder, OptionError>;
+
+/// A built-in scene.
+#[derive(Clone, Copy, Debug)]
+pub struct Entry {
+    name: &'static str,
+    summary: &'static str,
+    read: Reader,
+}
+
+const ENTRIES: &[Entry] = &[
+    Entry::new("column", "a stack of spheres or boxes with a heavy one on top", column::read),
+    Entry::new("incline", "one box or sphere on a slope, from rest", incline::read),
+    Entry::new("bowling", "a ball that slides, then rolls", bowling::read),
+];
+
+impl Entry {
+    const fn new(name: &'static str, summary: &'static str, read: Reader) -> Self {
+        Self { name, summary, read }
+    }
+
+    /// The name that selects it.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// One line on what it is.
+    pub fn summary(&self) -> &'static str {
+        self.summary
+    }
+
+    /// Its keys, with their defaults.
+    pub fn parameters(&self) -> Vec<Parameter> {
+        let mut options = Options::default();
+        drop((self.read)(&mut options));
+        options.parameters().to_vec()
+    }
+}
+
+/// Every built-in scene.
+pub fn entries() -> &'static [Entry] {
+    ENTRIES
+}
+
+/// The scene of this name, with these keys changed.
+pub fn build(name: &str, mut options: Options) -> Result<Scene, SceneError> {
+    let Some(entry) = ENTRIES.iter().find(|entry| entry.name == name) else {
+        let known: Vec<&str> = ENTRIES.iter().map(Entry::name).collect();
+        return Err(OptionError::unknown("scene", name, &known).into());
+    };
+    let mut build = || {
+        let builder = (entry.read)(&mut options)?;
+        options.finish()?;
+        builder()
+    };
+    build().map_err(|error| error.within(format!("scene {name}")))
+}
+
+/// Reads the keys that every scene takes into `scene`, whose values are their defaults: `mu`,
+/// `restitution`, `seed` and those of [`Stepping::read`](crate::Stepping::read).
+pub fn read_common(mut scene: Scene, options: &mut Options) -> Result<Scene, OptionError> {
+    let Material { friction, restitution, .. } = &mut scene.material;
+    *friction = options.number("mu", *friction, 0.0.., "friction coefficient")?;
+    let help = "Newton's coefficient; selects scheme=moreau-jean";
+    *restitution = options.number("restitution", *restitution, 0.0..=1.0, help)?;
+    if *restitution > 0.0 && options.is_given("restitution") {
+        scene.stepping.scheme = Scheme::MoreauJean;
+    }
+    scene.seed = options.count("seed", scene.seed, .., "seed of the random numbers")?;
+    scene.stepping = scene.stepping.read(options)?;
+    Ok(scene)
+}
+
+/// An empty scene with this step and friction, for [`read_common`] to change.
+fn blank(name: &str, step: f64, mu: f64) -> Scene {
+    let mut scene = Scene::new(name);
+    (scene.stepping.step, scene.material.friction) = (step, mu);
+    scene
+}
+
+/// Reads the key `shape`, for a body that is a sphere or the cube around it.
+fn read_ball_or_cube(
+    options: &mut Options,
+    default: &str,
+) -> Result<fn(f64) -> Shape, OptionError> {
+    let cube: fn(f64) -> Shape = |radius| Shape::cuboid([2.0 * radius; 3]);
+    let mut shapes = [("sphere", Shape::sphere as fn(f64) -> Shape), ("box", cube)];
+    shapes.sort_by_key(|choice| choice.0 != default);
+    options.choice("shape", &shapes, "shape of the bodies")
+}

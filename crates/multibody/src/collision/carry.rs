@@ -1,0 +1,54 @@
+//! The warm start: hands each impulse on to the same contact in the next step.
+//!
+//! A contact's identity is its pair of shapes and, where a pair has several contacts, its place
+//! among them. Numbering the features instead would lose impulses whenever rounding changes how two
+//! aligned faces are clipped.
+
+use super::Contact;
+use crate::Vector;
+
+const NONE: u32 = u32::MAX;
+
+/// Adds each of the `solved` impulses to the nearest contact of the same pair, turned with its
+/// normal. The contacts of a pair are consecutive.
+pub(crate) fn carry_over<'a>(
+    solved: impl Iterator<Item = (&'a Contact, Vector)>,
+    contacts: &mut [Contact],
+    colliders: usize,
+) {
+    // For each second collider, a chain through its contacts as `[first collider, next contact]`.
+    let mut heads = vec![NONE; colliders];
+    let mut links = vec![[NONE; 2]; contacts.len()];
+    for (index, contact) in contacts.iter().enumerate().rev() {
+        let [first, second] = contact.colliders;
+        links[index] = [first, std::mem::replace(&mut heads[second as usize], index as u32)];
+    }
+    for (old, impulse) in solved {
+        let mut start = heads[old.colliders[1] as usize] as usize;
+        while let Some(link) = links.get(start).filter(|link| link[0] != old.colliders[0]) {
+            start = link[1] as usize;
+        }
+        let Some((mut heir, rest)) = contacts.get_mut(start..).and_then(<[_]>::split_first_mut)
+        else {
+            continue;
+        };
+        let distance = |new: &Contact| (new.point - old.point).norm_squared();
+        for rival in rest.iter_mut().take_while(|new| new.colliders == old.colliders) {
+            if distance(rival) < distance(heir) {
+                heir = rival;
+            }
+        }
+        heir.impulse += turn(impulse, &old.normal, &heir.normal);
+    }
+}
+
+/// `vector` under the least rotation that takes the unit vector `from` to `to`; zero if that is
+/// more than a quarter turn, for then it is not the same contact.
+#[inline]
+fn turn(vector: Vector, from: &Vector, to: &Vector) -> Vector {
+    let (cosine, between) = (from.dot(to), from + to);
+    if cosine < 0.0 {
+        return Vector::zeros();
+    }
+    vector - between * (between.dot(&vector) / (1.0 + cosine)) + to * (2.0 * from.dot(&vector))
+}

@@ -1,0 +1,214 @@
+//! Convex shapes, each a *core* with a *margin* around it: a sphere's core is a point, a capsule's
+//! a segment, and the others have no margin.
+
+use std::f64::consts::FRAC_1_SQRT_2;
+use std::sync::Arc;
+
+use nalgebra::{Isometry3, Matrix3};
+
+use super::Polytope;
+use crate::Vector;
+
+/// A cylinder stands on its cap while the cosine of its tilt is above this.
+const STANDING: f64 = 0.9;
+/// Below this sine of its tilt, a cap's lowest point is rounding noise, and is left out.
+const LEVEL: f64 = 1e-4;
+/// The points of a cap's rim that carry it. They turn with the body, so their impulses last.
+const RIM: [[f64; 2]; 8] = {
+    let s = FRAC_1_SQRT_2;
+    [[1.0, 0.0], [s, s], [0.0, 1.0], [-s, s], [-1.0, 0.0], [-s, -s], [0.0, -1.0], [s, -s]]
+};
+
+/// Centred on the origin, with z as its axis; `half` is half the length of the core.
+#[derive(Clone, Debug)]
+pub(crate) enum Convex {
+    Sphere { radius: f64 },
+    Capsule { radius: f64, half: f64 },
+    Cylinder { radius: f64, half: f64 },
+    Polytope(Arc<Polytope>),
+}
+
+/// A convex shape at a pose.
+pub(super) struct Solid<'a> {
+    pub shape: &'a Convex,
+    pub center: Vector,
+    pub axes: Matrix3<f64>,
+}
+
+/// A face, an edge or a point of a core.
+pub(super) struct Feature {
+    /// For a face, in order around it.
+    pub corners: Vec<Vector>,
+    /// A face's outward normal.
+    pub normal: Option<Vector>,
+}
+
+/// Takes z as the direction of the zero vector.
+#[inline]
+pub(super) fn direction_and_length(vector: Vector) -> (Vector, f64) {
+    let length = vector.norm();
+    (if vector.norm_squared().is_normal() { vector * (1.0 / length) } else { Vector::z() }, length)
+}
+
+/// The direction away from the z axis, x if on it, and the distance from it.
+#[inline]
+pub(super) fn radial(point: &Vector) -> (Vector, f64) {
+    let flat = Vector::new(point.x, point.y, 0.0);
+    if flat.norm_squared().is_normal() { direction_and_length(flat) } else { (Vector::x(), 0.0) }
+}
+
+impl Convex {
+    pub(super) fn margin(&self) -> f64 {
+        match *self {
+            Self::Sphere { radius } | Self::Capsule { radius, .. } => radius,
+            _ => 0.0,
+        }
+    }
+
+    /// Of the smallest ball around the origin that holds it.
+    pub(super) fn radius(&self) -> f64 {
+        match *self {
+            Self::Sphere { radius } => radius,
+            Self::Capsule { radius, half } => radius + half,
+            Self::Cylinder { radius, half } => radius.hypot(half),
+            Self::Polytope(ref polytope) => polytope.radius,
+        }
+    }
+
+    /// The radius of the largest ball around the origin that it holds.
+    pub(super) fn half_thickness(&self) -> f64 {
+        match *self {
+            Self::Cylinder { radius, half } => radius.min(half),
+            Self::Polytope(ref polytope) => polytope.half_thickness,
+            _ => self.margin(),
+        }
+    }
+
+    /// The outward normal at the surface point nearest to `point`, and the signed distance. It may
+    /// give up on a distance above `limit`.
+    pub(super) fn distance_to(&self, point: Vector, limit: f64) -> Option<(Vector, f64)> {
+        let (normal, distance) = match *self {
+            Self::Sphere { .. } => direction_and_length(point),
+            Self::Capsule { half, .. } if point.z.abs() <= half => radial(&point),
+            Self::Capsule { half, .. } => {
+                direction_and_length(point - Vector::z() * half.copysign(point.z))
+            }
+            Self::Cylinder { radius, half } => {
+                let ((outward, from_axis), up) = (radial(&point), Vector::z() * point.z.signum());
+                match (from_axis - radius, point.z.abs() - half) {
+                    (side, cap) if side > 0.0 && cap > 0.0 => {
+                        direction_and_length(outward * side + up * cap)
+                    }
+                    (side, cap) if side > cap => (outward, side),
+                    (_, cap) => (up, cap),
+                }
+            }
+            Self::Polytope(ref polytope) => polytope.distance_to(point, limit)?,
+        };
+        Some((normal, distance - self.margin()))
+    }
+
+    fn support(&self, direction: &Vector) -> Vector {
+        match *self {
+            Self::Sphere { .. } => Vector::zeros(),
+            Self::Capsule { half, .. } => Vector::z() * half.copysign(direction.z),
+            Self::Cylinder { radius, half } => {
+                radial(direction).0 * radius + Vector::z() * half.copysign(direction.z)
+            }
+            Self::Polytope(ref polytope) => polytope.vertices[polytope.farthest(direction)],
+        }
+    }
+
+    fn feature(&self, direction: &Vector) -> Feature {
+        let ends = |middle: Vector, half: f64| {
+            let corners = vec![middle - Vector::z() * half, middle + Vector::z() * half];
+            Feature { corners, normal: None }
+        };
+        match *self {
+            Self::Sphere { .. } => Feature { corners: vec![Vector::zeros()], normal: None },
+            Self::Capsule { half, .. } => ends(Vector::zeros(), half),
+            Self::Cylinder { radius, half } if direction.z.abs() < STANDING => {
+                ends(radial(direction).0 * radius, half)
+            }
+            Self::Cylinder { radius, half } => {
+                let (normal, (lowest, tilt)) =
+                    (Vector::z() * direction.z.signum(), radial(direction));
+                let mut rim = RIM.map(|[x, y]| Vector::new(x, y, 0.0)).to_vec();
+                let left_of = |at: usize| rim[at % RIM.len()].cross(&lowest).z;
+                let sector =
+                    (0..RIM.len()).find(|&at| left_of(at) > LEVEL && left_of(at + 1) < -LEVEL);
+                if let Some(at) = sector.filter(|_| tilt > LEVEL) {
+                    rim.insert(at + 1, lowest);
+                }
+                rim.iter_mut().for_each(|corner| *corner = *corner * radius + normal * half);
+                Feature { corners: rim, normal: Some(normal) }
+            }
+            Self::Polytope(ref polytope) => {
+                let face = polytope.face_towards(direction);
+                Feature { corners: polytope.corners(face).collect(), normal: Some(face.normal) }
+            }
+        }
+    }
+}
+
+impl<'a> Solid<'a> {
+    pub fn new(shape: &'a Convex, pose: &Isometry3<f64>) -> Self {
+        let axes = pose.rotation.to_rotation_matrix().into_inner();
+        Self { shape, center: pose.translation.vector, axes }
+    }
+
+    /// The point of the core that is farthest along `direction`.
+    pub fn support(&self, direction: &Vector) -> Vector {
+        self.center + self.axes * self.shape.support(&self.axes.tr_mul(direction))
+    }
+
+    /// The feature of the core that faces the unit vector `direction`.
+    pub fn feature(&self, direction: &Vector) -> Feature {
+        let Feature { mut corners, normal } = self.shape.feature(&self.axes.tr_mul(direction));
+        corners.iter_mut().for_each(|corner| *corner = self.center + self.axes * *corner);
+        Feature { corners, normal: normal.map(|normal| self.axes * normal) }
+    }
+
+    /// Calls `visit` with each flat face's outward normal, and its height along that normal.
+    pub fn try_for_each_face(
+        &self,
+        mut visit: impl FnMut(Vector, f64) -> Option<()>,
+    ) -> Option<()> {
+        let mut face = |normal: Vector, height: f64| {
+            let normal = self.axes * normal;
+            visit(normal, height + normal.dot(&self.center))
+        };
+        match *self.shape {
+            Convex::Cylinder { half, .. } => {
+                face(Vector::z(), half).and_then(|()| face(-Vector::z(), half))
+            }
+            Convex::Polytope(ref polytope) => {
+                polytope.faces.iter().try_for_each(|found| face(found.normal, found.height))
+            }
+            _ => Some(()),
+        }
+    }
+
+    /// Calls `visit` with the points of the core that a plane with this normal might carry.
+    pub fn for_each_lowest(&self, normal: &Vector, mut visit: impl FnMut(Vector)) {
+        match self.shape {
+            Convex::Sphere { .. } => visit(self.center),
+            Convex::Polytope(polytope) => {
+                polytope.vertices.iter().for_each(|vertex| visit(self.center + self.axes * vertex));
+            }
+            _ => self.feature(&-normal).corners.into_iter().for_each(visit),
+        }
+    }
+}
+
+/// The direction and distance from the segment between `ends` to `point`.
+pub(super) fn from_segment([start, end]: [Vector; 2], point: Vector) -> (Vector, f64) {
+    let share = (point - start).dot(&(end - start)) / (end - start).norm_squared();
+    direction_and_length(point - start.lerp(&end, share.clamp(0.0, 1.0)))
+}
+
+/// Each corner of a polygon with the next.
+pub(super) fn sides<T: Copy>(corners: &[T]) -> impl Iterator<Item = [T; 2]> + '_ {
+    (0..corners.len())
+        .map(|at| [corners[at], corners[if at + 1 < corners.len() { at + 1 } else { 0 }]])
+}

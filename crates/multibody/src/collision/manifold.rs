@@ -1,0 +1,103 @@
+//! The contact points of two convex shapes: the corners of the patch in which they face each other.
+
+use super::Touch;
+use super::convex::{Feature, Solid, sides};
+use super::separation::{NO_GAIN, Separation, separate};
+use crate::Vector;
+
+/// A face or an edge makes a patch while the cosine of its tilt to the other shape is above this.
+const FACING: f64 = 0.95;
+/// Two edges cross, and touch in one point, when the sine of the angle between them is above this.
+const CROSSING: f64 = 0.02;
+/// How far outside a face a corner may lie uncut, relative to the thinner shape. Aligned blocks
+/// then keep their four corners in spite of rounding.
+const OVERHANG: f64 = 1e-3;
+/// Points this near each other, relative to the thinner shape, are one.
+const SAME_POINT: f64 = 1e-2;
+
+/// A point of the second core, and its distance along the normal from the first.
+type Spot = (Vector, f64);
+
+pub(super) fn touch(first: &Solid, second: &Solid, reach: f64, emit: &mut dyn FnMut(Touch)) {
+    // The edge of a mesh comes first, and has no thickness.
+    let (one, other) = (first.shape.half_thickness(), second.shape.half_thickness());
+    let size = if one > 0.0 { one.min(other) } else { other };
+    let margins = [first.shape.margin(), second.shape.margin()];
+    let limit = reach + margins[0] + margins[1];
+    let Some(Separation { normal, closest }) = separate(first, second, size, limit) else { return };
+
+    let mut spots = patch(first.feature(&normal), second.feature(&-normal), &normal, size);
+    if spots.iter().all(|spot| spot.1 > closest.1 + NO_GAIN * size) {
+        spots.insert(0, closest);
+    }
+    for (index, &(point, distance)) in spots.iter().enumerate() {
+        let repeats = |earlier: &Spot| (earlier.0 - point).norm() < SAME_POINT * size;
+        if distance <= limit && !spots[..index].iter().any(repeats) {
+            emit(Touch::of_ball(point, margins[1], normal, distance - margins[0]));
+        }
+    }
+}
+
+fn patch(first: Feature, second: Feature, normal: &Vector, size: f64) -> Vec<Spot> {
+    let facing = |feature: &Feature| feature.normal.map_or(0.0, |own| own.dot(normal).abs());
+    let slack = OVERHANG * size;
+    if facing(&first) >= facing(&second).max(FACING) {
+        over_face(&first, second.corners, normal, slack).collect()
+    } else if facing(&second) >= FACING {
+        let spots = over_face(&second, first.corners, normal, slack);
+        spots.map(|(point, above)| (point - normal * above, -above)).collect()
+    } else if let (&[start, end], &[from, to]) = (&first.corners[..], &second.corners[..]) {
+        let (axis, other) = ((end - start).normalize(), (to - from).normalize());
+        let level = [axis, other].iter().all(|edge| edge.cross(normal).norm() >= FACING);
+        if !level || axis.cross(&other).dot(normal).abs() > CROSSING {
+            return Vec::new();
+        }
+        let inside = clip(second.corners, &axis, axis.dot(&start), slack);
+        let inside = clip(inside, &-axis, -axis.dot(&end), slack);
+        let above =
+            |point: Vector| normal.dot(&(point - start - axis * axis.dot(&(point - start))));
+        inside.into_iter().map(|point| (point, above(point))).collect()
+    } else {
+        Vec::new()
+    }
+}
+
+/// The part of `corners` that lies over `face`, seen along `normal`, with its heights along it.
+fn over_face(
+    face: &Feature,
+    mut corners: Vec<Vector>,
+    normal: &Vector,
+    slack: f64,
+) -> impl Iterator<Item = Spot> + use<> {
+    let middle = face.corners.iter().sum::<Vector>() / face.corners.len() as f64;
+    for [from, to] in sides(&face.corners) {
+        let across = normal.cross(&(to - from)).normalize();
+        let inward = across * across.dot(&(middle - from)).signum();
+        corners = clip(corners, &inward, inward.dot(&from), slack);
+    }
+    let own = face.normal.unwrap_or(*normal);
+    let slope = own / own.dot(normal);
+    corners.into_iter().map(move |corner| (corner, slope.dot(&(corner - middle))))
+}
+
+/// The part of a polygon or a segment that is at least `least` along `direction`. Corners within
+/// `slack` of that stay as they are.
+fn clip(corners: Vec<Vector>, direction: &Vector, least: f64, slack: f64) -> Vec<Vector> {
+    let depth = |corner: &Vector| direction.dot(corner) - least;
+    if corners.iter().all(|corner| depth(corner) >= -slack) {
+        return corners;
+    }
+    let mut kept = Vec::with_capacity(corners.len() + 1);
+    for (index, [from, to]) in sides(&corners).enumerate() {
+        let (start, end) = (depth(&from), depth(&to));
+        if start >= -slack {
+            kept.push(from);
+        }
+        // A segment has one side, not two.
+        let repeated = corners.len() == 2 && index == 1;
+        if start.min(end) < -slack && start.max(end) > 0.0 && !repeated {
+            kept.push(from.lerp(&to, start / (start - end)));
+        }
+    }
+    kept
+}

@@ -1,0 +1,276 @@
+//! Bodies, their materials and the loads on them.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Motion, Shape, is_default, is_zero};
+use crate::Vector;
+use crate::error::{Checked, direction, finite, not_negative, positive, require};
+
+/// A rigid body as it is at time 0.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+#[must_use]
+pub struct Body {
+    /// What joints, springs and loads call it. Unique, unless empty.
+    #[serde(skip_serializing_if = "is_default")]
+    pub name: String,
+    /// A tag that many bodies may share, for colouring, measuring and filtering contacts.
+    #[serde(skip_serializing_if = "is_default")]
+    pub group: String,
+    /// Its shape.
+    pub shape: Shape,
+    /// One of the scene's named materials; empty for the scene's own.
+    #[serde(skip_serializing_if = "is_default")]
+    pub material: String,
+    /// What moves it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub mobility: Mobility,
+    /// By default the shape's volume times the material's density.
+    #[serde(skip_serializing_if = "is_default")]
+    pub mass: Option<f64>,
+    /// The moments about the body's axes through its centre of mass. By default, the inertia of the
+    /// shape filled evenly.
+    #[serde(skip_serializing_if = "is_default")]
+    pub inertia: Option<Vector>,
+    /// In the body's frame. By default the shape's centroid.
+    #[serde(skip_serializing_if = "is_default")]
+    pub center_of_mass: Option<Vector>,
+    /// The origin of the body's frame.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub position: Vector,
+    /// The rotation of the body's frame.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub rotation: Vector,
+    /// Of the centre of mass.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub velocity: Vector,
+    /// In world axes.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub angular_velocity: Vector,
+    /// The source in which it waits to be poured; empty if it is there from the start.
+    #[serde(skip_serializing_if = "is_default")]
+    pub source: String,
+}
+
+/// What moves a body.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Mobility {
+    /// Forces and impulses.
+    #[default]
+    Movable,
+    /// Nothing.
+    Fixed,
+    /// These movements, applied in order to its starting pose, whatever stands in the way.
+    Driven(Vec<Movement>),
+}
+
+/// One component of a driven body's motion. Axes are fixed in the world.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "kebab-case", deny_unknown_fields)]
+#[non_exhaustive]
+pub enum Movement {
+    /// Along an axis.
+    Translate {
+        /// The direction.
+        axis: Vector,
+        /// The distance.
+        motion: Motion,
+    },
+    /// About an axis through the body's origin.
+    Rotate {
+        /// The direction.
+        axis: Vector,
+        /// The angle.
+        motion: Motion,
+    },
+}
+
+impl Body {
+    /// A movable body at rest at the origin.
+    pub fn new(shape: Shape) -> Self {
+        Self { shape, ..Self::default() }
+    }
+
+    /// A body that never moves.
+    pub fn fixed(shape: Shape) -> Self {
+        Self { mobility: Mobility::Fixed, ..Self::new(shape) }
+    }
+
+    /// A body that follows these movements.
+    pub fn driven(shape: Shape, movements: impl Into<Vec<Movement>>) -> Self {
+        Self { mobility: Mobility::Driven(movements.into()), ..Self::new(shape) }
+    }
+
+    /// Sets the name.
+    pub fn named(self, name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..self }
+    }
+
+    /// Sets the group.
+    pub fn in_group(self, group: impl Into<String>) -> Self {
+        Self { group: group.into(), ..self }
+    }
+
+    /// Sets the material.
+    pub fn made_of(self, material: impl Into<String>) -> Self {
+        Self { material: material.into(), ..self }
+    }
+
+    /// Sets the mass.
+    pub fn with_mass(self, mass: f64) -> Self {
+        Self { mass: Some(mass), ..self }
+    }
+
+    /// Sets the moments of inertia.
+    pub fn with_inertia(self, moments: impl Into<Vector>) -> Self {
+        Self { inertia: Some(moments.into()), ..self }
+    }
+
+    /// Sets the position.
+    pub fn at(self, position: impl Into<Vector>) -> Self {
+        Self { position: position.into(), ..self }
+    }
+
+    /// Sets the rotation.
+    pub fn rotated(self, rotation: impl Into<Vector>) -> Self {
+        Self { rotation: rotation.into(), ..self }
+    }
+
+    /// Sets the velocity.
+    pub fn moving(self, velocity: impl Into<Vector>) -> Self {
+        Self { velocity: velocity.into(), ..self }
+    }
+
+    /// Sets the angular velocity.
+    pub fn spinning(self, angular_velocity: impl Into<Vector>) -> Self {
+        Self { angular_velocity: angular_velocity.into(), ..self }
+    }
+
+    /// Makes the body wait in this source.
+    pub fn poured_from(self, source: impl Into<String>) -> Self {
+        Self { source: source.into(), ..self }
+    }
+
+    /// Whether forces and impulses move it.
+    pub fn is_movable(&self) -> bool {
+        matches!(self.mobility, Mobility::Movable)
+    }
+
+    pub(crate) fn check(&self) -> Checked {
+        self.shape.check()?;
+        self.mass.map_or(Ok(()), |mass| positive("mass", mass))?;
+        self.inertia.iter().flatten().try_for_each(|&moment| positive("inertia", moment))?;
+        finite("center_of_mass", self.center_of_mass.iter().flatten())?;
+        finite("position and rotation", self.position.iter().chain(&self.rotation))?;
+        let speeds = || self.velocity.iter().chain(&self.angular_velocity);
+        finite("velocities", speeds())?;
+        let idle = speeds().all(|&speed| speed == 0.0) && self.source.is_empty();
+        require!(self.is_movable() || idle, "only a movable body takes a velocity or a source");
+        if let Mobility::Driven(movements) = &self.mobility {
+            for Movement::Translate { axis, motion } | Movement::Rotate { axis, motion } in
+                movements
+            {
+                direction("axis", axis).and(motion.check())?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// What a body is made of.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Material {
+    /// Coulomb's coefficient μ.
+    pub friction: f64,
+    /// Newton's coefficient, from 0 to 1. Only the Moreau–Jean scheme has an impact law.
+    pub restitution: f64,
+    /// In kg/m³, for bodies that give no mass.
+    pub density: f64,
+}
+
+impl Default for Material {
+    fn default() -> Self {
+        Self::new(0.5)
+    }
+}
+
+impl Material {
+    /// With this friction, no restitution and the density of water.
+    pub fn new(friction: f64) -> Self {
+        Self { friction, restitution: 0.0, density: 1000.0 }
+    }
+
+    /// Sets the restitution.
+    #[must_use]
+    pub fn with_restitution(self, restitution: f64) -> Self {
+        Self { restitution, ..self }
+    }
+
+    /// Sets the density.
+    #[must_use]
+    pub fn with_density(self, density: f64) -> Self {
+        Self { density, ..self }
+    }
+
+    pub(crate) fn check(&self) -> Checked {
+        let restitution = self.restitution;
+        let possible = (0.0..=1.0).contains(&restitution);
+        require!(possible, "restitution is {restitution}; it must be from 0 to 1");
+        not_negative("friction", self.friction).and(positive("density", self.density))
+    }
+}
+
+/// The friction and restitution between two particular materials.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct MaterialPair {
+    /// Their names; empty for the scene's own material.
+    pub materials: [String; 2],
+    /// Coulomb's coefficient μ.
+    pub friction: f64,
+    /// Newton's coefficient.
+    #[serde(default)]
+    pub restitution: f64,
+}
+
+impl MaterialPair {
+    /// With this friction and no restitution.
+    pub fn new(first: &str, second: &str, friction: f64) -> Self {
+        Self { materials: [first.into(), second.into()], friction, restitution: 0.0 }
+    }
+}
+
+/// A force at a body's centre of mass, and a torque.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Load {
+    /// The body's name.
+    pub body: String,
+    /// In newtons.
+    pub force: Vector,
+    /// In newton metres.
+    pub torque: Vector,
+    /// Whether both are in the body's axes, and turn with it.
+    pub local: bool,
+    /// A factor on both that varies with time.
+    pub scale: Option<Motion>,
+}
+
+impl Load {
+    /// A constant force and torque in world axes.
+    pub fn new(body: &str, force: impl Into<Vector>, torque: impl Into<Vector>) -> Self {
+        Self { body: body.into(), force: force.into(), torque: torque.into(), ..Self::default() }
+    }
+
+    pub(crate) fn check(&self) -> Checked {
+        finite("force and torque", self.force.iter().chain(&self.torque))?;
+        self.scale.iter().try_for_each(Motion::check)
+    }
+}

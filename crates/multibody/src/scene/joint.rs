@@ -1,0 +1,171 @@
+//! Joints and springs.
+
+use std::f64::consts::PI;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Motion, is_default};
+use crate::Vector;
+use crate::error::{Checked, direction, finite, not_negative, require};
+
+/// Which relative motions a joint forbids.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum JointKind {
+    /// Three rows keep the anchor common.
+    Ball,
+    /// Five rows leave the angle about the axis free.
+    Revolute,
+    /// Five rows leave the travel along the axis free.
+    Prismatic,
+    /// Six rows leave nothing free.
+    Fixed,
+    /// One row keeps the distance between two anchors; a motor or limits act on its change instead.
+    Distance,
+    /// One row keeps the anchor's travel along the axis at 0; a motor or limits act on it instead.
+    /// Three guides with motors impose a trajectory on a point.
+    Guide,
+}
+
+/// A joint between two bodies, which is satisfied as they stand at time 0.
+///
+/// Its *coordinate* is the angle, travel or change of distance of the second body relative to the
+/// first since time 0.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+#[must_use]
+pub struct Joint {
+    /// What it forbids.
+    #[serde(rename = "type")]
+    pub kind: JointKind,
+    /// The names of the two bodies, of which one may be [`WORLD`](super::WORLD).
+    pub bodies: [String; 2],
+    /// Where it is. By default the second body's centre of mass.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub anchor: Option<Vector>,
+    /// The anchor on the first body, for a distance joint only.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub first_anchor: Option<Vector>,
+    /// For a revolute, prismatic or guide joint. It turns with the first body.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub axis: Option<Vector>,
+    /// Imposes the coordinate, with one bilateral row.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub motor: Option<Motion>,
+    /// Stops at the least and the greatest coordinate, with two unilateral rows.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub limits: Option<[f64; 2]>,
+    /// Whether the two bodies still touch each other.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub collide: bool,
+}
+
+impl Joint {
+    fn new(kind: JointKind, bodies: [&str; 2], anchor: Option<Vector>) -> Self {
+        let (first_anchor, axis, motor, limits) = (None, None, None, None);
+        let bodies = bodies.map(String::from);
+        Self { kind, bodies, anchor, first_anchor, axis, motor, limits, collide: false }
+    }
+
+    /// A ball joint.
+    pub fn ball(bodies: [&str; 2], anchor: impl Into<Vector>) -> Self {
+        Self::new(JointKind::Ball, bodies, Some(anchor.into()))
+    }
+
+    /// A hinge.
+    pub fn revolute(bodies: [&str; 2], anchor: impl Into<Vector>, axis: impl Into<Vector>) -> Self {
+        let hinge = Self::new(JointKind::Revolute, bodies, Some(anchor.into()));
+        Self { axis: Some(axis.into()), ..hinge }
+    }
+
+    /// A slider.
+    pub fn prismatic(bodies: [&str; 2], axis: impl Into<Vector>) -> Self {
+        Self { axis: Some(axis.into()), ..Self::new(JointKind::Prismatic, bodies, None) }
+    }
+
+    /// A weld.
+    pub fn fixed(bodies: [&str; 2]) -> Self {
+        Self::new(JointKind::Fixed, bodies, None)
+    }
+
+    /// A massless rod between a point of each body.
+    pub fn distance(bodies: [&str; 2], anchors: [impl Into<Vector>; 2]) -> Self {
+        let [first_anchor, anchor] = anchors.map(|anchor| Some(anchor.into()));
+        Self { first_anchor, ..Self::new(JointKind::Distance, bodies, anchor) }
+    }
+
+    /// Holds a point of the second body in a plane across `axis`.
+    pub fn guide(bodies: [&str; 2], anchor: impl Into<Vector>, axis: impl Into<Vector>) -> Self {
+        Self { kind: JointKind::Guide, ..Self::revolute(bodies, anchor, axis) }
+    }
+
+    /// Adds a motor.
+    pub fn with_motor(self, motion: Motion) -> Self {
+        Self { motor: Some(motion), ..self }
+    }
+
+    /// Adds stops.
+    pub fn with_limits(self, least: f64, greatest: f64) -> Self {
+        Self { limits: Some([least, greatest]), ..self }
+    }
+
+    pub(crate) fn check(&self) -> Checked {
+        use JointKind::{Ball, Distance, Fixed, Guide, Prismatic, Revolute};
+        finite("anchors", self.anchor.iter().chain(&self.first_anchor).flatten())?;
+        let axial = matches!(self.kind, Revolute | Prismatic | Guide);
+        require!(axial || self.axis.is_none(), "this type takes no axis");
+        if axial {
+            direction("axis", &self.axis.unwrap_or_default())?;
+        }
+        let paired = self.first_anchor.is_some() == (self.kind == Distance);
+        require!(paired, "a distance joint needs a first_anchor, and no other type takes one");
+        let plain = self.motor.is_none() && self.limits.is_none();
+        require!(plain || !matches!(self.kind, Ball | Fixed), "this type takes no motor or limits");
+        if let Some([least, greatest]) = self.limits {
+            finite("limits", [&least, &greatest])?;
+            require!(least <= greatest, "the limits {least} and {greatest} are in the wrong order");
+            let within_turn = self.kind != Revolute || greatest - least < 2.0 * PI;
+            require!(within_turn, "the limits must be less than a full turn apart");
+            require!(self.motor.is_none(), "a motor imposes the coordinate, so it takes no limits");
+        }
+        self.motor.iter().try_for_each(Motion::check)
+    }
+}
+
+/// A linear spring and damper between a point of each of two bodies.
+///
+/// Its force is explicit, so it needs `step² · stiffness` and `step · damping` well below the mass.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Spring {
+    /// The names of the two bodies, of which one may be [`WORLD`](super::WORLD).
+    pub bodies: [String; 2],
+    /// The point of each.
+    pub anchors: [Vector; 2],
+    /// In N/m.
+    pub stiffness: f64,
+    /// In N·s/m.
+    #[serde(default)]
+    pub damping: f64,
+    /// The length at rest. By default the length at time 0.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub length: Option<f64>,
+}
+
+impl Spring {
+    /// An undamped spring that is at rest at time 0.
+    pub fn new(bodies: [&str; 2], anchors: [impl Into<Vector>; 2], stiffness: f64) -> Self {
+        let (bodies, anchors) = (bodies.map(String::from), anchors.map(Into::into));
+        Self { bodies, anchors, stiffness, damping: 0.0, length: None }
+    }
+
+    pub(crate) fn check(&self) -> Checked {
+        finite("anchors", self.anchors.iter().flatten())?;
+        not_negative("stiffness", self.stiffness)?;
+        not_negative("damping", self.damping)?;
+        not_negative("length", self.length.unwrap_or_default())
+    }
+}

@@ -1,0 +1,113 @@
+//! The Newton–Euler equations over one step, without impulses.
+
+use nalgebra::Matrix3;
+
+use super::state::State;
+use crate::model::{Model, label};
+use crate::{BodyState, Scene, Twist, Vector};
+
+/// A body that covers this many radii of gyration in a step has run away.
+const RUNAWAY: f64 = 1e6;
+/// Newton's method on Euler's equations converges in two or three iterations at any sane step.
+const GYROSCOPIC_ITERATIONS: usize = 8;
+const GYROSCOPIC_TOLERANCE: f64 = 1e-14;
+
+/// The twist of each body after the coming step, were there no contacts and joints. Fails, with the
+/// reason, if a body has run away.
+pub(super) fn free_twists(
+    scene: &Scene,
+    model: &Model,
+    state: &State,
+) -> Result<Vec<Twist>, String> {
+    let step = scene.stepping.step;
+    let mut twists = Vec::with_capacity(state.bodies.len());
+    for (index, (now, body)) in state.bodies.iter().zip(&model.bodies).enumerate() {
+        if !body.is_movable() {
+            let next = BodyState::prescribed(&scene.bodies[index], state.next_time(scene));
+            twists.push(now.twist_to(&next, step));
+            continue;
+        }
+        let travel = now.velocity.norm_squared() * step * step;
+        let sane = travel * body.mass < RUNAWAY * RUNAWAY * body.inertia.trace()
+            && now.angular_velocity.norm_squared() * step * step < RUNAWAY * RUNAWAY;
+        if !sane {
+            let (name, [speed, spin]) = (label(index, &scene.bodies[index]), now.twist());
+            let (speed, spin) = (speed.norm(), spin.norm());
+            return Err(format!("{name} runs away at {speed:.2e} m/s and {spin:.2e} rad/s"));
+        }
+        let spin = match body.isotropic {
+            true => now.angular_velocity,
+            false => {
+                let spin = now.orientation.inverse() * now.angular_velocity;
+                now.orientation * precess(&body.inertia, spin, step)
+            }
+        };
+        twists.push([now.velocity + scene.gravity * step, spin]);
+    }
+    apply_loads(scene, model, state, |index, force, torque| {
+        let (body, orientation) = (&model.bodies[index], &state.bodies[index].orientation);
+        if body.is_movable() {
+            twists[index][0] += force * (step / body.mass);
+            twists[index][1] += solve(body.turned_inertia(orientation), torque * step);
+        }
+    });
+    Ok(twists)
+}
+
+/// Gives `apply` each body's force and torque from loads and springs.
+fn apply_loads(
+    scene: &Scene,
+    model: &Model,
+    state: &State,
+    mut apply: impl FnMut(usize, Vector, Vector),
+) {
+    let midstep = state.time(scene) + 0.5 * scene.stepping.step;
+    for (load, &body) in scene.loads.iter().zip(&model.loads) {
+        let scale = load.scale.as_ref().map_or(1.0, |motion| motion.at(midstep));
+        let axes = if load.local { &state.bodies[body] } else { &BodyState::WORLD }.orientation;
+        apply(body, axes * load.force * scale, axes * load.torque * scale);
+    }
+    for (spring, (ends, length)) in scene.springs.iter().zip(&model.springs) {
+        let [(from, first_arm), (to, second_arm)] = ends.map(|end| end.place(&state.bodies));
+        let Some(axis) = (to - from).try_normalize(0.0) else { continue };
+        let speed = |side: usize, arm| {
+            axis.dot(&point_velocity(&ends[side].state(&state.bodies).twist(), arm))
+        };
+        let tension = spring.stiffness * ((to - from).norm() - length)
+            + spring.damping * (speed(1, &second_arm) - speed(0, &first_arm));
+        for (end, arm, pull) in [(ends[0], first_arm, tension), (ends[1], second_arm, -tension)] {
+            end.body.inspect(|&body| apply(body, axis * pull, arm.cross(&axis) * pull));
+        }
+    }
+}
+
+#[inline]
+pub(super) fn point_velocity([linear, angular]: &Twist, arm: &Vector) -> Vector {
+    linear + angular.cross(arm)
+}
+
+/// Euler's equations `I·dω/dt = −ω × Iω` in body axes, by the implicit midpoint rule. It keeps the
+/// energy and the size of the momentum, where the explicit torque spins a slender body up.
+fn precess(inertia: &Matrix3<f64>, spin: Vector, step: f64) -> Vector {
+    let mut middle = spin;
+    for _ in 0..GYROSCOPIC_ITERATIONS {
+        let momentum = inertia * middle;
+        let residual = inertia * (middle - spin) + middle.cross(&momentum) * (0.5 * step);
+        let turning = middle.cross_matrix() * inertia - momentum.cross_matrix();
+        let change = solve(inertia + turning * (0.5 * step), residual);
+        middle -= change;
+        if change.amax() <= GYROSCOPIC_TOLERANCE * middle.amax() {
+            break;
+        }
+    }
+    // Should a body turn so far in a step that Newton's method fails, it still gains no energy.
+    let next = middle * 2.0 - spin;
+    let (before, after) = (spin.dot(&(inertia * spin)), next.dot(&(inertia * next)));
+    if after > before { next * (before / after).sqrt() } else { next }
+}
+
+/// Scales first, so that the determinant of a tiny inertia does not underflow.
+fn solve(matrix: Matrix3<f64>, right: Vector) -> Vector {
+    let size = matrix.amax();
+    (matrix / size).try_inverse().unwrap_or_default() * (right / size)
+}

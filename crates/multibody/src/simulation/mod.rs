@@ -1,0 +1,232 @@
+//! The time stepper.
+//!
+//! A step poses a problem from the contacts at hand, solves it, moves the bodies, and finds the
+//! contacts of the new state. What a step reports therefore describes the state at its end.
+
+mod advance;
+mod flow;
+mod forces;
+mod posing;
+mod report;
+mod state;
+
+use std::time::Instant;
+
+use nalgebra::Isometry3;
+use signorini_problem::{Checkpoint, Law, Run, Settings, Solution, Solver, Status};
+
+pub use posing::StepProblem;
+pub use report::{Phases, StepReport};
+pub use state::BodyState;
+
+use crate::collision::{self, Contact};
+use crate::model::Model;
+use crate::{Scene, SceneError, Stabilization, StepError, Twist};
+use posing::Level;
+use state::State;
+
+type Observer<'a> = &'a mut dyn FnMut(&Checkpoint<'_>);
+
+/// A scene in motion. The same scene, solver and settings give the same bits on any number of
+/// threads.
+#[derive(Clone, Debug)]
+pub struct Simulation {
+    scene: Scene,
+    model: Model,
+    now: Moment,
+}
+
+/// A state, with what follows from it for the coming step.
+#[derive(Clone, Debug)]
+struct Moment {
+    state: State,
+    /// The twist that each body would have after the step, were there no impulses.
+    free: Vec<Twist>,
+    contacts: Vec<Contact>,
+}
+
+impl Moment {
+    fn new(scene: &Scene, model: &Model, state: State) -> Result<Self, String> {
+        let free = forces::free_twists(scene, model, &state)?;
+        let contacts = collision::detect(model, &state.bodies, &free, scene.stepping.step)?;
+        Ok(Self { state, free, contacts })
+    }
+}
+
+impl Simulation {
+    /// Checks the scene and sets it at time 0.
+    pub fn new(scene: Scene) -> Result<Self, SceneError> {
+        let model = Model::new(&scene)?;
+        let state = State::at_start(&scene, &model);
+        let now = Moment::new(&scene, &model, state).map_err(SceneError::new)?;
+        Ok(Self { scene, model, now })
+    }
+
+    /// The scene as it was described.
+    pub fn scene(&self) -> &Scene {
+        &self.scene
+    }
+
+    /// The steps taken so far.
+    pub fn steps(&self) -> u64 {
+        self.now.state.steps
+    }
+
+    /// The simulated time, in seconds.
+    pub fn time(&self) -> f64 {
+        self.now.state.time(&self.scene)
+    }
+
+    /// The state of each of the scene's bodies.
+    pub fn bodies(&self) -> &[BodyState] {
+        &self.now.state.bodies
+    }
+
+    /// The movable bodies that are present, with their indices.
+    pub fn movable_bodies(&self) -> impl Iterator<Item = (usize, &BodyState)> {
+        let states = self.bodies().iter().enumerate();
+        states.filter(|(index, state)| state.present && self.model.bodies[*index].is_movable())
+    }
+
+    /// The pose of the frame in which a body's shape is given.
+    pub fn pose(&self, body: usize) -> Isometry3<f64> {
+        let BodyState { position, orientation, .. } = self.bodies()[body];
+        let origin = position - orientation * self.model.bodies[body].center;
+        Isometry3::from_parts(origin.into(), orientation)
+    }
+
+    /// A body's mass; 0 unless it is movable.
+    pub fn mass(&self, body: usize) -> f64 {
+        self.model.bodies[body].mass
+    }
+
+    /// The contacts within the envelope now, each with its impulse in the last step.
+    pub fn contacts(&self) -> &[Contact] {
+        &self.now.contacts
+    }
+
+    /// The problem that the next step will solve. It carries the scene's law.
+    pub fn problem(&self) -> Result<StepProblem, StepError> {
+        let mut posed = self.pose_problem(&self.now, Level::Velocity)?;
+        let name = format!("{}-{}", self.scene.name, self.steps());
+        posed.problem =
+            posed.problem.with_name(name).with_law(self.scene.solving.law().unwrap_or_default());
+        Ok(posed)
+    }
+
+    /// Takes one step. A solve that does not converge is no error: see [`StepReport::status`].
+    pub fn step(
+        &mut self,
+        solver: &dyn Solver,
+        law: Law,
+        settings: Settings,
+    ) -> Result<StepReport, StepError> {
+        self.take_step(solver, law, settings, None)
+    }
+
+    /// Takes one step, and shows `observer` the checkpoints of its solve.
+    pub fn step_observed(
+        &mut self,
+        solver: &dyn Solver,
+        law: Law,
+        settings: Settings,
+        mut observer: impl FnMut(&Checkpoint<'_>),
+    ) -> Result<StepReport, StepError> {
+        self.take_step(solver, law, settings, Some(&mut observer))
+    }
+
+    fn take_step(
+        &mut self,
+        solver: &dyn Solver,
+        law: Law,
+        mut settings: Settings,
+        observer: Option<Observer<'_>>,
+    ) -> Result<StepReport, StepError> {
+        let mut report = StepReport::default();
+        let mut clock = Instant::now();
+        let mut lap = || {
+            let start = std::mem::replace(&mut clock, Instant::now());
+            (clock - start).as_secs_f64()
+        };
+        settings.keep_last = true;
+
+        let posed = self.pose_problem(&self.now, Level::Velocity)?;
+        report.seconds.setup = lap();
+        let solution = self.solve(&posed, solver, law, settings, observer)?;
+        report.seconds.solve = lap();
+        report.record_solve(&posed, &solution);
+        let mut state = advance::integrate(&self.scene, &self.model, &self.now, &posed, &solution);
+        report.seconds.integrate = lap();
+
+        if let Stabilization::Post { iterations } = self.scene.stepping.stabilization {
+            let settings = settings.with_max_iterations(Some(iterations));
+            state = self.correct_positions(state, solver, law, settings)?;
+            report.seconds.stabilize = lap();
+        }
+        flow::drain_and_pour(&self.scene, &self.model, &mut state);
+        report.seconds.integrate += lap();
+
+        let mut next = self.moment(state)?;
+        let solved = posed.contact_impulses(&self.now.contacts, &solution.impulses);
+        collision::carry_over(solved, &mut next.contacts, self.model.colliders.len());
+        self.now = next;
+        drop((posed, solution));
+        report.seconds.collision = lap();
+        report.record_state(self);
+        report.seconds.integrate += lap();
+        Ok(report)
+    }
+
+    /// Equations 55 to 57 of Tasora and Anitescu (2011): the least displacement, in the norm of the
+    /// masses, that undoes penetration and drift to first order.
+    fn correct_positions(
+        &self,
+        state: State,
+        solver: &dyn Solver,
+        law: Law,
+        settings: Settings,
+    ) -> Result<State, StepError> {
+        let mut moment = self.moment(state)?;
+        let posed = self.pose_problem(&moment, Level::Position)?;
+        let solution = self.solve(&posed, solver, law, settings, None)?;
+        for (body, twist) in posed.twists(&solution.impulses) {
+            moment.state.bodies[body].displace(&twist, self.scene.stepping.step);
+        }
+        Ok(moment.state)
+    }
+
+    fn solve(
+        &self,
+        posed: &StepProblem,
+        solver: &dyn Solver,
+        law: Law,
+        settings: Settings,
+        observer: Option<Observer<'_>>,
+    ) -> Result<Solution, StepError> {
+        let run = Run::new(&posed.problem).law(law).settings(settings);
+        let run = run.warm_start(&posed.warm_start);
+        let solution = match observer {
+            Some(observer) => run.observe(observer).solve(solver)?,
+            None => run.solve(solver)?,
+        };
+        let failure = match solution.status {
+            Status::Diverged => "the solver diverged",
+            Status::Breakdown => "the solver broke down",
+            _ => return Ok(solution),
+        };
+        Err(self.blown_up(format!("{failure}: {}", solution.reason.unwrap_or_default())))
+    }
+
+    fn pose_problem(&self, moment: &Moment, level: Level) -> Result<StepProblem, StepError> {
+        let posed = posing::pose(&self.scene, &self.model, moment, level);
+        posed.map_err(|error| self.blown_up(error.to_string()))
+    }
+
+    fn moment(&self, state: State) -> Result<Moment, StepError> {
+        Moment::new(&self.scene, &self.model, state).map_err(|reason| self.blown_up(reason))
+    }
+
+    fn blown_up(&self, reason: String) -> StepError {
+        StepError::BlownUp { step: self.steps() + 1, reason }
+    }
+}

@@ -1,0 +1,222 @@
+//! Poses the contact problem of a step.
+
+use nalgebra::Vector6;
+use signorini_problem::{
+    Cone, FIXED, Form, InvalidProblem, Problem, Rigid, RigidBody, RigidContact, RigidRow,
+};
+
+use super::Moment;
+use super::forces::point_velocity;
+use crate::collision::{Contact, tangent_to};
+use crate::model::{JointRow, Model};
+use crate::{Scene, Scheme, Stabilization, Twist, Vector};
+
+/// Under Moreau–Jean a gap below this share of the thinnest shape counts as closed. Without it,
+/// rounding would make resting contacts come and go.
+const CLOSED_GAP: f64 = 1e-4;
+
+/// The problem of one step.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct StepProblem {
+    /// In rigid form: contacts first, then a row for each equation and stop of the joints.
+    pub problem: Problem,
+    /// The last step's impulses in this step's frames; zero if the scene starts cold.
+    pub warm_start: Vec<f64>,
+    /// For each body of the problem, its index in the scene.
+    pub bodies: Vec<u32>,
+    /// For each contact of the problem, its index in [`Simulation::contacts`](super::Simulation).
+    pub contacts: Vec<u32>,
+}
+
+/// What the unknowns of a problem change.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Level {
+    Velocity,
+    /// Displacements divided by the step, without friction.
+    Position,
+}
+
+impl StepProblem {
+    fn rigid(&self) -> &Rigid {
+        match self.problem.form() {
+            Form::Rigid(rigid) => rigid,
+            _ => unreachable!("the stepper poses rigid problems only"),
+        }
+    }
+
+    /// The change that `impulses` make to the twist of each of the scene's bodies in the problem.
+    pub(super) fn twists(&self, impulses: &[f64]) -> impl Iterator<Item = (usize, Twist)> {
+        self.bodies.iter().map(|&body| body as usize).zip(self.rigid().twists(impulses))
+    }
+
+    /// The contacts that carry an impulse, with that impulse in world axes.
+    pub(super) fn contact_impulses<'a>(
+        &'a self,
+        contacts: &'a [Contact],
+        impulses: &'a [f64],
+    ) -> impl Iterator<Item = (&'a Contact, Vector)> {
+        let solved = self.contacts.iter().zip(self.rigid().contacts()).zip(impulses.as_chunks().0);
+        solved.filter(|(_, impulse)| impulse[0] > 0.0).map(|((&index, frame), &[n, u, v])| {
+            let [normal, first, second] = frame.axes();
+            (&contacts[index as usize], normal * n + first * u + second * v)
+        })
+    }
+}
+
+/// A problem under construction.
+struct Draft<'a> {
+    scene: &'a Scene,
+    model: &'a Model,
+    moment: &'a Moment,
+    level: Level,
+    /// For each of the scene's bodies, its index in the problem.
+    slots: Vec<u32>,
+    cones: Vec<Cone>,
+    free_velocity: Vec<f64>,
+    warm_start: Vec<f64>,
+}
+
+pub(super) fn pose(
+    scene: &Scene,
+    model: &Model,
+    moment: &Moment,
+    level: Level,
+) -> Result<StepProblem, InvalidProblem> {
+    let (slots, order) = number_bodies(model, moment);
+    let mut rows = Vec::new();
+    for (joint, described) in model.joints.iter().zip(&scene.joints) {
+        let times = (moment.state.time(scene), scene.stepping.step);
+        let bodies = joint.ends.map(|end| end.body);
+        joint.rows(described, &moment.state.bodies, times, |row| rows.push((bodies, row)));
+    }
+    let count = moment.contacts.len();
+    let mut draft = Draft {
+        scene,
+        model,
+        moment,
+        level,
+        slots,
+        cones: Vec::with_capacity(count + rows.len()),
+        free_velocity: Vec::with_capacity(3 * count + rows.len()),
+        warm_start: Vec::with_capacity(3 * count + rows.len()),
+    };
+    let (mut contacts, mut frames) = (Vec::with_capacity(count), Vec::with_capacity(count));
+    for (index, contact) in moment.contacts.iter().enumerate() {
+        if let Some(frame) = draft.add_contact(contact) {
+            contacts.push(index as u32);
+            frames.push(frame);
+        }
+    }
+    let rows =
+        rows.iter().enumerate().map(|(index, (bodies, row))| draft.add_row(index, *bodies, row));
+    let rows = rows.collect();
+
+    let Draft { cones, free_velocity, mut warm_start, .. } = draft;
+    if level == Level::Position || !scene.stepping.warm_start {
+        warm_start.fill(0.0);
+    }
+    let rigid_body = |&index: &u32| {
+        let (body, state) = (&model.bodies[index as usize], &moment.state.bodies[index as usize]);
+        RigidBody { mass: body.mass, inertia: body.turned_inertia(&state.orientation) }
+    };
+    let rigid = Rigid::new(order.iter().map(rigid_body).collect(), frames, rows)?;
+    let problem = Problem::rigid(cones, rigid, free_velocity)?;
+    Ok(StepProblem { problem, warm_start, bodies: order, contacts })
+}
+
+/// Numbers the movable bodies as the contacts first meet them. Contacts come in spatial order, so a
+/// sweep then finds its bodies near each other in memory however the scene has mixed.
+fn number_bodies(model: &Model, moment: &Moment) -> (Vec<u32>, Vec<u32>) {
+    const UNSEEN: u32 = FIXED - 1;
+    let bodies = model.bodies.iter().zip(&moment.state.bodies);
+    let unseen = |moves: bool| if moves { UNSEEN } else { FIXED };
+    let mut slots: Vec<u32> =
+        bodies.map(|(body, now)| unseen(body.is_movable() && now.present)).collect();
+    let mut order = Vec::with_capacity(slots.len());
+    let count = slots.len() as u32;
+    let mut meet = |body: u32| {
+        if slots[body as usize] == UNSEEN {
+            slots[body as usize] = order.len() as u32;
+            order.push(body);
+        }
+    };
+    moment.contacts.iter().for_each(|contact| contact.bodies.into_iter().for_each(&mut meet));
+    (0..count).for_each(meet);
+    (slots, order)
+}
+
+impl Draft<'_> {
+    /// Adds the contact's rows, unless it takes no part in this step.
+    #[inline]
+    fn add_contact(&mut self, contact: &Contact) -> Option<RigidContact> {
+        let (stepping, states) = (&self.scene.stepping, &self.moment.state.bodies);
+        let [first, second] = contact.bodies.map(|body| body as usize);
+        let (normal, arms) = (contact.normal, contact.arms(&self.model.colliders, states));
+        let relative = |first: &Twist, second: &Twist| {
+            point_velocity(second, &arms[1]) - point_velocity(first, &arms[0])
+        };
+        let material = self.model.surfaces.between(contact.bodies);
+        let (mu, velocity, bias) = if self.level == Level::Position {
+            (0.0, Vector::zeros(), self.bias(contact.gap, true))
+        } else {
+            let bias = match stepping.scheme {
+                Scheme::AnitescuTasora => self.bias(contact.gap, true),
+                Scheme::MoreauJean => {
+                    let before =
+                        normal.dot(&relative(&states[first].twist(), &states[second].twist()));
+                    let midstep_gap = contact.gap + 0.5 * stepping.step * before;
+                    if midstep_gap > CLOSED_GAP * self.model.thinnest {
+                        return None;
+                    }
+                    material.restitution * before
+                }
+            };
+            (material.friction, relative(&self.moment.free[first], &self.moment.free[second]), bias)
+        };
+        let bodies = [self.slots[first], self.slots[second]];
+        let arm = |side: usize| if bodies[side] == FIXED { Vector::zeros() } else { arms[side] };
+        let frame =
+            RigidContact { bodies, normal, tangent: tangent_to(&normal), arms: [arm(0), arm(1)] };
+        let [_, tangent, other] = frame.axes();
+        let local = |vector: &Vector| [normal.dot(vector), tangent.dot(vector), other.dot(vector)];
+        let [along, across, sideways] = local(&velocity);
+        self.cones.push(Cone::Friction { mu });
+        self.free_velocity.extend_from_slice(&[along + bias, across, sideways]);
+        self.warm_start.extend_from_slice(&local(&contact.impulse));
+        Some(frame)
+    }
+
+    fn add_row(&mut self, index: usize, bodies: [Option<usize>; 2], row: &JointRow) -> RigidRow {
+        let mut velocity = self.bias(row.error, row.is_stop);
+        if self.level == Level::Velocity {
+            velocity -= row.speed;
+            for (body, [linear, angular]) in bodies.iter().zip(&row.gradients) {
+                let [v, omega] = body.map(|body| self.moment.free[body]).unwrap_or_default();
+                velocity += linear.dot(&v) + angular.dot(&omega);
+            }
+        }
+        self.cones.push(if row.is_stop { Cone::Unilateral } else { Cone::Bilateral { rows: 1 } });
+        self.free_velocity.push(velocity);
+        self.warm_start.push(self.moment.state.joint_impulses.get(index).copied().unwrap_or(0.0));
+        RigidRow {
+            bodies: bodies.map(|body| body.map_or(FIXED, |body| self.slots[body])),
+            jacobians: row
+                .gradients
+                .map(|twist| Vector6::from_iterator(twist.iter().flatten().copied())),
+        }
+    }
+
+    /// The term `Φ/h` of a row. An open gap keeps it whole, so that it may close in one step.
+    #[inline]
+    fn bias(&self, error: f64, is_gap: bool) -> f64 {
+        let whole = error / self.scene.stepping.step;
+        let open = if is_gap { whole.max(0.0) } else { 0.0 };
+        match self.scene.stepping.stabilization {
+            _ if self.level == Level::Position => whole,
+            Stabilization::Scaled { factor } => open + factor * (whole - open),
+            Stabilization::Clamped { speed } => open + (whole - open).max(-speed).min(speed),
+            Stabilization::Post { .. } => open,
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! What a step reports.
+
+use signorini_problem::{Cone, Solution, Status};
+
+use super::{Simulation, StepProblem};
+
+/// The wall time of a step by phase, in seconds. The phases together cover the step.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Phases {
+    /// Finding contacts and carrying impulses over to them.
+    pub collision: f64,
+    /// Building the problem.
+    pub setup: f64,
+    /// The solver and the judge.
+    pub solve: f64,
+    /// Moving the bodies, sources and sinks, and this report.
+    pub integrate: f64,
+    /// Post-stabilisation, with its own collision detection and solve.
+    pub stabilize: f64,
+}
+
+impl Phases {
+    /// The whole step.
+    pub fn total(&self) -> f64 {
+        self.collision + self.setup + self.solve + self.integrate + self.stabilize
+    }
+}
+
+/// One step's solve, and the state at its end.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct StepReport {
+    /// Counted from 1.
+    pub step: u64,
+    /// At the end of the step, in seconds.
+    pub time: f64,
+    /// Movable bodies present.
+    pub bodies: usize,
+    /// Potential contacts: those in the problem.
+    pub contacts: usize,
+    /// Contacts with a positive normal impulse.
+    pub active_contacts: usize,
+    /// Equations of joints and motors.
+    pub bilateral_rows: usize,
+    /// How the solve ended.
+    pub status: Status,
+    /// Iterations of the solve.
+    pub iterations: u64,
+    /// The judge's residual.
+    pub residual: f64,
+    /// The fastest forbidden approach at a contact or a stop, or speed along a bilateral row.
+    pub speed_violation: f64,
+    /// The deepest overlap, in metres.
+    pub max_penetration: f64,
+    /// The largest error in a joint's lengths, in metres.
+    pub joint_drift: f64,
+    /// The largest error in a joint's angles, in radians.
+    pub joint_angle_drift: f64,
+    /// Of the movable bodies, in joules.
+    pub kinetic_energy: f64,
+    /// Of gravity, from the origin, and of springs, in joules.
+    pub potential_energy: f64,
+    /// Wall time by phase.
+    pub seconds: Phases,
+}
+
+impl StepReport {
+    pub(super) fn record_solve(&mut self, posed: &StepProblem, solution: &Solution) {
+        (self.status, self.iterations) = (solution.status, solution.iterations);
+        (self.residual, self.contacts) = (solution.residual, posed.contacts.len());
+        let mut violation = 0.0;
+        for (cone, rows) in posed.problem.blocks() {
+            let mut forbidden = -solution.velocities[rows.start];
+            match cone {
+                Cone::Friction { .. } => {
+                    self.active_contacts += usize::from(solution.impulses[rows.start] > 0.0);
+                }
+                Cone::Bilateral { .. } => {
+                    self.bilateral_rows += 1;
+                    forbidden = forbidden.abs();
+                }
+                _ => {}
+            }
+            raise(&mut violation, forbidden);
+        }
+        self.speed_violation = violation;
+    }
+
+    pub(super) fn record_state(&mut self, simulation: &Simulation) {
+        let (Simulation { scene, model, .. }, states) = (simulation, simulation.bodies());
+        (self.step, self.time) = (simulation.steps(), simulation.time());
+        for contact in simulation.contacts() {
+            raise(&mut self.max_penetration, -contact.gap);
+        }
+        for (index, state) in simulation.movable_bodies() {
+            let (body, [velocity, spin]) = (&model.bodies[index], state.twist());
+            let momentum = body.turned_inertia(&state.orientation) * spin;
+            self.kinetic_energy +=
+                0.5 * (body.mass * velocity.norm_squared() + spin.dot(&momentum));
+            self.potential_energy -= body.mass * scene.gravity.dot(&state.position);
+            self.bodies += 1;
+        }
+        for (spring, (ends, length)) in scene.springs.iter().zip(&model.springs) {
+            let stretch = (ends[1].place(states).0 - ends[0].place(states).0).norm() - length;
+            self.potential_energy += 0.5 * spring.stiffness * stretch * stretch;
+        }
+        for (joint, described) in model.joints.iter().zip(&scene.joints) {
+            joint.rows(described, states, (self.time, scene.stepping.step), |row| {
+                let drift =
+                    if row.is_angle { &mut self.joint_angle_drift } else { &mut self.joint_drift };
+                raise(drift, if row.is_stop { -row.error } else { row.error.abs() });
+            });
+        }
+    }
+}
+
+/// Unlike `f64::max`, never turns 0 into −0.
+#[inline]
+fn raise(most: &mut f64, value: f64) {
+    if value > *most {
+        *most = value;
+    }
+}
