@@ -89,7 +89,8 @@ impl<'a> Builder<'a> {
             [line(first), line(second)]
         };
         let own = order[parts[part].blocks.clone()].iter().filter(|&&block| wanted(block as usize));
-        let slots = schedule::batches(own.map(|&block| (block, pair(block))), reach);
+        let own: Vec<_> = own.map(|&block| (block, pair(block))).collect();
+        let (slots, spaced) = schedule::batches(&own, reach);
         let mut batches = Vec::with_capacity(slots.len());
         for (index, slots) in slots.iter().enumerate() {
             batches.push(Batch::<Geometry, ROWS>::empty(index));
@@ -105,7 +106,7 @@ impl<'a> Builder<'a> {
                 batch.step[lane] = fill(&mut batch.geometry, LINE * index + lane, block as usize);
             }
         }
-        Group { batches, slots }
+        Group { batches, slots, spaced }
     }
 
     /// Between spheres `N_ii = diag(a, a + b, a + b)`, with `a = Σ1/m` and `b = Σr²/I`.

@@ -9,8 +9,12 @@ use fearless_simd::{f64x8, prelude::*};
 use signorini_problem::{Cone, Projector};
 
 use super::batch::{Batch, Jacobians, Line, Normals, get_lane, set_lane};
+use super::part::Group;
 use crate::first_order::Relaxation;
 use crate::state::LINE;
+
+/// How many batches ahead their data is asked for.
+const PREFETCH_DISTANCE: usize = 6;
 
 /// What a pass does to each block.
 #[derive(Clone, Copy)]
@@ -49,45 +53,67 @@ pub(super) trait Kernel<const ROWS: usize> {
         rule: Rule<'_>,
     ) -> [f64x8<S>; ROWS];
 
-    /// What `change` adds to the line of each lane's body on one `side`.
+    /// What `change` adds to the line of each lane's body on one `side`. `constants` are the last
+    /// two entries of those lines, the first negated for side 0.
     fn push<S: Simd>(
         &self,
         simd: S,
-        twists: &Twists<S>,
+        constants: [f64x8<S>; 2],
         change: [f64x8<S>; ROWS],
         side: usize,
     ) -> [f64x8<S>; LINE];
 }
 
 /// Runs `action` on every batch. `impulses` has `ROWS` lines for each.
+///
+/// A step ends in a square root and a division, for which its push has to wait. So the push is held
+/// back until the next batch has been read, if the batches are spaced.
 #[inline(always)]
 pub(super) fn pass<S: Simd, G, const ROWS: usize>(
     simd: S,
-    batches: &[Batch<G, ROWS>],
+    Group { batches, spaced, .. }: &Group<G, ROWS>,
     impulses: Lines<'_>,
     bodies: Lines<'_>,
     action: Action<'_>,
 ) where
     Batch<G, ROWS>: Kernel<ROWS>,
 {
-    for (index, batch) in batches.iter().enumerate() {
-        let read = bodies.source.unwrap_or(bodies.target);
-        let twists = [gather(simd, read, &batch.bodies[0]), gather(simd, read, &batch.bodies[1])];
-        let old = load(simd, &impulses.source.unwrap_or(impulses.target).as_chunks().0[index]);
-        let mut change = old;
-        if let Action::Step(rule) = action {
-            let mut new = batch.project(simd, &twists, old, rule);
-            let lambda = rule.relaxation.lambda;
-            for row in 0..ROWS {
-                if lambda != 1.0 {
-                    new[row] = new[row] * lambda + old[row] * (1.0 - lambda);
-                }
-                change[row] = new[row] - old[row];
-                new[row].store_array(&mut impulses.target[ROWS * index + row]);
+    let mut held: Option<(&Batch<G, ROWS>, _, [_; 2])> = None;
+    let mut index = 0;
+    while index < batches.len() || held.is_some() {
+        let mut next = None;
+        if let Some(batch) = batches.get(index).filter(|_| held.is_none() || *spaced) {
+            if let Some(ahead) = batches.get(index + PREFETCH_DISTANCE) {
+                prefetch(ahead);
+                prefetch(
+                    &impulses.source.unwrap_or(impulses.target).as_chunks::<ROWS>().0
+                        [index + PREFETCH_DISTANCE],
+                );
             }
+            let read = bodies.source.unwrap_or(bodies.target);
+            let [a, b] =
+                [gather(simd, read, &batch.bodies[0]), gather(simd, read, &batch.bodies[1])];
+            let old = load(simd, &impulses.source.unwrap_or(impulses.target).as_chunks().0[index]);
+            let mut change = old;
+            if let Action::Step(rule) = action {
+                let mut new = batch.project(simd, &[a, b], old, rule);
+                let lambda = rule.relaxation.lambda;
+                for row in 0..ROWS {
+                    if lambda != 1.0 {
+                        new[row] = new[row] * lambda + old[row] * (1.0 - lambda);
+                    }
+                    change[row] = new[row] - old[row];
+                    new[row].store_array(&mut impulses.target[ROWS * index + row]);
+                }
+            }
+            next = Some((batch, change, [[-a[6], a[7]], [b[6], b[7]]]));
+            index += 1;
         }
-        scatter(simd, bodies.target, &batch.bodies[0], batch.push(simd, &twists, change, 0));
-        scatter(simd, bodies.target, &batch.bodies[1], batch.push(simd, &twists, change, 1));
+        if let Some((batch, change, [a, b])) = held {
+            scatter(simd, bodies.target, &batch.bodies[0], batch.push(simd, a, change, 0));
+            scatter(simd, bodies.target, &batch.bodies[1], batch.push(simd, b, change, 1));
+        }
+        held = next;
     }
 }
 
@@ -101,8 +127,8 @@ impl Kernel<3> for Batch<Normals, 3> {
         rule: Rule<'_>,
     ) -> [f64x8<S>; 3] {
         let (normal, mut velocity) = (load(simd, &self.geometry.0), load(simd, &self.free));
-        let [mu, step] = load(simd, &[self.limit, self.step]);
-        let step = step * rule.relaxation.factor;
+        let mu = f64x8::load_array_ref(simd, &self.limit);
+        let step = f64x8::load_array_ref(simd, &self.step) * rule.relaxation.factor;
         let (mut spin, mut trial) = (old, old);
         for k in 0..3 {
             spin[k] = a[3 + k] * a[7] + b[3 + k] * b[7];
@@ -128,16 +154,16 @@ impl Kernel<3> for Batch<Normals, 3> {
     fn push<S: Simd>(
         &self,
         simd: S,
-        twists: &Twists<S>,
+        [linear, angular]: [f64x8<S>; 2],
         change: [f64x8<S>; 3],
-        side: usize,
+        _: usize,
     ) -> [f64x8<S>; LINE] {
         let torque = cross(change, load(simd, &self.geometry.0));
-        let linear = if side == 0 { -twists[0][6] } else { twists[1][6] };
+
         let mut line = [f64x8::splat(simd, 0.0); LINE];
         for k in 0..3 {
             line[k] = change[k] * linear;
-            line[3 + k] = torque[k] * twists[side][7];
+            line[3 + k] = torque[k] * angular;
         }
         line
     }
@@ -152,8 +178,8 @@ impl<const ROWS: usize> Kernel<ROWS> for Batch<Jacobians<ROWS>, ROWS> {
         old: [f64x8<S>; ROWS],
         rule: Rule<'_>,
     ) -> [f64x8<S>; ROWS] {
-        let [limit, step] = load(simd, &[self.limit, self.step]);
-        let step = step * rule.relaxation.factor;
+        let limit = f64x8::load_array_ref(simd, &self.limit);
+        let step = f64x8::load_array_ref(simd, &self.step) * rule.relaxation.factor;
         let (mut velocity, mut trial) = (load(simd, &self.free), old);
         for row in 0..ROWS {
             for side in 0..2 {
@@ -186,7 +212,7 @@ impl<const ROWS: usize> Kernel<ROWS> for Batch<Jacobians<ROWS>, ROWS> {
     fn push<S: Simd>(
         &self,
         simd: S,
-        _: &Twists<S>,
+        _: [f64x8<S>; 2],
         change: [f64x8<S>; ROWS],
         side: usize,
     ) -> [f64x8<S>; LINE] {
@@ -228,6 +254,23 @@ fn project_round<S: Simd>(normal: f64x8<S>, slip: f64x8<S>, mu: f64x8<S>) -> (f6
     let normal = normal.max(0.0).max(on_surface);
     let radius = mu * normal;
     (normal, radius / slip.max(f64::MIN_POSITIVE).max(radius))
+}
+
+/// Asks for `data` to be brought into cache. A batch takes too long for the processor to look past
+/// it, so without this every batch would wait for memory.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
+fn prefetch<T>(data: &T) {
+    #[cfg(target_arch = "x86_64")]
+    for offset in (0..size_of::<T>()).step_by(size_of::<Line>()) {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        let address = std::ptr::from_ref(data).cast::<i8>().wrapping_add(offset);
+        // SAFETY: every x86-64 processor has SSE, and a prefetch neither reads nor faults.
+        #[allow(unsafe_code)]
+        unsafe {
+            _mm_prefetch::<_MM_HINT_T0>(address)
+        };
+    }
 }
 
 #[inline(always)]

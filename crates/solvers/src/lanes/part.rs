@@ -17,6 +17,8 @@ pub(super) struct Group<Geometry, const ROWS: usize> {
     pub(super) batches: Vec<Batch<Geometry, ROWS>>,
     /// The block in each lane.
     pub(super) slots: Vec<[u32; LINE]>,
+    /// Whether no batch shares a body with the one before.
+    pub(super) spaced: bool,
 }
 
 pub(super) struct Part {
@@ -106,7 +108,7 @@ impl Part {
                 let source = impulses.source.map(|source| &source[$span.clone()]);
                 let own = Lines { source, target: &mut impulses.target[$span] };
                 let bodies = Lines { source: bodies.source, target: &mut *bodies.target };
-                dispatch!(level, simd => kernel::pass(simd, &$group.batches, own, bodies, action));
+                dispatch!(level, simd => kernel::pass(simd, &$group, own, bodies, action));
             };
         }
         run!(self.spheres, spheres);

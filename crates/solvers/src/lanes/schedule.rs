@@ -25,6 +25,9 @@ pub(super) const SPARE_LINES: usize = 2 * LINE;
 /// The fewest blocks in a part. Its last batches are partly empty, so it should not be small.
 const PART_BLOCKS: usize = 6144;
 
+/// The fewest blocks that are worth spacing.
+const SPACED_BLOCKS: usize = 512;
+
 pub(super) struct Schedule {
     /// The blocks, by the number of their earlier body.
     pub(super) order: Vec<u32>,
@@ -135,51 +138,52 @@ impl Search {
     }
 }
 
-/// Fills batches of [`LINE`] blocks that share no body.
+/// Fills batches of [`LINE`] blocks that share no body, and says whether they are *spaced*: whether
+/// no batch shares a body with the one before, so that the processor can overlap the two.
 ///
-/// Each block takes the first free place among the 64 oldest open batches, so the batches follow
-/// the order of the blocks and their bodies stay in cache. Where there is room, a body also skips
-/// a batch between uses, which lets the processor overlap consecutive batches.
+/// Each block takes the first free place among the 63 oldest open batches, so the batches follow
+/// the order of the blocks and their bodies stay in cache. Spacing leaves more lanes empty at the
+/// end, so only a long list is spaced.
 pub(super) fn batches(
-    blocks: impl Iterator<Item = (u32, [Option<u32>; 2])>,
+    blocks: &[(u32, [Option<u32>; 2])],
     lines: usize,
-) -> Vec<[u32; LINE]> {
+) -> (Vec<[u32; LINE]>, bool) {
+    let spaced = blocks.len() >= SPACED_BLOCKS;
     let mut batches: Vec<[u32; LINE]> = Vec::new();
     let mut filled: Vec<u8> = Vec::new();
-    // Bit k of a mask stands for batch `oldest + k`; a body's mask keeps the `oldest` of its time.
-    let (mut oldest, mut full) = (0, 0u64);
-    let mut masks = vec![(0u64, 0usize); lines];
-    for (block, pair) in blocks {
-        let mask_of = |masks: &[(u64, usize)], line: Option<u32>, oldest: usize| {
-            let (mask, base) = line.map_or((0, oldest), |line| masks[line as usize]);
-            mask.checked_shr((oldest - base).min(64) as u32).unwrap_or(0)
+    // Bit k of a mask stands for batch `base + k − 1`. Bit 0 is thus the last closed batch, from
+    // which the first open one must keep its distance. A body's mask keeps the base of its time.
+    let (mut base, mut full) = (0, 1u64);
+    let mut masks = vec![(0u64, 0usize); if blocks.is_empty() { 0 } else { lines }];
+    for &(block, pair) in blocks {
+        let mask_of = |masks: &[(u64, usize)], line: Option<u32>, base: usize| {
+            let (mask, old) = line.map_or((0, base), |line| masks[line as usize]);
+            mask.checked_shr((base - old).min(64) as u32).unwrap_or(0)
         };
-        let (own, place) = loop {
-            let own = [mask_of(&masks, pair[0], oldest), mask_of(&masks, pair[1], oldest)];
+        let (own, bit) = loop {
+            let own = [mask_of(&masks, pair[0], base), mask_of(&masks, pair[1], base)];
             let used = own[0] | own[1];
-            let open = batches.len().saturating_sub(oldest) as u32;
-            let first = (used | full).trailing_ones();
-            let spaced = (used | used << 1 | used >> 1 | full).trailing_ones();
-            match if spaced < open { spaced } else { first } {
-                64 => (oldest, full) = (oldest + 1, full >> 1),
-                place => break (own, place as usize),
+            let barred = if spaced { used | used << 1 | used >> 1 } else { used };
+            match (barred | full).trailing_ones() {
+                64 => (base, full) = (base + 1, full >> 1 | 1),
+                bit => break (own, bit),
             }
         };
-        if oldest + place == batches.len() {
-            batches.push([EMPTY; LINE]);
-            filled.push(0);
+        let index = base + bit as usize - 1;
+        if index >= batches.len() {
+            batches.resize(index + 1, [EMPTY; LINE]);
+            filled.resize(index + 1, 0);
         }
-        let count = &mut filled[oldest + place];
-        batches[oldest + place][usize::from(*count)] = block;
-        *count += 1;
-        full |= u64::from(usize::from(*count) == LINE) << place;
+        batches[index][usize::from(filled[index])] = block;
+        filled[index] += 1;
+        full |= u64::from(usize::from(filled[index]) == LINE) << bit;
         for (line, mask) in pair.into_iter().zip(own) {
             if let Some(line) = line {
-                masks[line as usize] = (mask | 1 << place, oldest);
+                masks[line as usize] = (mask | 1 << bit, base);
             }
         }
-        let closed = full.trailing_ones();
-        (oldest, full) = (oldest + closed as usize, full.checked_shr(closed).unwrap_or(0));
+        let closed = full.trailing_ones() - 1;
+        (base, full) = (base + closed as usize, full >> closed);
     }
-    batches
+    (batches, spaced)
 }
