@@ -1,0 +1,70 @@
+//! What an interrupted full run leaves for the next one.
+//!
+//! The files are MessagePack, because measurements hold NaN and infinity, which JSON cannot.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use signorini::formats::{FormatError, io};
+
+use crate::Result;
+
+const FORMAT: &str = "signorini-unfinished";
+const VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct Stored<T> {
+    format: String,
+    version: u32,
+    /// Everything that the value depends on. A value of another context is never used.
+    context: String,
+    value: T,
+}
+
+/// The unfinished work of one experiment. With no folder it keeps nothing.
+#[derive(Debug)]
+pub(crate) struct Shelf {
+    folder: Option<PathBuf>,
+}
+
+impl Shelf {
+    pub fn new(results: &Path, experiment: &str, keeps: bool) -> Self {
+        Self { folder: keeps.then(|| results.join(".unfinished").join(experiment)) }
+    }
+
+    fn path(&self, key: &str) -> Option<PathBuf> {
+        let name = key.replace(|symbol: char| !symbol.is_alphanumeric(), "-");
+        Some(self.folder.as_ref()?.join(name).with_extension("msgpack"))
+    }
+
+    pub fn get<T: DeserializeOwned>(&self, key: &str, context: &str) -> Result<Option<T>> {
+        let Some(path) = self.path(key).filter(|path| path.exists()) else { return Ok(None) };
+        let bytes = fs::read(&path).map_err(|error| FormatError::new(&path, error))?;
+        let stored: Stored<T> = rmp_serde::from_slice(&bytes)
+            .map_err(|_| FormatError::new(&path, "cannot resume from it; use --restart"))?;
+        let fits = (&*stored.format, stored.version) == (FORMAT, VERSION)
+            && stored.context == format!("{key} {context}");
+        Ok(fits.then_some(stored.value))
+    }
+
+    pub fn put<T: Serialize>(&self, key: &str, context: &str, value: &T) -> Result {
+        let (Some(folder), Some(path)) = (&self.folder, self.path(key)) else { return Ok(()) };
+        fs::create_dir_all(folder).map_err(|error| FormatError::new(folder, error))?;
+        let context = format!("{key} {context}");
+        let stored = Stored { format: FORMAT.into(), version: VERSION, context, value };
+        let write = |out: &mut dyn std::io::Write| {
+            rmp_serde::encode::write_named(out, &stored).map_err(std::io::Error::other)
+        };
+        Ok(io::write_atomic(path, write)?)
+    }
+
+    pub fn clear(&self) -> Result {
+        let Some(folder) = self.folder.as_ref().filter(|path| path.exists()) else { return Ok(()) };
+        fs::remove_dir_all(folder).map_err(|error| FormatError::new(folder, error))?;
+        // This fails, as it should, while another experiment is unfinished.
+        drop(folder.parent().map(fs::remove_dir));
+        Ok(())
+    }
+}
