@@ -3,6 +3,7 @@
 //! The only crate that names `faer`. Its generic code takes minutes to compile, so it is
 //! instantiated here once, behind plain functions.
 
+pub mod block;
 mod lu;
 
 pub use lu::Lu;
@@ -17,4 +18,7 @@ pub enum FactorError {
     /// The factors do not fit in memory.
     #[error("the factors do not fit in memory")]
     TooLarge,
+    /// The deadline passed first.
+    #[error("the time ran out during a factorisation")]
+    OutOfTime,
 }
