@@ -9,7 +9,7 @@ use std::array::from_fn;
 use signorini_problem::{Cone, Law, Projector};
 use signorini_sparse::block::{Block, identity};
 
-use super::{dot, minus};
+use super::{dot, minus, slip};
 
 /// A point whose tangent is this near the round cone, relatively, is on an edge of the pyramid.
 const ON_EDGE: f64 = 1e-12;
@@ -30,8 +30,8 @@ impl ConeMap {
         &self.projector
     }
 
-    /// Whether the normal and the tangents may have different steps ρ.
-    pub(crate) fn is_separable(&self) -> bool {
+    /// Whether the law is Coulomb's, under which normal and tangents may have different steps ρ.
+    pub(crate) fn is_coulomb(&self) -> bool {
         self.coulomb
     }
 
@@ -54,9 +54,9 @@ impl ConeMap {
             Some(_) if self.coulomb && z[0] <= 0.0 => [0.0; B],
             Some(_) if self.coulomb && self.is_faceted(cone) => self.on_polygon(cone, z).0,
             Some(mu) if self.coulomb => {
-                let (radius, squared) = (mu * z[0], slip_squared(&z));
-                if squared > radius * radius {
-                    let shrink = radius / squared.sqrt();
+                let (radius, slip) = (mu * z[0], slip(&z));
+                if slip > radius {
+                    let shrink = radius / slip;
                     z[1..].iter_mut().for_each(|tangent| *tangent *= shrink);
                 }
                 z
@@ -81,7 +81,7 @@ impl ConeMap {
                 false => pyramid_derivative(mu, z, &self.apply(cone, *z)),
             };
         }
-        let slip = slip_squared(z).sqrt();
+        let slip = slip(z);
         let normal = if self.coulomb { z[0] } else { (z[0] + mu * slip) / (1.0 + mu * mu) };
         if normal <= 0.0 {
             return None;
@@ -135,11 +135,6 @@ impl ConeMap {
     }
 }
 
-#[inline]
-fn slip_squared<const B: usize>(z: &[f64; B]) -> f64 {
-    z[1..].iter().map(|tangent| tangent * tangent).sum()
-}
-
 /// The orthogonal projector on the face, edge or interior of the pyramid that holds `nearest`.
 fn pyramid_derivative<const B: usize>(
     mu: f64,
@@ -150,7 +145,7 @@ fn pyramid_derivative<const B: usize>(
     let outward = minus(z, nearest);
     if nearest[0] <= 0.0 {
         None
-    } else if slip_squared(nearest).sqrt() >= (1.0 - ON_EDGE) * mu * nearest[0] {
+    } else if slip(nearest) >= (1.0 - ON_EDGE) * mu * nearest[0] {
         Some(onto(nearest))
     } else if dot(&outward, &outward) == 0.0 {
         Some(identity(1.0))

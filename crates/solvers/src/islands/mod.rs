@@ -5,14 +5,19 @@
 //! rows are padded with rows that stay zero, and long bilateral cones are cut into blocks.
 
 mod cone_map;
+mod factors;
+mod smoother;
+mod solve;
 mod split;
 
 use std::array::from_fn;
 
-pub(crate) use cone_map::ConeMap;
+use cone_map::ConeMap;
+pub(crate) use factors::{Factors, Memory};
 use signorini_problem::Cone;
 use signorini_sparse::block::BlockMatrix;
-pub(crate) use split::split;
+pub(crate) use smoother::Smoother;
+pub(crate) use solve::{Family, Goal, Halt, Islands, Method, Tally, prepare};
 
 /// One block row: a cone, or a piece of a bilateral one.
 #[derive(Clone, Copy, Debug)]
@@ -33,29 +38,42 @@ pub(crate) struct Island<const B: usize> {
     pub(crate) map: ConeMap,
 }
 
+/// Scaled impulses on an island, with their velocities and their part of the judge's `‖e‖`.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Point<const B: usize> {
+    pub(crate) impulses: Vec<[f64; B]>,
+    pub(crate) velocities: Vec<[f64; B]>,
+    /// Infinite if the impulses are not finite.
+    pub(crate) error: f64,
+}
+
 impl<const B: usize> Island<B> {
     pub(crate) fn size(&self) -> usize {
         self.nodes.len()
     }
 
-    /// Takes the island's part of d.
-    pub(crate) fn set_free_velocity(&mut self, free_velocity: &[f64]) {
-        self.free = self.gather(free_velocity, |root| 1.0 / root);
+    /// Brings the velocities and the error up to date with the impulses.
+    pub(crate) fn measure(&self, point: &mut Point<B>) {
+        let velocity = |(row, free): (usize, &[f64; B])| {
+            self.matrix.add_row_product(row, &point.impulses, *free)
+        };
+        point.velocities.clear();
+        point.velocities.extend(self.free.iter().enumerate().map(velocity));
+        let rows = self.nodes.iter().zip(&point.impulses).zip(&point.velocities);
+        let error = norm(rows.map(|((node, x), u)| self.map.error(node.cone, x, u)));
+        // As for the judge, runaway impulses must not pass by cancellation.
+        let rounding = f64::EPSILON * norm(point.impulses.iter().copied());
+        let finite = (error + rounding).is_finite();
+        point.error = if finite { error.max(rounding) } else { f64::INFINITY };
     }
 
-    /// The island's part of the problem's impulses, scaled.
-    pub(crate) fn read(&self, impulses: &[f64]) -> Vec<[f64; B]> {
-        self.gather(impulses, |root| root)
+    /// The error of zero impulses, which is the natural unit of impulses and velocities.
+    pub(crate) fn load(&self) -> f64 {
+        let rows = self.nodes.iter().zip(&self.free);
+        norm(rows.map(|(node, free)| self.map.error(node.cone, &[0.0; B], free)))
     }
 
-    /// The reverse of [`read`](Self::read).
-    pub(crate) fn write(&self, scaled: &[[f64; B]], impulses: &mut [f64]) {
-        for (node, scaled) in self.nodes.iter().zip(scaled) {
-            let rows = impulses[node.start..][..node.cone.rows()].iter_mut();
-            rows.zip(scaled).for_each(|(impulse, scaled)| *impulse = scaled / node.root);
-        }
-    }
-
+    /// The island's part of a vector of the problem, each row times `weight(√g)`.
     fn gather(&self, values: &[f64], weight: impl Fn(f64) -> f64) -> Vec<[f64; B]> {
         let of_node = |node: &Node| {
             let (rows, weight) = (&values[node.start..][..node.cone.rows()], weight(node.root));
@@ -64,18 +82,20 @@ impl<const B: usize> Island<B> {
         self.nodes.iter().map(of_node).collect()
     }
 
-    /// `out = N·impulses + d`.
-    pub(crate) fn velocities(&self, impulses: &[[f64; B]], out: &mut [[f64; B]]) {
-        for (row, (out, free)) in out.iter_mut().zip(&self.free).enumerate() {
-            *out = self.matrix.add_row_product(row, impulses, *free);
+    /// Writes scaled impulses, given in multiples of `unit`, among those of the problem.
+    fn scatter(&self, scaled: &[[f64; B]], unit: f64, impulses: &mut [f64]) {
+        for (node, scaled) in self.nodes.iter().zip(scaled) {
+            let (rows, weight) =
+                (&mut impulses[node.start..][..node.cone.rows()], unit / node.root);
+            rows.iter_mut().zip(scaled).for_each(|(impulse, scaled)| *impulse = scaled * weight);
         }
     }
+}
 
-    /// The island's part of the judge's `‖e‖`.
-    pub(crate) fn error(&self, impulses: &[[f64; B]], velocities: &[[f64; B]]) -> f64 {
-        let rows = self.nodes.iter().zip(impulses).zip(velocities);
-        norm(rows.map(|((node, x), u)| self.map.error(node.cone, x, u)))
-    }
+/// The length of the part of `z` after its first entry.
+#[inline]
+pub(crate) fn slip<const B: usize>(z: &[f64; B]) -> f64 {
+    z[1..].iter().map(|tangent| tangent * tangent).sum::<f64>().sqrt()
 }
 
 #[inline]

@@ -11,7 +11,7 @@ use super::{ConeMap, Island, Node};
 const SMALLEST_ISLAND: usize = 24;
 
 /// The islands of `problem`, whose friction cones have at most `B` rows.
-pub(crate) fn split<const B: usize>(problem: &Problem, law: Law) -> Vec<Island<B>> {
+pub(super) fn split<const B: usize>(problem: &Problem, law: Law) -> Vec<Island<B>> {
     let (matrix, nodes) = (problem.assemble(), nodes::<B>(problem));
     let mut owners = Vec::with_capacity(problem.rows());
     for (index, node) in nodes.iter().enumerate() {
@@ -100,8 +100,8 @@ impl Builder<'_> {
             let diagonal = pattern.diagonal(index);
             let blocks = matrix.blocks_mut();
             (node.cone.rows()..B).for_each(|padding| blocks[diagonal][padding][padding] = 1.0);
-            for row in 0..node.cone.rows() {
-                let entries = self.matrix.row(node.start + row);
+            let rows = (0..node.cone.rows()).map(|row| (row, self.matrix.row(node.start + row)));
+            for (row, entries) in rows {
                 for (&column, value) in entries.col_indices().iter().zip(entries.values()) {
                     let owner = self.owners[column] as usize;
                     let other = &self.nodes[owner];

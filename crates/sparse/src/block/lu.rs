@@ -36,13 +36,13 @@ pub struct BlockLu<const B: usize> {
 }
 
 impl<const B: usize> BlockLu<B> {
-    /// Factors the part of a matrix that `plan` keeps. `block(row, slot)` gives its blocks.
+    /// Factors the part of a matrix that `plan` keeps. `block(row, column, slot)` gives its blocks.
     pub fn factor(
         &mut self,
         pattern: &Pattern,
         plan: &Elimination,
         deadline: Option<Instant>,
-        block: impl Fn(usize, usize) -> Block<B>,
+        block: impl Fn(usize, usize, usize) -> Block<B>,
     ) -> Result<(), FactorError> {
         self.reserve(plan)?;
         let (size, mut work) = (plan.order.len(), 0);
@@ -50,12 +50,13 @@ impl<const B: usize> BlockLu<B> {
             let (row, mut top) = (row as usize, size);
             self.visitors[place] = place as u32;
             for (other, slot) in plan.earlier(pattern, row, place) {
-                let left = block(row, slot);
-                let above = block(plan.order[other] as usize, pattern.mirrors[slot] as usize);
+                let column = plan.order[other] as usize;
+                let left = block(row, column, slot);
+                let above = block(column, row, pattern.mirrors[slot] as usize);
                 self.front[other] = from_fn(|i| from_fn(|j| [left[i][j], above[j][i]]));
                 top = self.climb(plan, other, place as u32, top);
             }
-            let mut pivot = block(row, pattern.diagonal(row));
+            let mut pivot = block(row, row, pattern.diagonal(row));
             for at in top..size {
                 work += self.eliminate(plan, self.reach[at] as usize, place, &mut pivot);
             }
