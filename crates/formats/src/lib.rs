@@ -30,6 +30,7 @@ mod parts;
 mod problem;
 mod siconos;
 mod solution;
+mod triangle;
 mod triplets;
 
 pub use error::FormatError;
@@ -37,4 +38,5 @@ pub use market::MatrixMarket;
 pub use problem::{conversion_notes, read_problem, write_assembled, write_problem};
 pub use siconos::{SiconosKind, read_siconos};
 pub use solution::{StoredSolution, print_solution, read_solution, write_solution};
+pub use triangle::{mirror_mass, triangle_warning};
 pub use triplets::MAX_ROWS;

@@ -126,7 +126,11 @@ fn parse_matrix(text: &str) -> Fallible<Triplets> {
     if layout == "array" {
         for column in (0..width).take_while(|_| height > 0) {
             for row in mirror.map_or(0, |(_, below)| column + below)..height {
-                matrix.push_nonzero(row, column, words.real(what)?);
+                let value = words.real(what)?;
+                // Only +0 is left out, so that a vector keeps the sign of its zeros.
+                if value.to_bits() != 0 {
+                    matrix.push(row, column, value);
+                }
             }
         }
     } else {
@@ -172,7 +176,10 @@ pub(crate) fn parse_vector(text: &str, backing: usize) -> Fallible<Vec<f64>> {
         height * width
     );
     let mut vector = vec![0.0; height * width];
-    matrix.iter().for_each(|(row, column, value)| vector[row + column] += value);
+    for (row, column, value) in matrix.iter() {
+        let entry = &mut vector[row + column];
+        *entry = if *entry == 0.0 { value } else { *entry + value };
+    }
     Ok(vector)
 }
 

@@ -3,7 +3,7 @@
 use nalgebra_sparse::{CscMatrix, CsrMatrix};
 use signorini_problem::{Cone, Factored, Problem};
 
-use crate::error::{Fallible, ensure, refuse};
+use crate::error::{Fallible, refuse};
 use crate::triplets::Triplets;
 
 /// A problem as a file states it, in the project's notation.
@@ -23,7 +23,7 @@ impl Parts {
             Self::Factored { mass, jacobian, momentum, offset } => {
                 let shape = [momentum.len(), offset.len()];
                 let mass = CscMatrix::from(&mass.checked("M", [shape[0]; 2], "the length of f")?);
-                check_both_triangles(&mass)?;
+
                 let jacobian = CscMatrix::from(&jacobian.checked("D", shape, "M and the cones")?);
                 Ok(Problem::factored(cones, Factored::new(mass, jacobian, momentum, offset)?)?)
             }
@@ -44,16 +44,9 @@ pub(crate) fn friction_cones(dimension: usize, mu: &[f64]) -> Fallible<Vec<Cone>
     mu.iter().map(|&mu| friction_cone(dimension, mu)).collect()
 }
 
-/// Finite-element codes often keep half of a symmetric matrix. Taken as it stands it would factor
-/// well and give wrong answers.
-fn check_both_triangles(mass: &CscMatrix<f64>) -> Fallible<()> {
-    let entries = || mass.triplet_iter().filter(|entry| *entry.2 != 0.0);
-    let upper = entries().any(|(row, column, _)| row < column);
-    let lower = entries().any(|(row, column, _)| row > column);
-    ensure!(
-        upper == lower,
-        "the mass matrix M is stored as its {} triangle only; store the whole symmetric matrix",
-        if upper { "upper" } else { "lower" }
-    );
-    Ok(())
+pub(crate) fn named(problem: Problem, name: Option<&str>) -> Problem {
+    match name {
+        Some(name) => problem.with_name(name),
+        None => problem,
+    }
 }

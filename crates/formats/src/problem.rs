@@ -8,6 +8,7 @@ use crate::error::{Fallible, FormatError, OtherKind, in_file, refuse};
 #[cfg(feature = "hdf5")]
 use crate::fclib;
 use crate::io::{Content, read_content};
+use crate::parts::named;
 use crate::{ccp, market, siconos};
 
 #[cfg(not(feature = "hdf5"))]
@@ -27,9 +28,10 @@ pub fn read_problem(path: impl AsRef<Path>) -> Result<Problem, FormatError> {
             Err(OtherKind(advice.into()).into())
         }
         Content::Text(text) if siconos::is_likely(&text) => siconos::parse(&text, None),
-        Content::Text(_) => {
-            let known = "it is not a problem file: not a JSON object, FCLIB HDF5 or Siconos text";
-            Err(OtherKind(known.into()).into())
+        Content::Text(text) => {
+            let start: String = text.trim_start().chars().take(16).collect();
+            let known = "not a JSON object, FCLIB HDF5 or Siconos text";
+            Err(OtherKind(format!("it starts with {start:?}, so it is {known}")).into())
         }
     })
 }
@@ -57,12 +59,9 @@ pub fn write_assembled(
     law: Law,
 ) -> Result<(), FormatError> {
     let (cones, free_velocity) = (problem.cones().to_vec(), problem.free_velocity().to_vec());
-    let mut assembled = Problem::assembled(cones, problem.assemble().into_owned(), free_velocity)
+    let assembled = Problem::assembled(cones, problem.assemble().into_owned(), free_velocity)
         .map_err(|error| FormatError::new(&path, error))?;
-    if let Some(name) = problem.name() {
-        assembled = assembled.with_name(name);
-    }
-    write_problem(path, &assembled.with_law(law))
+    write_problem(path, &named(assembled.with_law(law), problem.name()))
 }
 
 /// What a user should know about the file that [`write_problem`] makes of `problem`, a sentence

@@ -14,7 +14,7 @@ use self::matrix::{Compressed, StoredMatrix};
 use self::rigid::{Body, Contact, Row};
 use crate::error::{Fallible, FormatError, ensure, refuse};
 use crate::io::{Stamp, parse_json, write_json};
-use crate::parts::Parts;
+use crate::parts::{Parts, named};
 
 const STAMP: Stamp = Stamp { format: "ccp", version: 1 };
 
@@ -46,11 +46,7 @@ pub(crate) fn parse(text: String) -> Fallible<Problem> {
     drop(text);
     let law = file.law.as_deref().map_or(Ok(Law::CONVEX), Law::named)?.with_facets(file.facets)?;
     let name = file.name.take();
-    let problem = file.into_problem()?.with_law(law);
-    Ok(match name {
-        Some(name) => problem.with_name(name),
-        None => problem,
-    })
+    Ok(named(file.into_problem()?.with_law(law), name.as_deref()))
 }
 
 impl File {

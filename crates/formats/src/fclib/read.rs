@@ -7,7 +7,7 @@ use signorini_problem::{Cone, Law, Problem};
 use super::store::Source;
 use super::{COMPRESSED_COLUMNS, COMPRESSED_ROWS, GLOBAL, LOCAL};
 use crate::error::{Fallible, OtherKind, ensure, refuse};
-use crate::parts::{Parts, friction_cones};
+use crate::parts::{Parts, friction_cones, named};
 use crate::triplets::Triplets;
 
 pub(crate) fn read(path: &Path) -> Fallible<Problem> {
@@ -51,10 +51,8 @@ impl Group<'_> {
         cones.extend(std::iter::repeat_n(Cone::Bilateral { rows: 1 }, equalities));
         let problem = parts.into_problem(cones)?.with_law(Law::COULOMB);
         // A title is only a label, so an unreadable one does not cost the problem.
-        Ok(match self.source.text(&self.path("info/title")) {
-            Ok(title) if !title.trim().is_empty() => problem.with_name(title.trim()),
-            _ => problem,
-        })
+        let title = self.source.text(&self.path("info/title")).unwrap_or_default();
+        Ok(named(problem, Some(title.trim()).filter(|title| !title.is_empty())))
     }
 
     fn local(&self, rows: usize) -> Fallible<(Parts, usize)> {

@@ -80,7 +80,12 @@ pub(crate) fn parse_json<T: DeserializeOwned>(text: &str, stamp: Stamp) -> Falli
     }
     ensure!(!error.is_eof(), "the file is cut off: the JSON ends in line {}", error.line());
     ensure!(!error.is_syntax(), "it is not valid JSON: {error}");
-    Err(suggest(&error.to_string()).into())
+    const COUNT: &str = "a whole number ≥ 0";
+    let plain = [("f64", "a number"), ("usize", COUNT), ("u32", COUNT), ("u64", COUNT)];
+    let message = plain.iter().fold(error.to_string(), |message, (rust, words)| {
+        message.replace(&format!("expected {rust}"), &format!("expected {words}"))
+    });
+    Err(suggest(&message).into())
 }
 
 /// Adds the nearest right name to a message of serde's about an unknown field or variant. Any other

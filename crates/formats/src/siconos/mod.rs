@@ -14,7 +14,7 @@ use std::path::Path;
 
 use signorini_problem::{Cone, Law, Problem};
 
-use crate::error::{Fallible, FormatError, ensure, in_file, refuse};
+use crate::error::{Fallible, FormatError, ensure, in_file};
 use crate::io::{Words, read_text, real};
 use crate::parts::{Parts, friction_cones};
 
@@ -49,31 +49,35 @@ pub(crate) fn parse(text: &str, kind: Option<SiconosKind>) -> Fallible<Problem> 
     Ok(parts.into_problem(cones)?.with_law(Law::COULOMB))
 }
 
-/// A kind must account for the whole file, or a damaged global problem could pass for a local one
-/// with leftovers. If none does, the complaint of the one that got farthest is the telling one.
+/// The start of a small global problem also parses as a local one. So a kind must account for the
+/// whole file, and get at least as far as those that failed. If none does, the complaint of the one
+/// that got farthest is the telling one.
 fn first_that_fits(text: &str) -> Fallible<(Parts, Vec<Cone>)> {
     let mut farthest = (0, String::new());
-    for kind in [SiconosKind::Local, SiconosKind::Global, SiconosKind::Lcp] {
+    for kind in [SiconosKind::Global, SiconosKind::Local, SiconosKind::Lcp] {
         let mut words = Words::new(text);
-        match kind.read(&mut words).and_then(|found| check_end(words).map(|()| found)) {
-            Ok(found) => return Ok(found),
+        let found = kind.read(&mut words).and_then(|found| read_end(&mut words).map(|()| found));
+        match found {
+            Ok(found) if words.offset() >= farthest.0 => return Ok(found),
             Err(cause) if words.offset() > farthest.0 => {
                 farthest = (words.offset(), format!("{cause} (read as a Siconos {})", kind.name()));
             }
-            Err(_) => {}
+            // The kinds agree up to here, so nothing shows which one is meant.
+            Err(cause) if words.offset() == farthest.0 && kind == SiconosKind::Local => {
+                farthest.1 = format!("{cause} (read as Siconos text)");
+            }
+            Ok(_) | Err(_) => {}
         }
     }
     Err(farthest.1.into())
 }
 
 /// Real files end in one spare integer, or in prose.
-fn check_end(mut words: Words<'_>) -> Fallible<()> {
-    let spare = words.next().and_then(real);
-    let line = words.line();
-    let more = words.next().and_then(real);
-    if spare.is_some_and(|spare| spare.fract() != 0.0 || more.is_some()) {
-        refuse!("line {line}: there are more numbers than the sizes call for");
-    }
+fn read_end(words: &mut Words<'_>) -> Fallible<()> {
+    let Some(spare) = words.peek().and_then(real) else { return Ok(()) };
+    words.next();
+    let complete = spare.fract() == 0.0 && words.peek().and_then(real).is_none();
+    ensure!(complete, "line {}: there are more numbers than the sizes call for", words.line());
     Ok(())
 }
 

@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 use super::flags::{LawFlags, ProblemFile};
 use super::{Error, Outcome, output, progress};
 use crate::Problem;
-use crate::formats::{FormatError, MatrixMarket, conversion_notes, write_assembled, write_problem};
+use crate::formats::{
+    FormatError, MatrixMarket, conversion_notes, mirror_mass, write_assembled, write_problem,
+};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -22,6 +24,9 @@ pub(super) struct Args {
     /// Write N itself, not its factors or the bodies.
     #[arg(long)]
     assemble: bool,
+    /// Complete a symmetric mass matrix of which the file holds one triangle.
+    #[arg(long)]
+    mirror_mass: bool,
     #[command(flatten)]
     law: LawFlags,
     #[command(flatten)]
@@ -62,9 +67,16 @@ impl Market {
 }
 
 pub(super) fn run(args: Args) -> Result<Outcome, Error> {
-    let (spinner, path) = (progress::spinner("converting"), &args.file.path);
+    let path = &args.file.path;
     let in_parts = args.market != Market::default() || MatrixMarket::new(path).is_complete();
-    let problem = if in_parts { args.market.read(path)? } else { args.file.read()? };
+    let problem = if in_parts {
+        args.market.read(path)?
+    } else if args.mirror_mass {
+        mirror_mass(args.file.read_quietly()?).map_err(|error| FormatError::new(path, error))?
+    } else {
+        args.file.read()?
+    };
+    let spinner = progress::spinner("writing");
     let law = args.law.law(problem.law())?;
     let problem = problem.with_law(law);
     let notes = conversion_notes(&args.output, &problem)?;

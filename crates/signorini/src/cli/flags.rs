@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 
-use super::Error;
-use crate::formats::{FormatError, SiconosKind, read_problem, read_siconos};
+use super::{Error, output, progress};
+use crate::formats::{FormatError, SiconosKind, read_problem, read_siconos, triangle_warning};
 use crate::{Law, Problem, Settings};
 
 /// More threads than this is a slip of the hand, and would exhaust the system's.
@@ -30,7 +30,17 @@ enum Kind {
 }
 
 impl ProblemFile {
+    /// Reads the problem, and warns of a mass matrix that lacks a triangle.
     pub(super) fn read(&self) -> Result<Problem, FormatError> {
+        let problem = self.read_quietly()?;
+        if let Some(warning) = triangle_warning(&problem) {
+            output::note(format_args!("warning: {}: {warning}", self.path.display()));
+        }
+        Ok(problem)
+    }
+
+    pub(super) fn read_quietly(&self) -> Result<Problem, FormatError> {
+        let _spinner = progress::spinner("reading");
         match self.kind {
             None => read_problem(&self.path),
             Some(Kind::Local) => read_siconos(&self.path, SiconosKind::Local),

@@ -2,7 +2,8 @@
 
 use super::flags::ProblemFile;
 use super::output::Facts;
-use super::{Error, Outcome, progress};
+use super::{Error, Outcome};
+use crate::formats::triangle_warning;
 use crate::nalgebra_sparse::CsrMatrix;
 use crate::{Cone, Form, Judge, Problem};
 
@@ -24,13 +25,13 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<Outcome, Error> {
-    let spinner = progress::spinner("reading");
-    let problem = args.file.read()?;
-    let mut survey = Survey { problem: &problem, facts: Facts::default(), warnings: Vec::new() };
+    let problem = args.file.read_quietly()?;
+    let warnings = Vec::from_iter(triangle_warning(&problem));
+    let mut survey = Survey { problem: &problem, facts: Facts::default(), warnings };
     survey.cones();
     survey.matrix();
     survey.scaling();
-    drop(spinner);
+
     survey.facts.add("warnings", survey.warnings).print(args.json)?;
     Ok(Outcome::Done)
 }

@@ -47,13 +47,13 @@ pub(super) fn run(args: Args, registry: &Registry) -> Result<Outcome, Error> {
     }
     args.flags.start_threads()?;
 
-    let (spinner, start) = (progress::spinner("reading"), Instant::now());
+    let start = Instant::now();
     let problem = args.file.read()?;
     let guess = args.warm_start.as_ref().map(|path| read_impulses(path, &problem)).transpose()?;
     // The driver books the factorisation of M as set-up.
     let read_seconds = start.elapsed().as_secs_f64() - problem.factor_seconds();
 
-    spinner.set_message("solving");
+    let spinner = progress::spinner("solving");
     let mut run = Run::new(&problem).law(args.flags.law(problem.law())?).settings(settings);
     if let Some(guess) = &guess {
         run = run.warm_start(&guess.impulses);

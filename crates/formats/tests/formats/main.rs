@@ -1,0 +1,14 @@
+//! Tests of the file formats.
+
+mod as_saved;
+mod bad_input;
+mod corpus;
+#[cfg(feature = "hdf5")]
+mod fclib;
+mod fixed_files;
+mod limits;
+mod market;
+mod output;
+mod round_trip;
+mod support;
+mod table;

@@ -1,0 +1,11 @@
+//! End-to-end tests of the command line.
+
+mod bad_input;
+mod check;
+mod convert;
+mod help;
+mod inspect;
+#[cfg(target_os = "linux")]
+mod limits;
+mod solve;
+mod support;
