@@ -65,15 +65,21 @@ fn main() -> Result<(), Box<dyn Error>> {
         // Half of the inputs stay close to valid ones, where the deep checks are.
         let pool = if random.random() { seeds.len() } else { parents.len() };
         let mut bytes = parents[random.random_range(0..pool)].clone();
-        for _ in 0..random.random_range(1..=3) {
-            mutate(&mut bytes, &parents[random.random_range(0..pool)], &mut random);
+        for _ in 0..=random.random::<u8>().leading_zeros() {
+            if suffix == ".hdf5" {
+                (0..4).for_each(|_| overwrite(&mut bytes, &mut random));
+            } else {
+                mutate(&mut bytes, &parents[random.random_range(0..pool)], &mut random);
+            }
         }
         fs::write(&input, &bytes)?;
         let (start, outcome) = (Instant::now(), read(&input));
         assert!(start.elapsed() < SLOW, "reading took {:?}", start.elapsed());
         (runs, accepted) = (runs + 1, accepted + usize::from(outcome.is_ok()));
         let kind = outcome.err().map(|error| gist(error.cause()));
-        if outcomes.insert(kind) && parents.len() < MOST_PARENTS {
+        // Inputs that are still valid are the way to states that need several changes.
+        let promising = kind.is_none() && runs % 16 == 0;
+        if (outcomes.insert(kind) || promising) && parents.len() < MOST_PARENTS {
             parents.push(bytes);
         }
     }
@@ -97,9 +103,19 @@ fn market(path: &Path) -> Result<(), FormatError> {
     as_vector.read().or(as_matrix.read()).map(drop)
 }
 
-/// A message without the parts that quote the input.
+/// The plain words with which a message starts, before it quotes the input.
 fn gist(cause: &str) -> String {
-    cause.split(['"', '`']).step_by(2).flat_map(str::chars).filter(|c| c.is_alphabetic()).collect()
+    let own = cause.split(['"', '`', '\'']).next().unwrap_or_default();
+    own.split([' ', ':', ','])
+        .filter(|word| word.chars().all(|c| c.is_ascii_alphabetic()))
+        .collect()
+}
+
+/// Changes a byte in place: a binary file whose offsets have all moved is refused at the door.
+fn overwrite(bytes: &mut [u8], random: &mut ChaCha8Rng) {
+    let at = random.random_range(0..bytes.len());
+    let choices = [0, 1, 0x7f, 0xff, bytes[at].wrapping_add(1), random.random()];
+    bytes[at] = choices[random.random_range(0..choices.len())];
 }
 
 fn mutate(bytes: &mut Vec<u8>, other: &[u8], random: &mut ChaCha8Rng) {

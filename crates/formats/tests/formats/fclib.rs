@@ -8,7 +8,7 @@ use signorini_formats::{conversion_notes, read_problem, read_solution, write_pro
 use signorini_problem::{Cone, Law, Problem};
 
 use crate::round_trip::through;
-use crate::support::{assert_refused, dense, fixture, matrix, parse};
+use crate::support::{assert_refused, contents, dense, fixture, matrix, parse};
 
 const CONTACT: Cone = Cone::Friction { mu: 0.3 };
 const EQUALITY: Cone = Cone::Bilateral { rows: 1 };
@@ -38,6 +38,8 @@ fn global_with_an_equality_row() {
     assert_eq!(factored.momentum(), [3.0, 0.0, 8.0]);
     assert_eq!(factored.offset(), [0.0, 1.0, 0.5, 0.25]);
     assert_eq!(problem.cones(), [CONTACT, EQUALITY]);
+    // The same problem as the first release wrote it.
+    assert_eq!(contents(&read_problem(fixture("written.hdf5")).unwrap()), contents(&problem));
 }
 
 #[test]
