@@ -26,6 +26,7 @@ mod error;
 mod model;
 mod scene;
 mod simulation;
+mod tables;
 
 pub use collision::Contact;
 pub use error::{SceneError, StepError};
@@ -35,6 +36,7 @@ pub use scene::{
     WORLD,
 };
 pub use simulation::{BodyState, Phases, Simulation, StepProblem, StepReport};
+pub use tables::StepTable;
 
 /// A point or a vector in space.
 pub type Vector = nalgebra::Vector3<f64>;

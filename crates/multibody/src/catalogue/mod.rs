@@ -12,6 +12,7 @@
 mod bowling;
 mod column;
 mod incline;
+mod packing;
 
 use signorini_problem::{OptionError, Options, Parameter};
 
@@ -35,6 +36,7 @@ pub struct Entry {
 }
 
 const ENTRIES: &[Entry] = &[
+    Entry::new("packing", "spheres or convex shapes settling in a box", packing::read),
     Entry::new("column", "a stack of spheres or boxes with a heavy one on top", column::read),
     Entry::new("incline", "one box or sphere on a slope, from rest", incline::read),
     Entry::new("bowling", "a ball that slides, then rolls", bowling::read),

@@ -65,6 +65,15 @@ impl Chunk {
     }
 }
 
+/// The indices of every two of these centres and radii whose balls overlap or touch.
+pub(crate) fn overlapping(balls: impl Iterator<Item = (Vector, f64)>) -> Vec<[u32; 2]> {
+    let ball = |(index, (center, radius))| Ball { center, radius, index };
+    let grid = Grid::new(&(0..).zip(balls).map(ball).collect::<Vec<_>>());
+    let mut pairs = Vec::new();
+    grid.chunks().into_iter().for_each(|chunk| grid.add_pairs(chunk, usize::MAX, &mut pairs));
+    pairs
+}
+
 impl Grid {
     pub fn new(balls: &[Ball]) -> Self {
         let smallest = balls.iter().map(|ball| ball.radius).fold(f64::INFINITY, f64::min);
@@ -94,14 +103,13 @@ impl Grid {
         self.levels.iter().enumerate().flat_map(of_level).collect()
     }
 
-    /// Sets `pairs` to this chunk's share of the overlapping pairs. Stops once it has over `most`.
-    pub fn pairs(&self, chunk: Chunk, most: usize, pairs: &mut Vec<[u32; 2]>) {
+    /// Adds this chunk's share of the overlapping pairs. Stops once there are over `most`.
+    pub fn add_pairs(&self, chunk: Chunk, most: usize, pairs: &mut Vec<[u32; 2]>) {
         let level = &self.levels[chunk.level];
         let (cells, [row, layer]) = (level.cells.as_slice(), level.strides);
         // Half of the neighbouring rows; each pair of cells is then met once.
         let offsets = [row, layer - row, layer, layer + row];
         let mut starts = offsets.map(|offset| level.find(cells[chunk.balls.start] + offset - 1));
-        pairs.clear();
         for at in chunk.balls {
             let (ball, cell) = (&level.balls[at], cells[at]);
             level.scan(ball, at + 1, cell + 1, pairs);

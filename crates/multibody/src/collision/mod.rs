@@ -17,6 +17,7 @@ use rayon::prelude::*;
 pub(crate) use carry::carry_over;
 pub(crate) use collider::{Collider, Geometry};
 pub(crate) use convex::Convex;
+pub(crate) use grid::overlapping;
 pub(crate) use polytope::{Polytope, Polytopes};
 
 use crate::model::Model;
@@ -161,7 +162,8 @@ impl Detector<'_> {
     fn among_bounded(&self, grid: &Grid, shapes: usize) -> Option<Vec<Contact>> {
         let (most, found) = (PAIRS_PER_SHAPE * shapes + SPARE_PAIRS, AtomicUsize::new(0));
         let search = |chunk, pairs: &mut Vec<[u32; 2]>, contacts: &mut Vec<Contact>| {
-            grid.pairs(chunk, most.checked_sub(found.load(Ordering::Relaxed))?, pairs);
+            pairs.clear();
+            grid.add_pairs(chunk, most.checked_sub(found.load(Ordering::Relaxed))?, pairs);
             let total = found.fetch_add(pairs.len(), Ordering::Relaxed) + pairs.len();
             (total <= most).then(|| pairs.iter().for_each(|&pair| self.narrow(pair, contacts)))
         };

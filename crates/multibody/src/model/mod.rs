@@ -29,6 +29,8 @@ pub(crate) struct BodyModel {
     pub isotropic: bool,
     /// The centre of mass in the body's frame.
     pub center: Vector,
+    /// Of a ball around the centre of mass that holds its solid shapes.
+    pub radius: f64,
     /// Whether a joint or a spring holds it.
     pub attached: bool,
 }
@@ -135,10 +137,14 @@ fn compile(
     });
     let parts = parts.into_iter().collect::<Checked<Vec<_>>>()?;
     let material = scene.materials.get(&body.material).unwrap_or(&scene.material);
-    let model = mass::distribute(body, material.density, &parts)?;
+    let mut model = mass::distribute(body, material.density, &parts)?;
     for (geometry, mut pose) in parts {
         pose.translation.vector -= model.center;
-        colliders.push(Collider::new(index as u32, geometry, pose));
+        let collider = Collider::new(index as u32, geometry, pose);
+        if collider.geometry.half_thickness().is_some() {
+            model.radius = model.radius.max(collider.extent());
+        }
+        colliders.push(collider);
     }
     Ok(model)
 }

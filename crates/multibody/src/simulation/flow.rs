@@ -33,45 +33,35 @@ pub(super) fn drain_and_pour(scene: &Scene, model: &Model, state: &mut State) {
     // A stream for each step, so that a checkpoint need not hold the generator.
     let mut random = ChaCha8Rng::seed_from_u64(scene.seed);
     random.set_stream(state.steps);
-    let (time, radii) = (state.time(scene), bounding_radii(model));
+    let time = state.time(scene);
     for (source, queue) in scene.sources.values().zip(&mut state.queues) {
         if time >= source.start {
             // A blocked source saves up no more than one body.
             let allowance = source.rate.map_or(f64::MAX, |rate| rate * scene.stepping.step);
             queue.credit = queue.credit.min(1.0) + allowance;
-            pour(source, queue, &radii, &mut state.bodies, &mut random);
+            pour(source, queue, model, &mut state.bodies, &mut random);
         }
     }
-}
-
-/// For each movable body, the radius about its centre of mass that holds its solid parts.
-fn bounding_radii(model: &Model) -> Vec<f64> {
-    let mut radii = vec![0.0_f64; model.bodies.len()];
-    for collider in model.colliders.iter().filter(|part| part.geometry.half_thickness().is_some()) {
-        let body = collider.body as usize;
-        if model.bodies[body].is_movable() {
-            radii[body] = radii[body].max(collider.extent());
-        }
-    }
-    radii
 }
 
 fn pour(
     source: &Source,
     queue: &mut Queue,
-    radii: &[f64],
+    model: &Model,
     bodies: &mut [BodyState],
     random: &mut ChaCha8Rng,
 ) {
-    let largest = queue.waiting.iter().map(|&body| radii[body as usize]).fold(0.0, f64::max);
+    let largest =
+        queue.waiting.iter().map(|&body| model.bodies[body as usize].radius).fold(0.0, f64::max);
     let (low, high) = bounds(&source.region);
-    let balls = bodies.iter().zip(radii).filter(|(body, radius)| body.present && **radius > 0.0);
+    let balls =
+        bodies.iter().zip(&model.bodies).filter(|(now, body)| now.present && body.is_movable());
     let mut nearby: Vec<(Vector, f64)> = balls
-        .map(|(body, &radius)| (body.position, radius))
+        .map(|(now, body)| (now.position, body.radius))
         .filter(|(at, radius)| (at - at.sup(&low).inf(&high)).amax() < radius + largest)
         .collect();
     while let Some(&next) = queue.waiting.front().filter(|_| queue.credit >= 1.0) {
-        let radius = radii[next as usize];
+        let radius = model.bodies[next as usize].radius;
         let is_free = |place: &Vector| {
             nearby.iter().all(|(at, other)| (at - place).norm_squared() >= (radius + other).powi(2))
         };

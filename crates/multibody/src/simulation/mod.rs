@@ -4,6 +4,7 @@
 //! contacts of the new state. What a step reports therefore describes the state at its end.
 
 mod advance;
+mod checkpoint;
 mod flow;
 mod forces;
 mod posing;
@@ -98,6 +99,11 @@ impl Simulation {
     /// A body's mass; 0 unless it is movable.
     pub fn mass(&self, body: usize) -> f64 {
         self.model.bodies[body].mass
+    }
+
+    /// The radius of a ball around a body's centre of mass that holds its solid shapes.
+    pub fn radius(&self, body: usize) -> f64 {
+        self.model.bodies[body].radius
     }
 
     /// The contacts within the envelope now, each with its impulse in the last step.

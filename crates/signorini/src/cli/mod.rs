@@ -12,11 +12,15 @@ mod check;
 mod completions;
 mod convert;
 mod flags;
+mod generate;
 mod inspect;
 mod output;
 mod progress;
+mod scenes;
+mod simulate;
 mod solve;
 mod solvers;
+mod stepping;
 
 use std::fmt::Display;
 use std::process::ExitCode;
@@ -45,6 +49,12 @@ enum Command {
     Inspect(inspect::Args),
     /// Convert a problem between JSON, FCLIB and Matrix Market, or from Siconos text.
     Convert(convert::Args),
+    /// Step a scene, then save its contact problem.
+    Generate(generate::Args),
+    /// Run a scene.
+    Simulate(simulate::Args),
+    /// List the scenes and their keys.
+    Scenes(scenes::Args),
     /// List the solvers and their parameters.
     Solvers(solvers::Args),
     /// Print a completion script for a shell.
@@ -58,6 +68,9 @@ impl Command {
             Self::Check(args) => check::run(args),
             Self::Inspect(args) => inspect::run(args),
             Self::Convert(args) => convert::run(args),
+            Self::Generate(args) => generate::run(args, registry),
+            Self::Simulate(args) => simulate::run(args, registry),
+            Self::Scenes(args) => scenes::run(args),
             Self::Solvers(args) => solvers::run(args, registry),
             Self::Completions(args) => completions::run(args),
         }

@@ -8,7 +8,6 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 const TICK: Duration = Duration::from_millis(200);
 
 /// For work of `length` steps.
-#[allow(dead_code)]
 pub(super) fn bar(length: u64) -> ProgressBar {
     start(ProgressBar::new(length), "{bar:24} {pos}/{len} {elapsed} (about {eta} left) {wide_msg}")
 }

@@ -1,0 +1,65 @@
+//! Saves a run, and resumes it to the same bits.
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use signorini_formats::FormatError;
+use signorini_formats::io::{Stamp, read_json, write_json};
+
+use super::state::State;
+use super::{Moment, Simulation};
+use crate::error::{Checked, finite, require};
+use crate::model::Model;
+use crate::{Scene, SceneError, Vector};
+
+const STAMP: Stamp = Stamp { format: "ccp-checkpoint", version: 1 };
+
+/// How far from 1 the norm of a stored orientation may be.
+const UNIT_TOLERANCE: f64 = 1e-9;
+
+/// The contacts follow from the state, so only their impulses are kept.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Saved<'a> {
+    scene: Cow<'a, Scene>,
+    state: Cow<'a, State>,
+    impulses: Vec<Vector>,
+}
+
+impl Simulation {
+    /// Writes the scene and its state to one file, whole or not at all.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), FormatError> {
+        let (scene, state) = (Cow::Borrowed(&self.scene), Cow::Borrowed(&self.now.state));
+        let impulses = self.contacts().iter().map(|contact| contact.impulse).collect();
+        write_json(path, STAMP, &Saved { scene, state, impulses })
+    }
+
+    /// The simulation that [`save`](Self::save) wrote. With the same solver and settings it goes on
+    /// exactly as that one would have.
+    pub fn resume(path: impl AsRef<Path>) -> Result<Self, FormatError> {
+        restore(read_json(&path, STAMP)?).map_err(|error| FormatError::new(path.as_ref(), error))
+    }
+}
+
+fn restore(Saved { scene, state, impulses }: Saved) -> Checked<Simulation> {
+    let (scene, state) = (scene.into_owned(), state.into_owned());
+    let model = Model::new(&scene)?;
+    let count = scene.bodies.len();
+    let mut waiting = state.queues.iter().flat_map(|queue| &queue.waiting);
+    let fits = state.bodies.len() == count
+        && state.queues.len() == scene.sources.len()
+        && waiting.all(|&body| (body as usize) < count);
+    require!(fits, "the state does not belong to the scene");
+    require!(state.steps <= i64::MAX as u64, "the count of steps is out of range");
+    for (index, body) in state.bodies.iter().enumerate() {
+        let unit = (body.orientation.quaternion().norm() - 1.0).abs() <= UNIT_TOLERANCE;
+        require!(unit, "the orientation of body {index} is not a unit quaternion");
+        finite("positions", [&body.position.norm_squared()])?;
+    }
+    let mut now = Moment::new(&scene, &model, state).map_err(SceneError::new)?;
+    let (saved, found) = (impulses.len(), now.contacts.len());
+    require!(saved == found, "it has impulses for {saved} contacts, but its bodies make {found}");
+    now.contacts.iter_mut().zip(impulses).for_each(|(contact, impulse)| contact.impulse = impulse);
+    Ok(Simulation { scene, model, now })
+}

@@ -1,0 +1,112 @@
+//! A run as CSV: a row for each step, and a row for each body. Every cell is a number, so that
+//! any tool reads the files whole.
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use signorini_formats::FormatError;
+use signorini_formats::io::write_atomic;
+use signorini_problem::Status;
+
+use crate::{Simulation, StepReport};
+
+/// Each column's name and value.
+fn cells(report: &StepReport) -> Vec<(&'static str, String)> {
+    let (real, seconds) = (|value: f64| format!("{value:?}"), report.seconds);
+    vec![
+        ("step", report.step.to_string()),
+        ("time", real(report.time)),
+        ("bodies", report.bodies.to_string()),
+        ("contacts", report.contacts.to_string()),
+        ("active_contacts", report.active_contacts.to_string()),
+        ("bilateral_rows", report.bilateral_rows.to_string()),
+        ("converged", u8::from(report.status == Status::Converged).to_string()),
+        ("iterations", report.iterations.to_string()),
+        ("residual", real(report.residual)),
+        ("max_penetration", real(report.max_penetration)),
+        ("speed_violation", real(report.speed_violation)),
+        ("joint_drift", real(report.joint_drift)),
+        ("joint_angle_drift", real(report.joint_angle_drift)),
+        ("kinetic_energy", real(report.kinetic_energy)),
+        ("potential_energy", real(report.potential_energy)),
+        ("collision_seconds", real(seconds.collision)),
+        ("setup_seconds", real(seconds.setup)),
+        ("solve_seconds", real(seconds.solve)),
+        ("integrate_seconds", real(seconds.integrate)),
+        ("stabilize_seconds", real(seconds.stabilize)),
+        ("step_seconds", real(seconds.total())),
+    ]
+}
+
+fn header() -> String {
+    cells(&StepReport::default()).iter().map(|cell| cell.0).collect::<Vec<_>>().join(",") + "\n"
+}
+
+/// A CSV file that grows by a whole row each step, so a run that stops keeps what it has written.
+#[derive(Debug)]
+pub struct StepTable {
+    path: PathBuf,
+    file: File,
+}
+
+impl StepTable {
+    /// Starts the file anew.
+    pub fn create(path: impl AsRef<Path>) -> Result<Self, FormatError> {
+        Self::open(path.as_ref(), |path| fs::write(path, header()))
+    }
+
+    /// Goes on after the row of step `steps`, dropping the rows beyond it.
+    pub fn resume(path: impl AsRef<Path>, steps: u64) -> Result<Self, FormatError> {
+        Self::open(path.as_ref(), |path| {
+            let text = fs::read_to_string(path)?;
+            let lines = text.split_inclusive('\n').take_while(|line| line.ends_with('\n'));
+            let kept: Vec<&str> = lines.take(steps as usize + 1).collect();
+            if kept.len() as u64 != steps + 1 || kept[0] != header() {
+                return Err(io::Error::other(format!("it lacks the rows of steps 1 to {steps}")));
+            }
+            File::options().write(true).open(path)?.set_len(kept.concat().len() as u64)
+        })
+    }
+
+    fn open(
+        path: &Path,
+        prepare: impl FnOnce(&Path) -> io::Result<()>,
+    ) -> Result<Self, FormatError> {
+        let file = prepare(path).and_then(|()| File::options().append(true).open(path));
+        Ok(Self { path: path.into(), file: file.map_err(|error| FormatError::new(path, error))? })
+    }
+
+    /// Adds a step's row.
+    pub fn add(&mut self, report: &StepReport) -> Result<(), FormatError> {
+        let row = cells(report).into_iter().map(|cell| cell.1).collect::<Vec<_>>().join(",") + "\n";
+        self.file.write_all(row.as_bytes()).map_err(|error| FormatError::new(&self.path, error))
+    }
+}
+
+impl Simulation {
+    /// Writes a CSV row for each movable body that is present: its centre of mass, velocity,
+    /// [`radius`](Self::radius), angular velocity, orientation, mass, index and group. Groups are
+    /// numbered from 0 as the scene's movable bodies first name them.
+    pub fn write_bodies(&self, path: impl AsRef<Path>) -> Result<(), FormatError> {
+        let (bodies, mut groups) = (&self.scene().bodies, HashMap::new());
+        for body in bodies.iter().filter(|body| body.is_movable()) {
+            let next = groups.len();
+            groups.entry(&body.group).or_insert(next);
+        }
+        write_atomic(path, |out| {
+            writeln!(out, "x,y,z,vx,vy,vz,radius,wx,wy,wz,qw,qx,qy,qz,mass,index,group")?;
+            for (index, state) in self.movable_bodies() {
+                let (turn, radius) = (state.orientation, [self.radius(index)]);
+                let rest = [turn.w, turn.i, turn.j, turn.k, self.mass(index)];
+                let linear = state.position.iter().chain(&state.velocity).chain(&radius);
+                for value in linear.chain(&state.angular_velocity).chain(&rest) {
+                    write!(out, "{value:?},")?;
+                }
+                writeln!(out, "{index},{}", groups[&bodies[index].group])?;
+            }
+            Ok(())
+        })
+    }
+}

@@ -1,0 +1,82 @@
+//! What `generate` and `simulate` share: choosing a scene, and stepping it.
+
+use super::flags::SolveFlags;
+use super::{Error, progress};
+use crate::multibody::{Scene, Simulation, StepError, StepReport, catalogue};
+use crate::{Law, Options, Registry, Settings, Solver};
+
+/// A scene and how to solve its steps.
+#[derive(clap::Args)]
+pub(super) struct SceneFlags {
+    /// A scene that `signorini scenes` lists.
+    #[arg(value_name = "SCENE")]
+    scene: String,
+    /// Change one of the scene's keys.
+    #[arg(long = "set", value_name = "KEY=VALUE")]
+    keys: Vec<String>,
+    /// The solver of each step [default: the scene's own].
+    #[arg(long, value_name = "SPEC")]
+    solver: Option<String>,
+    #[command(flatten)]
+    solve: SolveFlags,
+}
+
+/// The solver, law and limits of every step.
+pub(super) struct Stepper {
+    solver: Box<dyn Solver>,
+    law: Law,
+    settings: Settings,
+}
+
+impl SceneFlags {
+    /// The scene records what the flags changed, so its problems carry the law that was asked for,
+    /// and its checkpoints say how they were reached.
+    pub(super) fn prepare(&self, registry: &Registry) -> Result<(Scene, Stepper), Error> {
+        self.solve.start_threads()?;
+        let _spinner = progress::spinner("building the scene");
+        let mut scene = catalogue::build(&self.scene, Options::parse(&self.keys)?)?;
+        let solving = &mut scene.solving;
+        let law = self.solve.law(solving.law()?)?;
+        let settings = self.solve.settings(solving.settings())?;
+        (solving.law, solving.facets) = (law.name().into(), law.facets());
+        solving.iterations = settings.max_iterations.unwrap_or(solving.iterations);
+        solving.tolerance = settings.tolerance;
+        if let Some(spec) = &self.solver {
+            solving.solver.clone_from(spec);
+        }
+        let solver = registry.build(&solving.solver)?;
+        Ok((scene, Stepper { solver, law, settings }))
+    }
+
+    /// Sets the scene at time 0.
+    pub(super) fn start(&self, scene: Scene) -> Result<Simulation, Error> {
+        Simulation::new(scene).map_err(|error| Error::new(format_args!("{}: {error}", self.scene)))
+    }
+}
+
+impl Stepper {
+    /// Steps until `steps` have been taken in all, and calls `after` following each.
+    pub(super) fn run(
+        &self,
+        simulation: &mut Simulation,
+        steps: u64,
+        mut after: impl FnMut(&Simulation, &StepReport) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let bar = progress::bar(steps.saturating_sub(simulation.steps()));
+        while simulation.steps() < steps {
+            let report = match simulation.step(self.solver.as_ref(), self.law, self.settings) {
+                Err(StepError::Unsupported(reason)) => {
+                    let (spec, step) = (&simulation.scene().solving.solver, simulation.steps() + 1);
+                    return Err(Error::new(format_args!(
+                        "{spec} does not apply at step {step}: {reason}"
+                    )));
+                }
+                outcome => outcome?,
+            };
+            after(simulation, &report)?;
+            bar.inc(1);
+            bar.set_message(format!("{:.3} s, {} contacts", report.time, report.contacts));
+        }
+        Ok(())
+    }
+}
