@@ -31,6 +31,7 @@
 
 #[cfg(feature = "cli")]
 pub mod cli;
+pub mod conformance;
 
 pub use signorini_formats as formats;
 pub use signorini_harness as harness;

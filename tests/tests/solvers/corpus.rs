@@ -1,0 +1,70 @@
+//! The test problems of the Siconos project, from the folder that `SIGNORINI_CORPUS` names.
+
+use std::path::PathBuf;
+
+use signorini::{Judge, Problem, Run, Status};
+
+use crate::{attempt, faceted, settings, solver, specs};
+
+/// The name and problem of each file in a folder of the corpus.
+fn problems(folder: &str) -> Vec<(String, Problem)> {
+    let corpus =
+        PathBuf::from(std::env::var_os("SIGNORINI_CORPUS").expect("SIGNORINI_CORPUS is not set"));
+    let read = |entry: std::io::Result<std::fs::DirEntry>| {
+        let path = entry.unwrap().path();
+        let name = path.file_stem().unwrap().to_string_lossy().into_owned();
+        (name, signorini::formats::read_problem(&path).unwrap())
+    };
+    std::fs::read_dir(corpus.join(folder)).unwrap().map(read).collect()
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn lemke_solves_every_lcp_but_the_two_that_end_on_a_ray() {
+    let problems = problems("lcp");
+    assert_eq!(problems.len(), 15);
+    for (name, problem) in problems {
+        let solution = attempt("lemke", &problem).unwrap();
+        if ["lcp_CPS_3", "lcp_Pang_isolated_sol_perturbed"].contains(&name.as_str()) {
+            assert_eq!(solution.status, Status::Breakdown, "{name}");
+            assert!(solution.reason.unwrap().contains("ray"), "{name}");
+        } else {
+            assert_eq!(solution.status, Status::Converged, "{name}: {:?}", solution.reason);
+        }
+    }
+}
+
+/// The limit is a count of contact updates, which is the same on every machine.
+#[test]
+#[ignore = "needs the corpus"]
+fn nsgs_newton_solves_36_of_the_42_friction_problems() {
+    const UPDATES: u64 = 10_000_000;
+    let mut unsolved = problems("friction");
+    assert_eq!(unsolved.len(), 42);
+    unsolved.retain(|(_, problem)| {
+        let sweeps = UPDATES / problem.cones().len() as u64;
+        let run = Run::new(problem).settings(settings().with_max_iterations(Some(sweeps)));
+        run.solve(solver("nsgs-newton").as_ref()).unwrap().status != Status::Converged
+    });
+    let names: Vec<_> = unsolved.iter().map(|(name, _)| name).collect();
+    assert!(names.len() <= 6, "{names:?}");
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn no_solver_claims_a_success_that_a_fresh_judge_rejects() {
+    let brief = settings().with_max_iterations(Some(40)).with_time_limit(Some(0.05));
+    for (name, problem) in problems("friction").into_iter().chain(problems("lcp")) {
+        for spec in specs() {
+            let run =
+                |law| Run::new(&problem).law(law).settings(brief).solve(solver(&spec).as_ref());
+            let Ok(solution) = run(problem.law()).or_else(|_| run(faceted(problem.law(), 4)))
+            else {
+                continue;
+            };
+            let residual = Judge::new(&problem, solution.law).residual(&solution.impulses);
+            assert_eq!(solution.status == Status::Converged, residual <= 1e-8, "{spec} on {name}");
+            assert_eq!(solution.residual, residual, "{spec} on {name}");
+        }
+    }
+}
