@@ -94,7 +94,8 @@ impl Solver for Pgs {
                 Box::new(ScalarSweep::new(problem, law, self.rule, self.order == Order::Symmetric))
             }
         };
-        let proven = !law.is_coulomb() && matches!(problem.form(), Form::Rigid(_));
+        let proven =
+            !law.is_coulomb() && !self.momentum && matches!(problem.form(), Form::Rigid(_));
         Ok(Box::new(Sweeps {
             method: *self,
             engine,

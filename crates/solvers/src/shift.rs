@@ -19,7 +19,7 @@ use signorini_problem::{
 const PERIOD: u64 = 10;
 /// A convex problem is done when its residual is this share of the residual under Coulomb's law.
 const INNER_SHARE: f64 = 0.3;
-/// What is asked of a solver that runs to its own end, as a share of the last Coulomb residual.
+/// What is asked of a solver that runs to its own end, as a share of the best Coulomb residual.
 const INNER_TOLERANCE: f64 = 0.03;
 /// A correction that undoes this share of the one before halves θ, down to the least damping.
 const OVERSHOOT: f64 = 0.7;
@@ -157,10 +157,10 @@ impl Iteration for Lifted<'_> {
             shifts: vec![0.0; cones],
             corrections: vec![0.0; cones],
             damping: 1.0,
-            best: f64::INFINITY,
             ..State::default()
         };
         self.measure();
+        self.state.best = self.state.residual;
         self.next_round();
     }
 
@@ -170,7 +170,7 @@ impl Iteration for Lifted<'_> {
             let mut share = budget;
             share.iterations = (budget.iterations - done).min(PERIOD - self.state.unseen);
             share.iterations_left = budget.iterations_left.saturating_sub(done);
-            share.tolerance = INNER_TOLERANCE * self.state.residual.min(1.0).max(budget.tolerance);
+            share.tolerance = INNER_TOLERANCE * self.state.best.min(1.0).max(budget.tolerance);
             let progress = self.inner.advance(share).map_err(|failure| {
                 let reason = format!("in round {} of the shift loop, {failure}", self.state.rounds);
                 Breakdown::new(reason).after(done + failure.iterations())
