@@ -42,7 +42,7 @@ fn nsgs_newton_solves_36_of_the_42_friction_problems() {
     let mut unsolved = problems("friction");
     assert_eq!(unsolved.len(), 42);
     unsolved.retain(|(_, problem)| {
-        let sweeps = UPDATES / problem.cones().len() as u64;
+        let sweeps = UPDATES / problem.cones().len().max(1) as u64;
         let run = Run::new(problem).settings(settings().with_max_iterations(Some(sweeps)));
         run.solve(solver("nsgs-newton").as_ref()).unwrap().status != Status::Converged
     });

@@ -6,7 +6,7 @@ use signorini::nalgebra::{DMatrix, DVector};
 use signorini::planted::Recipe;
 use signorini::{Cone, Law, Solution, Status};
 
-use crate::{assert_declines, attempt, dense, faceted, gap, lcp, note, seeded, solved};
+use crate::{assert_declines, attempt, dense, faceted, gap, iterate, lcp, note, seeded, solved};
 
 /// Every solution that lies on a nonsingular complementary basis.
 fn enumerate(matrix: &DMatrix<f64>, free: &DVector<f64>) -> Vec<DVector<f64>> {
@@ -66,7 +66,9 @@ proptest! {
     fn it_solves_redundant_convex_problems(seed: u64, facets in 3..9u32) {
         let recipe = Recipe::new(seed).law(faceted(Law::CONVEX, facets)).redundant(true);
         let planted = recipe.contacts(12).stops(2).joints(4).plant();
-        prop_assert!(gap(&solved("lemke", &planted.problem).velocities, &planted.velocities) < 1e-7);
+        // Without a tolerance the path is followed to its end, not to the first passable basis.
+        let velocities = planted.problem.velocities(&iterate("lemke", &planted.problem, 10_000));
+        prop_assert!(gap(&velocities, &planted.velocities) < 1e-7);
     }
 }
 
