@@ -27,6 +27,7 @@ mod model;
 mod scene;
 mod simulation;
 mod tables;
+pub mod visual;
 
 pub use collision::Contact;
 pub use error::{SceneError, StepError};

@@ -25,7 +25,7 @@
 //! | Feature | Default | Gives |
 //! |---|---|---|
 //! | `cli` | on | the `signorini` command and the module `cli`; needs `plots` |
-//! | `plots` | on | figures and reports |
+//! | `plots` | on | figures, reports and pictures of scenes |
 //! | `hdf5` | on | FCLIB files |
 //! | `osqp` | off | the OSQP solver; needs CMake |
 

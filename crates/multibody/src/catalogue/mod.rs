@@ -11,8 +11,19 @@
 
 mod bowling;
 mod column;
+mod brazil_nut;
+mod forklifts;
+mod hopper;
+mod masonry;
+mod pebble_bed;
+mod pile;
+mod shaken;
+mod shaker;
+mod silo;
 mod incline;
 mod packing;
+
+use std::path::Path;
 
 use signorini_problem::{OptionError, Options, Parameter};
 
@@ -40,6 +51,12 @@ const ENTRIES: &[Entry] = &[
     Entry::new("column", "a stack of spheres or boxes with a heavy one on top", column::read),
     Entry::new("incline", "one box or sphere on a slope, from rest", incline::read),
     Entry::new("bowling", "a ball that slides, then rolls", bowling::read),
+    Entry::new("shaker", "spheres and larger intruders in a shaken box", shaker::read),
+    Entry::new("brazil-nut", "a large sphere under small ones, on a vibrating floor", brazil_nut::read),
+    Entry::new("masonry", "a wall of blocks on ground of which one half sinks", masonry::read),
+    Entry::new("silo", "spheres that drain through a funnel", silo::read),
+    Entry::new("pebble-bed", "a reactor's fuel and graphite pebbles, recirculated", pebble_bed::read),
+    Entry::new("forklifts", "trucks that each lift a pallet and drive off with it", forklifts::read),
 ];
 
 impl Entry {
@@ -82,6 +99,24 @@ pub fn build(name: &str, mut options: Options) -> Result<Scene, SceneError> {
         builder()
     };
     build().map_err(|error| error.within(format!("scene {name}")))
+}
+
+/// The built-in scene of this name, or else the scene file at this path, with these keys changed. A
+/// file takes the keys of [`read_common`].
+pub fn load(name_or_path: &str, mut options: Options) -> Result<Scene, SceneError> {
+    let path = Path::new(name_or_path);
+    let is_path = path.is_file() || name_or_path.contains(['.', '/', '\\']);
+    if !is_path || ENTRIES.iter().any(|entry| entry.name == name_or_path) {
+        return build(name_or_path, options);
+    }
+    let scene = Scene::read_unchecked(path).map_err(|error| SceneError::new(error.to_string()))?;
+    // Checked only now, since a key may mend what the file has.
+    let change = || {
+        let scene = read_common(scene, &mut options)?;
+        options.finish()?;
+        scene.validate().map(|()| scene)
+    };
+    change().map_err(|error| error.within(name_or_path))
 }
 
 /// Reads the keys that every scene takes into `scene`, whose values are their defaults: `mu`,

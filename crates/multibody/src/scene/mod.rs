@@ -4,6 +4,7 @@
 //! time 0. A rotation is a vector along its axis, as long as its angle.
 
 mod body;
+mod file;
 mod flow;
 mod joint;
 mod motion;

@@ -1,0 +1,36 @@
+//! The scene file.
+
+use std::path::Path;
+
+use signorini_formats::FormatError;
+use signorini_formats::io::{Stamp, read_json, write_json};
+
+use super::Scene;
+
+const STAMP: Stamp = Stamp { format: "signorini-scene", version: 1 };
+
+impl Scene {
+    /// Reads a scene file and checks the scene. One that gives no name takes the file's.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self, FormatError> {
+        let scene = Self::read_unchecked(path.as_ref())?;
+        scene.validate().map_err(|error| FormatError::new(&path, error))?;
+        Ok(scene)
+    }
+
+    /// Writes a scene file, whole or not at all, from which a run gives the same bits.
+    pub fn write(&self, path: impl AsRef<Path>) -> Result<(), FormatError> {
+        self.validate().map_err(|error| FormatError::new(&path, error))?;
+        write_json(path, STAMP, self)
+    }
+
+    pub(crate) fn read_unchecked(path: &Path) -> Result<Self, FormatError> {
+        let mut scene: Self = read_json(path, STAMP)?;
+        if scene.bodies.is_empty() {
+            return Err(FormatError::new(path, "the scene has no \"bodies\""));
+        }
+        if let Some(stem) = path.file_stem().filter(|_| scene.name == Self::default().name) {
+            scene.name = stem.to_string_lossy().into_owned();
+        }
+        Ok(scene)
+    }
+}

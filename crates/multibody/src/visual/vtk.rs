@@ -1,0 +1,188 @@
+//! A series of VTK files, which ParaView plays as an animation.
+
+use std::collections::HashMap;
+use std::fs;
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use signorini_formats::FormatError;
+use signorini_formats::io::{write_atomic, write_bytes};
+
+use super::figure::{Bounds, Figure};
+use super::{Snapshot, distinct};
+use crate::{BodyState, Simulation, Vector};
+
+/// VTK's codes for the types of cells.
+const VERTEX: u8 = 1;
+const TRIANGLE: u8 = 5;
+
+/// A folder of frames `step-N.vtu`, listed with their times in `series.pvd`.
+///
+/// A sphere is one point, to be shown as a glyph scaled by `radius`. Any other shape is triangles,
+/// whose points have radius 0. Every point also has `velocity` and `angular_velocity`, the index of
+/// its `body`, the number of that body's `group` in order of appearance, and whether it is `movable`.
+#[derive(Clone, Debug)]
+pub struct VtkSeries {
+    folder: PathBuf,
+}
+
+impl VtkSeries {
+    /// Makes the folder if there is none.
+    pub fn new(folder: impl Into<PathBuf>) -> Result<Self, FormatError> {
+        let folder = folder.into();
+        fs::create_dir_all(&folder).map_err(|error| FormatError::new(&folder, error))?;
+        Ok(Self { folder })
+    }
+
+    /// The file to open in ParaView.
+    pub fn index(&self) -> PathBuf {
+        self.folder.join("series.pvd")
+    }
+
+    /// Writes the present state as a frame. The index keeps the frames of earlier times only, so a
+    /// resumed run continues a series and a new run starts it over.
+    pub fn write(&self, simulation: &Simulation) -> Result<(), FormatError> {
+        let (name, time) = (format!("step-{:07}.vtu", simulation.steps()), simulation.time());
+        write_atomic(self.folder.join(&name), |out| Grid::of(simulation).write(out))?;
+
+        const ENTRY: &str = "<DataSet timestep=\"";
+        let time_of = |line: &str| line.strip_prefix(ENTRY)?.split('"').next()?.parse::<f64>().ok();
+        let before = fs::read_to_string(self.index()).unwrap_or_default();
+        let earlier = before.split_inclusive('\n').filter(|line| time_of(line).is_some_and(|t| t < time));
+        let earlier: String = earlier.collect();
+        let index = format!(
+            "<?xml version=\"1.0\"?>\n<VTKFile type=\"Collection\" version=\"1.0\">\n<Collection>\n\
+             {earlier}{ENTRY}{time}\" file=\"{name}\"/>\n</Collection>\n</VTKFile>\n"
+        );
+        write_bytes(self.index(), index)
+    }
+}
+
+struct Point {
+    body: usize,
+    position: Vector,
+    radius: f64,
+}
+
+/// An unstructured grid: first the spheres, then the triangles.
+struct Grid<'a> {
+    simulation: &'a Simulation,
+    points: Vec<Point>,
+    connectivity: Vec<usize>,
+    types: Vec<u8>,
+}
+
+/// A named array of numbers, as little-endian bytes.
+struct Array {
+    name: &'static str,
+    kind: &'static str,
+    components: usize,
+    bytes: Vec<u8>,
+}
+
+impl Array {
+    fn reals(name: &'static str, components: usize, values: impl Iterator<Item = f64>) -> Self {
+        let bytes = values.flat_map(|value| (value as f32).to_le_bytes()).collect();
+        Self { name, kind: "Float32", components, bytes }
+    }
+
+    fn vectors(name: &'static str, values: impl Iterator<Item = Vector>) -> Self {
+        Self::reals(name, 3, values.flat_map(<[f64; 3]>::from))
+    }
+
+    fn indices(name: &'static str, values: impl Iterator<Item = usize>) -> Self {
+        let bytes = values.flat_map(|value| (value as i32).to_le_bytes()).collect();
+        Self { name, kind: "Int32", components: 1, bytes }
+    }
+
+    fn codes(name: &'static str, bytes: Vec<u8>) -> Self {
+        Self { name, kind: "UInt8", components: 1, bytes }
+    }
+}
+
+impl<'a> Grid<'a> {
+    fn of(simulation: &'a Simulation) -> Self {
+        let (scene, snapshots) = (simulation.scene(), [Snapshot::of(simulation)]);
+        let figure = Figure::new(scene, &snapshots[0], &Bounds::stage(scene, &snapshots));
+        let mut grid = Self { simulation, points: vec![], connectivity: vec![], types: vec![] };
+        for ball in &figure.balls {
+            let (body, position) = (ball.body.index as usize, ball.center);
+            grid.connectivity.push(grid.points.len());
+            grid.points.push(Point { body, position, radius: ball.radius });
+            grid.types.push(VERTEX);
+        }
+        for patch in &figure.patches {
+            let (body, mut shared) = (patch.body.index as usize, HashMap::new());
+            for position in patch.triangles.iter().flat_map(|triangle| triangle.corners) {
+                let add = || {
+                    grid.points.push(Point { body, position, radius: 0.0 });
+                    grid.points.len() - 1
+                };
+                grid.connectivity.push(*shared.entry(position.map(f64::to_bits)).or_insert_with(add));
+            }
+            grid.types.extend(patch.triangles.iter().map(|_| TRIANGLE));
+        }
+        grid
+    }
+
+    fn point_data(&self) -> Vec<Array> {
+        let (bodies, points) = (&self.simulation.scene().bodies, || self.points.iter());
+        let state = |point: &Point| -> &BodyState { &self.simulation.bodies()[point.body] };
+        let velocity = |point: &Point| {
+            let body = state(point);
+            body.velocity + body.angular_velocity.cross(&(point.position - body.position))
+        };
+        let groups = distinct(bodies.iter().map(|body| body.group.as_str()));
+        let groups: HashMap<&str, usize> = groups.into_iter().zip(0..).collect();
+        vec![
+            Array::reals("radius", 1, points().map(|point| point.radius)),
+            Array::vectors("velocity", points().map(velocity)),
+            Array::vectors("angular_velocity", points().map(|point| state(point).angular_velocity)),
+            Array::indices("body", points().map(|point| point.body)),
+            Array::indices("group", points().map(|point| groups[bodies[point.body].group.as_str()])),
+            Array::codes("movable", points().map(|point| bodies[point.body].is_movable().into()).collect()),
+        ]
+    }
+
+    /// The XML format, with the arrays appended raw, each after its length.
+    fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        let ends = self.types.iter().scan(0, |end, &cell| {
+            *end += if cell == VERTEX { 1 } else { 3 };
+            Some(*end)
+        });
+        let cells = vec![
+            Array::indices("connectivity", self.connectivity.iter().copied()),
+            Array::indices("offsets", ends),
+            Array::codes("types", self.types.clone()),
+        ];
+        let positions = Array::vectors("Points", self.points.iter().map(|point| point.position));
+        let sections = [("PointData", self.point_data()), ("Points", vec![positions]), ("Cells", cells)];
+
+        let (points, cells) = (self.points.len(), self.types.len());
+        writeln!(
+            out,
+            "<?xml version=\"1.0\"?>\n<VTKFile type=\"UnstructuredGrid\" version=\"1.0\" \
+             byte_order=\"LittleEndian\" header_type=\"UInt64\">\n<UnstructuredGrid>\n\
+             <Piece NumberOfPoints=\"{points}\" NumberOfCells=\"{cells}\">"
+        )?;
+        let mut offset = 0;
+        for (section, arrays) in &sections {
+            writeln!(out, "<{section}>")?;
+            for Array { name, kind, components, bytes } in arrays {
+                write!(out, "<DataArray type=\"{kind}\" Name=\"{name}\" ")?;
+                if *components > 1 {
+                    write!(out, "NumberOfComponents=\"{components}\" ")?;
+                }
+                writeln!(out, "format=\"appended\" offset=\"{offset}\"/>")?;
+                offset += size_of::<u64>() + bytes.len();
+            }
+            writeln!(out, "</{section}>")?;
+        }
+        write!(out, "</Piece>\n</UnstructuredGrid>\n<AppendedData encoding=\"raw\">\n_")?;
+        for array in sections.iter().flat_map(|section| &section.1) {
+            out.write_all(&(array.bytes.len() as u64).to_le_bytes())?;
+            out.write_all(&array.bytes)?;
+        }
+        writeln!(out, "\n</AppendedData>\n</VTKFile>")
+    }
+}
