@@ -17,7 +17,8 @@ pub(super) fn read(options: &mut Options) -> Result<Builder, OptionError> {
     let radius = options.positive("radius", 1.0, "radius of a small sphere, m")?;
     let size = options.positive("nut_size", 2.0, "radius of the nut over that of a sphere")?;
     let density = options.positive("density", 1000.0, "of all spheres, kg/m³")?;
-    let width = options.optional_number("width", 0.0.., "of the box, m; by default it suits the count")?;
+    let width =
+        options.optional_number("width", 0.0.., "of the box, m; by default it suits the count")?;
     let vibration = Vibration { frequency: 0.6, amplitude: 2.0 }.read(options)?;
     let mut scene = blank("brazil-nut", 0.01, 0.5);
     (scene.stepping.scheme, scene.material.density) = (Scheme::MoreauJean, density);
@@ -25,7 +26,9 @@ pub(super) fn read(options: &mut Options) -> Result<Builder, OptionError> {
     Ok(Box::new(move || {
         scene.solving = Solving::new(Law::COULOMB, 50, 1e-4);
         let large = size * radius;
-        let width = width.unwrap_or((bulk_volume(spheres, radius) / BED_ASPECT).cbrt().max(2.0 * (large + radius)));
+        let width = width.unwrap_or(
+            (bulk_volume(spheres, radius) / BED_ASPECT).cbrt().max(2.0 * (large + radius)),
+        );
         let (mut pile, nut) = begin_pile([width; 2], [radius, large], 1, scene.seed)?;
         let mut walls = Shape::open_box(width, width);
         if let Shape::Compound { parts } = &mut walls {

@@ -77,7 +77,12 @@ impl Manoeuvre {
             smooth: true,
         };
         let rolling = speed / REAR_WHEEL_RADIUS;
-        let points = vec![[STARTING[0], 0.0], [STARTING[1], rolling], [STOPPING[0], rolling], [STOPPING[1], 0.0]];
+        let points = vec![
+            [STARTING[0], 0.0],
+            [STARTING[1], rolling],
+            [STOPPING[0], rolling],
+            [STOPPING[1], 0.0],
+        ];
         let terms = vec![ease(APPROACHING, APPROACH / REAR_WHEEL_RADIUS), Motion::Rates { points }];
         // A rear wheel turned to the right sends the truck to the left.
         let (steer, tilt) = (ease(STEERING, -steer), ease(TILTING, -tilt));
@@ -104,7 +109,8 @@ fn assembly(single: &[Part], paired: &[[Part; 2]]) -> Body {
 /// a truck and its pallet near the paper's 12 contacts.
 fn pallet(load: f64) -> Body {
     let length = [-0.6, 0.6];
-    let mut single = vec![block(length, [-0.4, 0.4], [0.1, 0.144]), block(length, [-0.05, 0.05], [0.01, 0.1])];
+    let mut single =
+        vec![block(length, [-0.4, 0.4], [0.1, 0.144]), block(length, [-0.05, 0.05], [0.01, 0.1])];
     if load > 0.0 {
         single.push(block([-0.5, 0.5], [-0.35, 0.35], [0.144, 0.7]));
     }
@@ -121,14 +127,19 @@ fn add_truck(scene: &mut Scene, truck: u64, origin: Vector, manoeuvre: &Manoeuvr
     let chassis = block([-1.05, 0.2], [-0.38, 0.38], [0.15, 0.62]);
     let hood = block([-1.75, -0.45], [-0.52, 0.52], [0.62, 1.05]);
     let roof = block([-1.2, 0.1], [-0.38, 0.38], [2.05, 2.11]);
-    let posts = [pair([-1.2, -1.14], [0.32, 0.38], [1.05, 2.05]), pair([0.04, 0.1], [0.32, 0.38], [0.62, 2.05])];
+    let posts = [
+        pair([-1.2, -1.14], [0.32, 0.38], [1.05, 2.05]),
+        pair([0.04, 0.1], [0.32, 0.38], [0.62, 2.05]),
+    ];
     let body = assembly(&[chassis, hood, roof], &posts).with_mass(1200.0);
     scene.add(body.named(frame).in_group("frames").at(origin));
 
     let crossbar = block([0.33, 0.43], [-0.26, 0.26], [2.1, 2.2]);
     let body = assembly(&[crossbar], &[pair([0.33, 0.43], [0.26, 0.34], [0.12, 2.2])]);
     scene.add(body.with_mass(250.0).named(mast).in_group("masts").at(origin));
-    scene.join(Joint::revolute([frame, mast], at(0.35, 0.0, 0.3), y).with_motor(manoeuvre.tilt.clone()));
+    scene.join(
+        Joint::revolute([frame, mast], at(0.35, 0.0, 0.3), y).with_motor(manoeuvre.tilt.clone()),
+    );
 
     let plate = block([0.45, 0.51], [-0.42, 0.42], [0.04, 0.6]);
     let body = assembly(&[plate], &[pair([0.51, 1.61], [0.125, 0.225], [0.04, 0.08])]);
@@ -142,7 +153,9 @@ fn add_truck(scene: &mut Scene, truck: u64, origin: Vector, manoeuvre: &Manoeuvr
     };
     let hub = at(-WHEELBASE, 0.0, REAR_WHEEL_RADIUS);
     scene.add(gear(strut, 0.14, 0.2, hub + z * 0.27));
-    scene.join(Joint::revolute([frame, strut], hub + z * 0.27, z).with_motor(manoeuvre.steer.clone()));
+    scene.join(
+        Joint::revolute([frame, strut], hub + z * 0.27, z).with_motor(manoeuvre.steer.clone()),
+    );
     scene.add(gear(rear, REAR_WHEEL_RADIUS, 0.16, hub).rotated([FRAC_PI_2, 0.0, 0.0]));
     scene.join(Joint::revolute([strut, rear], hub, y).with_motor(manoeuvre.drive.clone()));
     for (wheel, side) in [(left, 0.5), (right, -0.5)] {

@@ -29,9 +29,22 @@ impl HopperKeys {
         Ok(Self {
             radius: options.positive("radius", 0.03, "of a sphere, m")?,
             mass: options.positive("mass", 0.2, "of a sphere, kg")?,
-            width: options.optional_number("width", 0.0.., "diameter, m; by default it suits the count")?,
-            outlet: options.optional_number("outlet", 0.0.., "its diameter, m; by default it suits the width")?,
-            angle: options.number("angle", angle, slopes, "of the funnel from the horizontal, degrees")?,
+            width: options.optional_number(
+                "width",
+                0.0..,
+                "diameter, m; by default it suits the count",
+            )?,
+            outlet: options.optional_number(
+                "outlet",
+                0.0..,
+                "its diameter, m; by default it suits the width",
+            )?,
+            angle: options.number(
+                "angle",
+                angle,
+                slopes,
+                "of the funnel from the horizontal, degrees",
+            )?,
         })
     }
 
@@ -39,10 +52,18 @@ impl HopperKeys {
     pub fn hopper(&self, width: f64, outlet_share: f64) -> Checked<Hopper> {
         let (diameter, free) = (2.0 * self.radius, 2.0 * self.radius * FREE_FLOW);
         let width = self.width.unwrap_or(width.max(LEAST_TAPER * self.outlet.unwrap_or(free)));
-        let outlet = self.outlet.unwrap_or((outlet_share * width).max(free).min(width / LEAST_TAPER));
-        require!(outlet > diameter, "the spheres cannot fit: the outlet is {outlet:.4} m across and they are {diameter} m");
+        let outlet =
+            self.outlet.unwrap_or((outlet_share * width).max(free).min(width / LEAST_TAPER));
+        require!(
+            outlet > diameter,
+            "the spheres cannot fit: the outlet is {outlet:.4} m across and they are {diameter} m"
+        );
         require!(outlet < width, "outlet is {outlet}; it must be less than the width, {width}");
-        Ok(Hopper { radius: 0.5 * width, outlet_radius: 0.5 * outlet, angle: self.angle.to_radians() })
+        Ok(Hopper {
+            radius: 0.5 * width,
+            outlet_radius: 0.5 * outlet,
+            angle: self.angle.to_radians(),
+        })
     }
 }
 

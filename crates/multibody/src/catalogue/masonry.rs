@@ -12,7 +12,8 @@ const MOST_IN_A_LINE: u64 = 10_000;
 
 pub(super) fn read(options: &mut Options) -> Result<Builder, OptionError> {
     let courses = options.count("courses", 10, 1..=MOST_IN_A_LINE, "rows of blocks")?;
-    let blocks = options.count("blocks", 8, 1..=MOST_IN_A_LINE, "whole blocks in the lowest row")?;
+    let blocks =
+        options.count("blocks", 8, 1..=MOST_IN_A_LINE, "whole blocks in the lowest row")?;
     let length = options.positive("length", 0.5, "of a block, with its joint, m")?;
     let height = options.positive("height", 0.25, "of a block, m")?;
     let thickness = options.positive("thickness", 0.25, "of the wall, m")?;
@@ -29,8 +30,10 @@ pub(super) fn read(options: &mut Options) -> Result<Builder, OptionError> {
         let half = 0.5 * blocks as f64 * length;
         let slab = Vector::new(half + length, thickness + 2.0 * length, height + settlement);
         let place = |side: f64| [0.5 * side * slab.x, 0.0, -0.5 * slab.z];
-        let motion = Motion::Piecewise { points: vec![[0.0, 0.0], [duration, settlement]], smooth: true };
-        let sinking = Body::driven(Shape::cuboid(slab), [Movement::Translate { axis: -Vector::z(), motion }]);
+        let motion =
+            Motion::Piecewise { points: vec![[0.0, 0.0], [duration, settlement]], smooth: true };
+        let sinking =
+            Body::driven(Shape::cuboid(slab), [Movement::Translate { axis: -Vector::z(), motion }]);
         scene.add(Body::fixed(Shape::cuboid(slab)).named("firm-ground").at(place(-1.0)));
         scene.add(sinking.named("sinking-ground").at(place(1.0)));
 
@@ -41,7 +44,11 @@ pub(super) fn read(options: &mut Options) -> Result<Builder, OptionError> {
             for ends in joints.windows(2) {
                 let [from, to] = [ends[0], ends[1]].map(|end| 0.5 * end as f64 * length - half);
                 let block = Body::new(Shape::cuboid([to - from - joint, thickness, height]));
-                scene.add(block.in_group("blocks").at([0.5 * (from + to), 0.0, (course as f64 + 0.5) * height]));
+                scene.add(block.in_group("blocks").at([
+                    0.5 * (from + to),
+                    0.0,
+                    (course as f64 + 0.5) * height,
+                ]));
             }
         }
         Ok(scene)

@@ -10,18 +10,18 @@
 //! ```
 
 mod bowling;
-mod column;
 mod brazil_nut;
+mod column;
 mod forklifts;
 mod hopper;
+mod incline;
 mod masonry;
+mod packing;
 mod pebble_bed;
 mod pile;
 mod shaken;
 mod shaker;
 mod silo;
-mod incline;
-mod packing;
 
 use std::path::Path;
 
@@ -52,11 +52,23 @@ const ENTRIES: &[Entry] = &[
     Entry::new("incline", "one box or sphere on a slope, from rest", incline::read),
     Entry::new("bowling", "a ball that slides, then rolls", bowling::read),
     Entry::new("shaker", "spheres and larger intruders in a shaken box", shaker::read),
-    Entry::new("brazil-nut", "a large sphere under small ones, on a vibrating floor", brazil_nut::read),
+    Entry::new(
+        "brazil-nut",
+        "a large sphere under small ones, on a vibrating floor",
+        brazil_nut::read,
+    ),
     Entry::new("masonry", "a wall of blocks on ground of which one half sinks", masonry::read),
     Entry::new("silo", "spheres that drain through a funnel", silo::read),
-    Entry::new("pebble-bed", "a reactor's fuel and graphite pebbles, recirculated", pebble_bed::read),
-    Entry::new("forklifts", "trucks that each lift a pallet and drive off with it", forklifts::read),
+    Entry::new(
+        "pebble-bed",
+        "a reactor's fuel and graphite pebbles, recirculated",
+        pebble_bed::read,
+    ),
+    Entry::new(
+        "forklifts",
+        "trucks that each lift a pallet and drive off with it",
+        forklifts::read,
+    ),
 ];
 
 impl Entry {

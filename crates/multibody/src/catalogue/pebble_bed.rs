@@ -21,7 +21,8 @@ const INLET: f64 = 4.0;
 pub(super) fn read(options: &mut Options) -> Result<Builder, OptionError> {
     let pebbles = options.count("pebbles", PEBBLES, 1..=MOST_BODIES, "pebbles of both kinds")?;
     let keys = HopperKeys::read(options, 45.0)?;
-    let column = options.number("column", 0.45, 0.0..=1.0, "width of the graphite over the bed's")?;
+    let column =
+        options.number("column", 0.45, 0.0..=1.0, "width of the graphite over the bed's")?;
     let help = "radius of a graphite pebble over that of a fuel pebble";
     let size = options.number("graphite_size", 0.85, 0.25..=1.0, help)?;
     let mut scene = read_common(blank("pebble-bed", 0.01, 0.6), options)?;
@@ -43,7 +44,8 @@ pub(super) fn read(options: &mut Options) -> Result<Builder, OptionError> {
         scene.bodies.sort_by_key(|pebble| pebble.group != "fuel");
 
         let height = INLET * keys.radius;
-        let (base, outer) = (Vector::z() * (pile.top() + height), hopper.radius_at(pile.top()) - keys.radius);
+        let (base, outer) =
+            (Vector::z() * (pile.top() + height), hopper.radius_at(pile.top()) - keys.radius);
         let border = outer.min(column * (outer + keys.radius));
         for (group, inner_radius, radius) in [("fuel", border, outer), ("graphite", 0.0, border)] {
             if scene.group(group).next().is_some() {

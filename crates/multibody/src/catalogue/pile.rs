@@ -151,7 +151,8 @@ impl Pile {
     }
 
     fn column(&self, place: &Vector, [right, back]: [i64; 2]) -> usize {
-        let index = |at: f64, shift: i64| ((at / self.cell).floor() as i64 + shift).rem_euclid(self.across);
+        let index =
+            |at: f64, shift: i64| ((at / self.cell).floor() as i64 + shift).rem_euclid(self.across);
         (index(place.x, right) * self.across + index(place.y, back)) as usize
     }
 
@@ -181,7 +182,9 @@ impl Pile {
         wall(Vector::z(), center.z);
         match self.vessel {
             Vessel::Box { width, depth } => {
-                for (axis, span, side) in [(0, width, -1.0), (0, width, 1.0), (1, depth, -1.0), (1, depth, 1.0)] {
+                for (axis, span, side) in
+                    [(0, width, -1.0), (0, width, 1.0), (1, depth, -1.0), (1, depth, 1.0)]
+                {
                     wall(Vector::ith(axis, side), 0.5 * span + side * center[axis]);
                 }
             }
@@ -212,7 +215,8 @@ fn descend(limits: &mut [Limit], length: f64) -> Vector {
             }
         }
         let Some(direction) = steepest(&limits[..touching]) else { break };
-        let ahead = limits[touching..].iter().map(|limit| limit.gap / -limit.normal.dot(&direction));
+        let ahead =
+            limits[touching..].iter().map(|limit| limit.gap / -limit.normal.dot(&direction));
         let distance = ahead.filter(|distance| *distance > 0.0).fold(left, f64::min);
         limits.iter_mut().for_each(|limit| limit.gap += distance * limit.normal.dot(&direction));
         (moved, left) = (moved + direction * distance, left - distance);

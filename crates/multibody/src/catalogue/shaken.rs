@@ -44,11 +44,16 @@ pub(super) fn begin_pile(
     seed: u64,
 ) -> Checked<(Pile, Vec<Vector>)> {
     let (narrowest, needed) = (width.min(depth), floor_for(count, large).max(2.0 * small));
-    require!(narrowest >= needed, "the spheres cannot fit: the box is {narrowest} m across and must be {needed:.4} m");
-    let mut pile = Pile::new(Vessel::Box { width, depth }, small, if count > 0 { large } else { small }, seed);
+    require!(
+        narrowest >= needed,
+        "the spheres cannot fit: the box is {narrowest} m across and must be {needed:.4} m"
+    );
+    let mut pile =
+        Pile::new(Vessel::Box { width, depth }, small, if count > 0 { large } else { small }, seed);
     let row = (count as f64).sqrt().ceil() as u64;
     let share = |place: u64| (place as f64 + 0.5) / row as f64 - 0.5;
-    let center = |index: u64| Vector::new(width * share(index % row), depth * share(index / row), large);
+    let center =
+        |index: u64| Vector::new(width * share(index % row), depth * share(index / row), large);
     let centers: Vec<Vector> = (0..count).map(center).collect();
     centers.iter().for_each(|&center| pile.place(center, large));
     Ok((pile, centers))

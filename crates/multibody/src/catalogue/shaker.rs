@@ -27,12 +27,15 @@ pub(super) fn read(options: &mut Options) -> Result<Builder, OptionError> {
     let intruders = options.count("intruders", 3, ..=MOST_BODIES, "large spheres, on the floor")?;
     let radius = options.positive("radius", 0.013, "radius of a small sphere, m")?;
     let mass = options.positive("mass", 0.01, "mass of a small sphere, kg")?;
-    let size = options.positive("intruder_size", 3.0, "radius of an intruder over that of a sphere")?;
+    let size =
+        options.positive("intruder_size", 3.0, "radius of an intruder over that of a sphere")?;
     let density = options.positive("intruder_density", 1.0, "its density over that of a sphere")?;
-    let width = options.optional_number("width", 0.0.., "of the box, m; by default it suits the count")?;
+    let width =
+        options.optional_number("width", 0.0.., "of the box, m; by default it suits the count")?;
     let depth = options.optional_number("depth", 0.0.., "of the box, m; by default the width")?;
     let vibration = Vibration { frequency: 10.0, amplitude: 0.01 }.read(options)?;
-    let cranked = options.choice("drive", &[("vertical", false), ("crank", true)], "what moves the box")?;
+    let cranked =
+        options.choice("drive", &[("vertical", false), ("crank", true)], "what moves the box")?;
     let pour = options.number("pour", 0.0, 0.0.., "spheres poured in per second; 0 starts full")?;
     let step = 1.0 / (STEPS_PER_CYCLE * vibration.frequency);
     let mut scene = read_common(blank("shaker", step, 0.3), options)?;
@@ -42,7 +45,8 @@ pub(super) fn read(options: &mut Options) -> Result<Builder, OptionError> {
         let least = ROOM * floor_for(intruders, large).max(2.0 * radius);
         let width = width.unwrap_or((bulk_volume(spheres, radius) / BED_ASPECT).cbrt().max(least));
         let depth = depth.unwrap_or(width);
-        let (mut pile, centers) = begin_pile([width, depth], [radius, large], intruders, scene.seed)?;
+        let (mut pile, centers) =
+            begin_pile([width, depth], [radius, large], intruders, scene.seed)?;
 
         if cranked {
             let possible = vibration.amplitude <= 0.25 * width;
@@ -57,8 +61,11 @@ pub(super) fn read(options: &mut Options) -> Result<Builder, OptionError> {
             let bed = bulk_volume(spheres, radius) / (width * depth) + pile.top();
             let (x, y) = (0.5 * width - radius, 0.5 * depth - radius);
             let z = bed + 2.0 * (vibration.amplitude + radius);
-            let region = Region::Box { min: [-x, -y, z].into(), max: [x, y, z + 4.0 * radius].into() };
-            scene.sources.insert("spout".into(), Source { rate: Some(pour), ..Source::new(region) });
+            let region =
+                Region::Box { min: [-x, -y, z].into(), max: [x, y, z + 4.0 * radius].into() };
+            scene
+                .sources
+                .insert("spout".into(), Source { rate: Some(pour), ..Source::new(region) });
             scene.bodies.extend((0..spheres).map(|_| sphere.clone().poured_from("spout")));
         } else {
             scene.bodies.extend((0..spheres).map(|_| sphere.clone().at(pile.drop_grain())));
@@ -82,12 +89,18 @@ fn add_machine(scene: &mut Scene, [width, depth]: [f64; 2], vibration: Vibration
     let Vibration { frequency, amplitude } = vibration;
     let (y, gauge, turning) = (Vector::y(), 0.04 * width, TAU * frequency);
     let inertia = [mass * width * width / 4.0; 3];
-    let part = |name: &str, shape: Shape| Body::new(shape).named(name).with_mass(mass).with_inertia(inertia);
+    let part = |name: &str, shape: Shape| {
+        Body::new(shape).named(name).with_mass(mass).with_inertia(inertia)
+    };
     let center_of_mass = Some(Vector::z() * (0.25 * width));
-    scene.add(Body { center_of_mass, ..part("box", Shape::open_box(width, depth)).in_group("box") });
-    let link = |name: &str, shape: Shape, center: Vector| part(name, shape).in_group("linkage").at(center);
+    scene
+        .add(Body { center_of_mass, ..part("box", Shape::open_box(width, depth)).in_group("box") });
+    let link =
+        |name: &str, shape: Shape, center: Vector| part(name, shape).in_group("linkage").at(center);
     // Together with a hinge at the link's other end, two rows make a hinge with no redundant row.
-    let pin = |name: &str, at: Vector| [Vector::x(), Vector::z()].map(|axis| Joint::guide(["box", name], at, axis));
+    let pin = |name: &str, at: Vector| {
+        [Vector::x(), Vector::z()].map(|axis| Joint::guide(["box", name], at, axis))
+    };
 
     for (name, height) in [("lower-arm", 0.05 * width), ("upper-arm", 0.45 * width)] {
         let (length, tip) = (0.8 * width, Vector::new(-0.5 * width, 0.0, height));
@@ -103,12 +116,15 @@ fn add_machine(scene: &mut Scene, [width, depth]: [f64; 2], vibration: Vibration
     let length = 0.6 * width + 2.0 * amplitude;
     let (low, speed) = (Vector::z() * -length, turning * amplitude);
     let (axle, radius) = (low + Vector::z() * amplitude, amplitude + 3.0 * gauge);
-    let disc = Shape::Cylinder { radius, length: gauge }.at(y * gauge).rotated([FRAC_PI_2, 0.0, 0.0]);
+    let disc =
+        Shape::Cylinder { radius, length: gauge }.at(y * gauge).rotated([FRAC_PI_2, 0.0, 0.0]);
     let crank = link("crank", Shape::Compound { parts: vec![disc] }, axle).spinning(y * turning);
     scene.add(Body { center_of_mass: Some(Vector::zeros()), ..crank });
     let rod = link("rod", Shape::cuboid([gauge, gauge, length]), low * 0.5);
     scene.add(rod.moving([-0.5 * speed, 0.0, 0.0]).spinning(y * (speed / length)));
-    scene.join(Joint::revolute([WORLD, "crank"], axle, y).with_motor(Motion::Ramp { rate: turning }));
+    scene.join(
+        Joint::revolute([WORLD, "crank"], axle, y).with_motor(Motion::Ramp { rate: turning }),
+    );
     scene.join(Joint::revolute(["crank", "rod"], low, y));
     scene.joints.extend(pin("rod", Vector::zeros()));
     scene.no_contact.extend(["box", "linkage"].map(|other| ["linkage".into(), other.into()]));

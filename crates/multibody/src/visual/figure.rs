@@ -44,7 +44,10 @@ impl Bounds {
         let size = bounds.size();
         let above = MARGIN_OF_LONGEST * size.max();
         let around = above.max(MARGIN_OF_SHORTEST * size.min());
-        Self { min: bounds.min.add_scalar(-around), max: bounds.max + Vector::new(around, around, above) }
+        Self {
+            min: bounds.min.add_scalar(-around),
+            max: bounds.max + Vector::new(around, around, above),
+        }
     }
 
     pub fn include(&mut self, point: &Vector, radius: f64) {
@@ -125,7 +128,9 @@ impl Figure {
             described.shape.for_each_leaf(&body.pose.cast(), &mut |leaf, pose: &Isometry3<f64>| {
                 let origin = pose.translation.vector;
                 match *leaf {
-                    Shape::Sphere { radius } => figure.balls.push(Ball { body, center: origin, radius }),
+                    Shape::Sphere { radius } => {
+                        figure.balls.push(Ball { body, center: origin, radius })
+                    }
                     Shape::Plane { normal } => {
                         let normal = Unit::new_normalize(pose * normal).into_inner();
                         planes.push(Plane { body, point: origin, normal });

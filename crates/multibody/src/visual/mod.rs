@@ -35,14 +35,19 @@ impl Snapshot {
     /// The bodies that are present at `time`: for each its index in the scene, the pose of its frame
     /// and its speed.
     pub fn new(time: f64, bodies: impl IntoIterator<Item = (usize, Isometry3<f64>, f64)>) -> Self {
-        let place = |(index, pose, speed): (usize, Isometry3<f64>, f64)| Placed { index: index as u32, pose: pose.cast(), speed: speed as f32 };
+        let place = |(index, pose, speed): (usize, Isometry3<f64>, f64)| Placed {
+            index: index as u32,
+            pose: pose.cast(),
+            speed: speed as f32,
+        };
         Self { time, bodies: bodies.into_iter().map(place).collect() }
     }
 
     /// The simulation as it is now.
     pub fn of(simulation: &Simulation) -> Self {
         let present = simulation.bodies().iter().enumerate().filter(|(_, state)| state.present);
-        let bodies = present.map(|(index, state)| (index, simulation.pose(index), state.velocity.norm()));
+        let bodies =
+            present.map(|(index, state)| (index, simulation.pose(index), state.velocity.norm()));
         Self::new(simulation.time(), bodies)
     }
 }

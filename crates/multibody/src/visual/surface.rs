@@ -23,7 +23,10 @@ pub(super) struct Triangle {
 impl Triangle {
     pub fn flat(corners: [Vector; 3]) -> Self {
         let [a, b, c] = corners;
-        Self { corners, normals: [(b - a).cross(&(c - a)).try_normalize(0.0).unwrap_or_default(); 3] }
+        Self {
+            corners,
+            normals: [(b - a).cross(&(c - a)).try_normalize(0.0).unwrap_or_default(); 3],
+        }
     }
 
     pub fn placed(&self, pose: &Isometry3<f64>) -> Self {
@@ -88,7 +91,8 @@ fn indexed(vertices: &[Vector], faces: &[[u32; 3]]) -> Vec<Triangle> {
 fn cuboid(half: Vector) -> Vec<Triangle> {
     let mut triangles = Vec::with_capacity(12);
     for (axis, side) in (0..3).flat_map(|axis| [(axis, -1.0), (axis, 1.0)]) {
-        let [out, u, v] = [0, 1, 2].map(|turn| Vector::ith((axis + turn) % 3, half[(axis + turn) % 3]));
+        let [out, u, v] =
+            [0, 1, 2].map(|turn| Vector::ith((axis + turn) % 3, half[(axis + turn) % 3]));
         let face = [u + v, v - u, -u - v, u - v].map(|corner| out * side + corner);
         let normals = [Vector::ith(axis, side); 3];
         triangles.extend(fan(&face).map(|corners| Triangle { corners, normals }));
@@ -108,14 +112,15 @@ fn straight(from: [f64; 2], to: [f64; 2]) -> [Ring; 2] {
 fn sweep(bands: impl Iterator<Item = [Ring; 2]>, segments: usize) -> Vec<Triangle> {
     let turn = |step: usize| (TAU * (step % segments) as f64 / segments as f64).sin_cos();
     let turns: Vec<(f64, f64)> = (0..=segments).map(turn).collect();
-    let turned = |[across, z]: [f64; 2], (sin, cos): (f64, f64)| {
-        Vector::new(across * cos, across * sin, z)
-    };
+    let turned =
+        |[across, z]: [f64; 2], (sin, cos): (f64, f64)| Vector::new(across * cos, across * sin, z);
     let mut triangles = Vec::new();
     for [low, high] in bands {
         for pair in turns.windows(2) {
             let (from, to) = (pair[0], pair[1]);
-            for half in [[(low, from), (low, to), (high, to)], [(high, to), (high, from), (low, from)]] {
+            for half in
+                [[(low, from), (low, to), (high, to)], [(high, to), (high, from), (low, from)]]
+            {
                 // On the axis, this half of the quadrilateral has no area.
                 if half[0].0.0[0] > 0.0 {
                     let corners = half.map(|(ring, turn)| turned(ring.0, turn));

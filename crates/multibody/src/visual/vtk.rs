@@ -42,13 +42,14 @@ impl VtkSeries {
     /// Writes the present state as a frame. The index keeps the frames of earlier times only, so a
     /// resumed run continues a series and a new run starts it over.
     pub fn write(&self, simulation: &Simulation) -> Result<(), FormatError> {
-        let (name, time) = (format!("step-{:07}.vtu", simulation.steps()), simulation.time());
+        let (name, time) = (format!("step-{:06}.vtu", simulation.steps()), simulation.time());
         write_atomic(self.folder.join(&name), |out| Grid::of(simulation).write(out))?;
 
         const ENTRY: &str = "<DataSet timestep=\"";
         let time_of = |line: &str| line.strip_prefix(ENTRY)?.split('"').next()?.parse::<f64>().ok();
         let before = fs::read_to_string(self.index()).unwrap_or_default();
-        let earlier = before.split_inclusive('\n').filter(|line| time_of(line).is_some_and(|t| t < time));
+        let earlier =
+            before.split_inclusive('\n').filter(|line| time_of(line).is_some_and(|t| t < time));
         let earlier: String = earlier.collect();
         let index = format!(
             "<?xml version=\"1.0\"?>\n<VTKFile type=\"Collection\" version=\"1.0\">\n<Collection>\n\
@@ -118,7 +119,8 @@ impl<'a> Grid<'a> {
                     grid.points.push(Point { body, position, radius: 0.0 });
                     grid.points.len() - 1
                 };
-                grid.connectivity.push(*shared.entry(position.map(f64::to_bits)).or_insert_with(add));
+                grid.connectivity
+                    .push(*shared.entry(position.map(f64::to_bits)).or_insert_with(add));
             }
             grid.types.extend(patch.triangles.iter().map(|_| TRIANGLE));
         }
@@ -139,8 +141,14 @@ impl<'a> Grid<'a> {
             Array::vectors("velocity", points().map(velocity)),
             Array::vectors("angular_velocity", points().map(|point| state(point).angular_velocity)),
             Array::indices("body", points().map(|point| point.body)),
-            Array::indices("group", points().map(|point| groups[bodies[point.body].group.as_str()])),
-            Array::codes("movable", points().map(|point| bodies[point.body].is_movable().into()).collect()),
+            Array::indices(
+                "group",
+                points().map(|point| groups[bodies[point.body].group.as_str()]),
+            ),
+            Array::codes(
+                "movable",
+                points().map(|point| bodies[point.body].is_movable().into()).collect(),
+            ),
         ]
     }
 
@@ -156,7 +164,8 @@ impl<'a> Grid<'a> {
             Array::codes("types", self.types.clone()),
         ];
         let positions = Array::vectors("Points", self.points.iter().map(|point| point.position));
-        let sections = [("PointData", self.point_data()), ("Points", vec![positions]), ("Cells", cells)];
+        let sections =
+            [("PointData", self.point_data()), ("Points", vec![positions]), ("Cells", cells)];
 
         let (points, cells) = (self.points.len(), self.types.len());
         writeln!(

@@ -21,6 +21,7 @@ mod simulate;
 mod solve;
 mod solvers;
 mod stepping;
+mod visuals;
 
 use std::fmt::Display;
 use std::process::ExitCode;

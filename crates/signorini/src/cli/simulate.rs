@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::flags::count;
 use super::output::Facts;
 use super::stepping::SceneFlags;
+use super::visuals::VisualFlags;
 use super::{Error, Outcome};
 use crate::formats::{FormatError, write_problem};
 use crate::multibody::{Scene, Simulation, StepReport, StepTable};
@@ -19,6 +20,7 @@ Examples:
   signorini simulate packing --steps 500 --out run
   signorini simulate packing --set shape=mixed --steps 500 --out run --problems-every 50
   signorini simulate packing --set spheres=100000 --steps 2000 --out run --checkpoint-every 100
+  signorini simulate silo --set spheres=5000 --steps 150 --gif silo.gif --section --color layers
 
 To go on with a run, repeat its command with --resume.")]
 pub(super) struct Args {
@@ -45,6 +47,8 @@ pub(super) struct Args {
     /// Go on from DIR/checkpoint.json.
     #[arg(long, requires = "out")]
     resume: bool,
+    #[command(flatten)]
+    visuals: VisualFlags,
 }
 
 fn period(text: &str) -> Result<u64, &'static str> {
@@ -59,13 +63,15 @@ pub(super) fn run(args: Args, registry: &Registry) -> Result<Outcome, Error> {
     };
     let files = args.out.as_deref().map(|folder| Files::open(folder, &args, &simulation));
     let (mut files, mut summary) = (files.transpose()?, Summary::default());
+    let mut recorder = args.visuals.start(&simulation, args.steps)?;
     let stepped = stepper.run(&mut simulation, args.steps, |simulation, report| {
         summary.add(report);
+        recorder.record(simulation)?;
         files.as_mut().map_or(Ok(()), |files| files.record(simulation, report))
     });
     // A run that blew up still has its last good state.
     let finished = files.map_or(Ok(()), |files| files.finish(&simulation));
-    stepped.and(finished)?;
+    stepped.and(finished).and(recorder.finish(&simulation))?;
     summary.facts(&simulation)?.print(args.json)?;
     Ok(Outcome::Done)
 }

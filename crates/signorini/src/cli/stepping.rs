@@ -8,7 +8,7 @@ use crate::{Law, Options, Registry, Settings, Solver};
 /// A scene and how to solve its steps.
 #[derive(clap::Args)]
 pub(super) struct SceneFlags {
-    /// A scene that `signorini scenes` lists.
+    /// A scene that `signorini scenes` lists, or a scene file.
     #[arg(value_name = "SCENE")]
     scene: String,
     /// Change one of the scene's keys.
@@ -34,7 +34,7 @@ impl SceneFlags {
     pub(super) fn prepare(&self, registry: &Registry) -> Result<(Scene, Stepper), Error> {
         self.solve.start_threads()?;
         let _spinner = progress::spinner("building the scene");
-        let mut scene = catalogue::build(&self.scene, Options::parse(&self.keys)?)?;
+        let mut scene = catalogue::load(&self.scene, Options::parse(&self.keys)?)?;
         let solving = &mut scene.solving;
         let law = self.solve.law(solving.law()?)?;
         let settings = self.solve.settings(solving.settings())?;

@@ -25,7 +25,8 @@ pub(super) struct Camera {
 
 /// The unit vector towards a viewer at these angles, in degrees.
 pub(super) fn direction(azimuth: f64, elevation: f64) -> Vector {
-    let ((sin, cos), (rise, run)) = (azimuth.to_radians().sin_cos(), elevation.to_radians().sin_cos());
+    let ((sin, cos), (rise, run)) =
+        (azimuth.to_radians().sin_cos(), elevation.to_radians().sin_cos());
     Vector::new(sin * run, -cos * run, rise)
 }
 
@@ -48,7 +49,9 @@ impl Camera {
         }
         let (size, pixels) = (self.seen.size().xy(), pixels as f64);
         let zoom = pixels * (1.0 - 2.0 * BORDER) / size.max();
-        let samples = |span: f64| ((span * zoom + 2.0 * BORDER * pixels).round() as usize).max(1) * oversampling;
+        let samples = |span: f64| {
+            ((span * zoom + 2.0 * BORDER * pixels).round() as usize).max(1) * oversampling
+        };
         let (width, height) = (samples(size.x), samples(size.y));
         Self { scale: zoom * oversampling as f64, width, height, ..self }
     }

@@ -21,7 +21,13 @@ enum Item {
 }
 
 /// `picture` above its caption. All of `times` give pictures of one size.
-pub(super) fn add(picture: &Picture, time: f64, times: &[f64], legend: &Legend<'_>, size: u32) -> Picture {
+pub(super) fn add(
+    picture: &Picture,
+    time: f64,
+    times: &[f64],
+    legend: &Legend<'_>,
+    size: u32,
+) -> Picture {
     let Ok(font) = FontRef::try_from_slice(dejavu::sans::regular()) else { return picture.clone() };
     let em = (TYPE_SHARE * size as f32).max(LEAST_TYPE).round();
     let font = font.as_scaled(em);
@@ -32,7 +38,12 @@ pub(super) fn add(picture: &Picture, time: f64, times: &[f64], legend: &Legend<'
             items.extend([Item::Gap, Item::Swatch(*color), Item::Text(format!(" {name}"))]);
         }),
         Legend::Speeds { top } => {
-            items.extend([Item::Gap, Item::Text("0 ".into()), Item::Bar, Item::Text(format!(" {top} m/s"))]);
+            items.extend([
+                Item::Gap,
+                Item::Text("0 ".into()),
+                Item::Bar,
+                Item::Text(format!(" {top} m/s")),
+            ]);
         }
     }
     let advance = |item: &Item| match item {
@@ -71,7 +82,8 @@ pub(super) fn add(picture: &Picture, time: f64, times: &[f64], legend: &Legend<'
 fn clock(time: f64, times: &[f64]) -> String {
     let suffices = |decimals: &usize| {
         let scaled = times.iter().map(|time| time * 10f64.powi(*decimals as i32));
-        scaled.clone().all(|time| (time - time.round()).abs() < 1e-6) || scaled.fold(0.0, f64::max) >= 100.0 * times.len().isqrt() as f64
+        scaled.clone().all(|time| (time - time.round()).abs() < 1e-6)
+            || scaled.fold(0.0, f64::max) >= 100.0 * times.len().isqrt() as f64
     };
     let decimals = (0..MOST_DECIMALS).find(suffices).unwrap_or(MOST_DECIMALS);
     let digits = times.iter().map(|time| format!("{time:.decimals$}").len()).max().unwrap_or(0);
@@ -79,7 +91,13 @@ fn clock(time: f64, times: &[f64]) -> String {
     format!("t = {time:\u{2007}>digits$.decimals$} s")
 }
 
-fn write(picture: &mut Picture, font: &PxScaleFont<&FontRef<'_>>, text: &str, mut left: f32, baseline: f32) {
+fn write(
+    picture: &mut Picture,
+    font: &PxScaleFont<&FontRef<'_>>,
+    text: &str,
+    mut left: f32,
+    baseline: f32,
+) {
     for letter in text.chars() {
         let mut glyph = font.scaled_glyph(letter);
         glyph.position = point(left, baseline);

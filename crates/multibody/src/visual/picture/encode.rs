@@ -33,7 +33,10 @@ impl Palette {
         let sample: Vec<Rgb> = runs().step_by(stride).map(|run| run[0]).collect();
         let repeated = sample.iter().cycle().take(TRAINING_PIXELS);
         let training: Vec<u8> = repeated.flat_map(|&[r, g, b]| [r, g, b, u8::MAX]).collect();
-        Self { learnt: NeuQuant::new(1, 256 - RESERVED, &training), known: vec![UNCHANGED; 1 << 24] }
+        Self {
+            learnt: NeuQuant::new(1, 256 - RESERVED, &training),
+            known: vec![UNCHANGED; 1 << 24],
+        }
     }
 
     fn colors(&self) -> Vec<u8> {
@@ -72,7 +75,11 @@ impl Picture {
 
 /// Writes an animated GIF that loops, whole or not at all. The frames must have one size, as those
 /// of [`View::draw_series`](super::View::draw_series) do. A GIF shows at most 50 frames a second.
-pub fn write_gif(path: impl AsRef<Path>, frames: &[Picture], frames_per_second: f64) -> Result<(), FormatError> {
+pub fn write_gif(
+    path: impl AsRef<Path>,
+    frames: &[Picture],
+    frames_per_second: f64,
+) -> Result<(), FormatError> {
     let refuse = |cause: &str| Err(FormatError::new(&path, cause));
     let size = largest(frames);
     let [Ok(width), Ok(height)] = size.map(u16::try_from) else {
@@ -85,7 +92,9 @@ pub fn write_gif(path: impl AsRef<Path>, frames: &[Picture], frames_per_second: 
         return refuse("the frames per second must be a positive number");
     }
     let delay = (100.0 / frames_per_second).round().max(SHORTEST_DELAY) as u16;
-    write_atomic(&path, |out| animate(out, frames, [width, height], delay).map_err(io::Error::other))
+    write_atomic(&path, |out| {
+        animate(out, frames, [width, height], delay).map_err(io::Error::other)
+    })
 }
 
 fn animate(
@@ -103,7 +112,8 @@ fn animate(
         let change = |(&now, &before): (&u8, &u8)| if now == before { UNCHANGED } else { now };
         let buffer = Cow::Owned(entries.iter().zip(&shown).map(change).collect());
         let (dispose, transparent) = (gif::DisposalMethod::Keep, Some(UNCHANGED));
-        let frame = gif::Frame { width, height, delay, dispose, transparent, buffer, ..Default::default() };
+        let frame =
+            gif::Frame { width, height, delay, dispose, transparent, buffer, ..Default::default() };
         encoder.write_frame(&frame)?;
         shown = entries;
     }

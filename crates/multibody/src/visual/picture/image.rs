@@ -70,7 +70,9 @@ impl Picture {
 
     /// Mixes `color` into a pixel, if there is one at this place.
     pub(super) fn tint(&mut self, [column, row]: [usize; 2], color: Rgb, share: f32) {
-        if let Some(pixel) = self.pixels.get_mut(row * self.width + column).filter(|_| column < self.width) {
+        if let Some(pixel) =
+            self.pixels.get_mut(row * self.width + column).filter(|_| column < self.width)
+        {
             *pixel = blend(*pixel, color, share);
         }
     }

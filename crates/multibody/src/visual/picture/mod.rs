@@ -112,8 +112,10 @@ impl View {
             figure
         };
 
-        let mut cameras =
-            [Camera::new(azimuth, elevation), Camera::new(azimuth - LIGHT_AZIMUTH, LIGHT_ELEVATION)];
+        let mut cameras = [
+            Camera::new(azimuth, elevation),
+            Camera::new(azimuth - LIGHT_AZIMUTH, LIGHT_ELEVATION),
+        ];
         let mut frame = |point: &Vector, radius: f64| {
             cameras.iter_mut().for_each(|camera| camera.include(point, radius));
         };
@@ -121,7 +123,9 @@ impl View {
             Some(Bounds { min, max }) => (0..8).for_each(|corner| {
                 frame(&Vector::from_fn(|axis, _| [min, max][corner >> axis & 1][axis]), 0.0);
             }),
-            None => snapshots.iter().for_each(|snapshot| figure(snapshot).for_each_extreme(&mut frame)),
+            None => {
+                snapshots.iter().for_each(|snapshot| figure(snapshot).for_each_extreme(&mut frame))
+            }
         }
         let [camera, light] = cameras.map(|camera| camera.fitted(self.size as usize, OVERSAMPLING));
 

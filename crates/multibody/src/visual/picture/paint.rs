@@ -18,7 +18,8 @@ const GROUPS: [Rgb; 8] = [
     [240, 228, 66],
 ];
 /// From slow to fast, growing lighter, so that the order survives in grey.
-const SPEEDS: [Rgb; 5] = [[62, 74, 160], [44, 132, 190], [70, 185, 160], [190, 215, 90], [255, 235, 90]];
+const SPEEDS: [Rgb; 5] =
+    [[62, 74, 160], [44, 132, 190], [70, 185, 160], [190, 215, 90], [255, 235, 90]];
 const SCENERY: Rgb = [205, 205, 205];
 const LAYERS: f64 = 8.0;
 /// The scale of speeds covers this share of the bodies, so that a few strays do not flatten it.
@@ -74,7 +75,9 @@ impl<'a> Paint<'a> {
                     let rank = (COVERED * speeds.len() as f64) as usize;
                     f64::from(*speeds.select_nth_unstable_by(rank, f32::total_cmp).1)
                 };
-                Scale::Speeds { top: round_up(snapshots.iter().map(top).fold(LEAST_TOP_SPEED, f64::max)) }
+                Scale::Speeds {
+                    top: round_up(snapshots.iter().map(top).fold(LEAST_TOP_SPEED, f64::max)),
+                }
             }
             Coloring::Layers => {
                 let heights = || movable().map(|body| body.position.z);
@@ -93,7 +96,9 @@ impl<'a> Paint<'a> {
         let described = &self.scene.bodies[body.index as usize];
         match &self.scale {
             _ if !described.is_movable() => SCENERY,
-            Scale::Groups { colors, .. } => colors.get(described.group.as_str()).copied().unwrap_or(SCENERY),
+            Scale::Groups { colors, .. } => {
+                colors.get(described.group.as_str()).copied().unwrap_or(SCENERY)
+            }
             Scale::Speeds { top } => speed_color(f64::from(body.speed) / top),
             Scale::Layers { bottom, height } => {
                 let layer = (LAYERS * (described.position.z - bottom) / height) as usize;

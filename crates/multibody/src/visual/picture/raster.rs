@@ -17,7 +17,8 @@ fn span(low: f32, high: f32, count: usize) -> Range<usize> {
 /// Gives `put` each sample's index, and the nearness and normal of the surface there.
 #[inline]
 pub(super) fn ball(camera: &Camera, ball: &Ball, mut put: impl FnMut(usize, f32, [f32; 3])) {
-    let (center, radius) = (camera.place(&ball.center), camera.length(ball.radius).max(LEAST_RADIUS));
+    let (center, radius) =
+        (camera.place(&ball.center), camera.length(ball.radius).max(LEAST_RADIUS));
     let (x, y, z, shrink) = (center.x, center.y, center.z, radius.recip());
     for row in span(y - radius, y + radius, camera.height) {
         let down = row as f32 + 0.5 - y;
@@ -25,16 +26,24 @@ pub(super) fn ball(camera: &Camera, ball: &Ball, mut put: impl FnMut(usize, f32,
         for column in span(x - chord.sqrt(), x + chord.sqrt(), camera.width) {
             let right = column as f32 + 0.5 - x;
             let out = (chord - right * right).max(0.0).sqrt();
-            put(row * camera.width + column, z + out, [right * shrink, down * shrink, out * shrink]);
+            put(
+                row * camera.width + column,
+                z + out,
+                [right * shrink, down * shrink, out * shrink],
+            );
         }
     }
 }
 
 /// Like [`ball`]. The normal is the surface's own, whichever side is seen.
 #[inline]
-pub(super) fn triangle(camera: &Camera, triangle: &Triangle, mut put: impl FnMut(usize, f32, [f32; 3])) {
-    let mut corners: [(Screen, Screen); 3] =
-        [0, 1, 2].map(|at| (camera.place(&triangle.corners[at]), camera.turn(&triangle.normals[at])));
+pub(super) fn triangle(
+    camera: &Camera,
+    triangle: &Triangle,
+    mut put: impl FnMut(usize, f32, [f32; 3]),
+) {
+    let mut corners: [(Screen, Screen); 3] = [0, 1, 2]
+        .map(|at| (camera.place(&triangle.corners[at]), camera.turn(&triangle.normals[at])));
     corners.sort_by(|first, second| first.0.y.total_cmp(&second.0.y));
     let [top, middle, bottom] = corners;
     // Neighbours work out their shared edge alike, from its top, so no sample falls between them.

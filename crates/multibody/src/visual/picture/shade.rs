@@ -71,7 +71,8 @@ pub(super) fn render(
         rayon::join(|| see(figure, paint, camera), || cast_shadows(figure, paint, light));
     let stage = Stage { camera, light, samples, shadows };
     let lamp = camera.turn(&light.unturn(&Screen::z()));
-    let probes: Vec<_> = (0..oversampling.pow(2)).map(|turn| probes(camera, turn, oversampling)).collect();
+    let probes: Vec<_> =
+        (0..oversampling.pow(2)).map(|turn| probes(camera, turn, oversampling)).collect();
     let mut picture = Picture::blank(camera.width / oversampling, camera.height / oversampling);
     let width = picture.width();
     picture.pixels_mut().par_iter_mut().enumerate().for_each(|(index, pixel)| {
@@ -149,8 +150,11 @@ fn cast_shadows(figure: &Figure, paint: &Paint<'_>, light: &Camera) -> Vec<f32> 
     for ball in figure.balls.iter().filter(|ball| paint.is_movable(&ball.body)) {
         raster::ball(light, ball, &mut put);
     }
-    let solids = figure.patches.iter().filter(|patch| !patch.is_container && paint.is_movable(&patch.body));
-    solids.flat_map(|patch| &patch.triangles).for_each(|triangle| raster::triangle(light, triangle, &mut put));
+    let solids =
+        figure.patches.iter().filter(|patch| !patch.is_container && paint.is_movable(&patch.body));
+    solids
+        .flat_map(|patch| &patch.triangles)
+        .for_each(|triangle| raster::triangle(light, triangle, &mut put));
     shadows
 }
 
@@ -179,15 +183,19 @@ impl Stage<'_> {
     fn color(&self, [column, row]: [usize; 2], lamp: &Screen, probes: &[[isize; 2]]) -> Screen {
         let sample = &self.samples[row * self.camera.width + column];
         let near = |[right, down]: [isize; 2]| {
-            index(self.camera, [column as isize + right, row as isize + down]).map(|at| &self.samples[at])
+            index(self.camera, [column as isize + right, row as isize + down])
+                .map(|at| &self.samples[at])
         };
         let neighbours = || [[1, 0], [0, 1], [-1, 0], [0, -1]].into_iter().filter_map(near);
         let mut color = Screen::from(sample.color.map(f32::from));
         if sample.kind != Kind::Nothing {
             let normal = Screen::from(sample.normal);
             let place = Screen::new(column as f32 + 0.5, row as f32 + 0.5, sample.nearness);
-            let blocked = probes.iter().filter_map(|&offset| Some(self.occlusion(sample, offset, near(offset)?)));
-            let open = (1.0 - OCCLUSION_STRENGTH * blocked.sum::<f32>() / probes.len() as f32).max(0.0);
+            let blocked = probes
+                .iter()
+                .filter_map(|&offset| Some(self.occlusion(sample, offset, near(offset)?)));
+            let open =
+                (1.0 - OCCLUSION_STRENGTH * blocked.sum::<f32>() / probes.len() as f32).max(0.0);
             let facing = normal.dot(lamp).max(0.0);
             let lit = if facing > 0.0 { self.lit(&place, &normal) } else { 0.0 };
             color *= ((AMBIENT + HEADLIGHT * normal.z) * open + LAMP * facing * lit).sqrt();
@@ -218,7 +226,8 @@ impl Stage<'_> {
         if other.kind == Kind::Nothing {
             return 0.0;
         }
-        let ([x, y, z], [nx, ny, nz]) = ([right as f32, down as f32, other.nearness - sample.nearness], sample.normal);
+        let ([x, y, z], [nx, ny, nz]) =
+            ([right as f32, down as f32, other.nearness - sample.nearness], sample.normal);
         let distance = (x * x + y * y + z * z).sqrt().max(1.0);
         let fade = (1.5 - 0.5 * distance / reach(self.camera)).clamp(0.0, 1.0);
         ((x * nx + y * ny + z * nz) / distance).max(0.0) * fade
@@ -227,7 +236,8 @@ impl Stage<'_> {
     /// The share of the lamp that a surface sees.
     fn lit(&self, place: &Screen, normal: &Screen) -> f32 {
         let normal: Vector = self.camera.unturn(normal);
-        let from_light = self.light.place(&self.camera.point(place)) + self.light.turn(&normal) * SHADOW_LIFT;
+        let from_light =
+            self.light.place(&self.camera.point(place)) + self.light.turn(&normal) * SHADOW_LIFT;
         let corners = [[-1.0, -0.4], [0.4, -1.0], [1.0, 0.4], [-0.4, 1.0]];
         let is_lit = |[right, down]: &[f32; 2]| {
             let at = [from_light.x + right, from_light.y + down].map(|part| part as isize);
