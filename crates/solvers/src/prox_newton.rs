@@ -6,7 +6,7 @@
 //! ```
 //!
 //! An iteration is one proximal step. It succeeds once `‖F‖` has fallen tenfold; σ then shrinks,
-//! the faster the easier that was. After a failure the step is undone and σ grows.
+//! the faster the easier that was. After a failure σ grows, and the step is undone if `‖F‖` rose.
 //!
 //! Source: `P` is the map of Alart and Curnier (1991) under Coulomb's law and the projection on the
 //! cone under a convex one; the outer loop is Rockafellar's (1976). Laws: all four. N may be
@@ -32,11 +32,8 @@ const ACCEPTED: f64 = 0.1;
 const NEWTON_STEPS: u32 = 10;
 const HALVINGS: u32 = 2;
 /// After a success in `k` Newton steps, σ is divided by `1 + RELIEF/k²`.
-const RELIEF: f64 = 12.0;
+const RELIEF: f64 = 20.0;
 const GROWTH: f64 = 4.0;
-const RHO_POWER: f64 = 0.5;
-const RHO_SCALE: f64 = 1.0;
-const KEEP: f64 = 0.0;
 /// σ is relative to N's diagonal. Below this range it is lost in rounding, and above it N is.
 const LEAST_SIGMA: f64 = 1e-13;
 const MOST_SIGMA: f64 = 1e4;
@@ -187,7 +184,7 @@ impl<const B: usize> Newton<B> {
             };
         }
         let solved = merit <= ACCEPTED * first;
-        if solved || merit <= KEEP * first {
+        if merit <= first {
             point.impulses.iter_mut().zip(&self.iterate).for_each(|(old, new)| *old = new[0]);
             island.measure(point);
         }
@@ -200,7 +197,7 @@ impl<const B: usize> Newton<B> {
     }
 
     fn rho(&self) -> f64 {
-        RHO_SCALE / (self.sigma.powf(RHO_POWER) * (1.0 + self.sigma).sqrt())
+        1.0 / (self.sigma * (1.0 + self.sigma)).sqrt()
     }
 
     /// Makes `point` the centre γ⁻ of a new subproblem. Returns `‖F‖` there.
