@@ -11,7 +11,7 @@
 //! 3.4.1. Laws: all four. N may be singular or unsymmetric. Convergence is proven only for a convex
 //! law and a monotone N.
 //!
-//! Departures: `x` is over-relaxed. Each island has its own ρ. It changes only when the residuals
+//! Departures: `x` may be over-relaxed. Each island has its own ρ. It changes only when the residuals
 //! are far apart, and ever more rarely, so that one factorisation serves many iterations.
 
 use std::array::from_fn;
@@ -32,8 +32,8 @@ const IMBALANCE: f64 = 2.0;
 const LARGEST_CHANGE: f64 = 10.0;
 /// Iterations between looks at the balance: these, and one more for each change so far.
 const PERIOD: u64 = 5;
-const BIAS: f64 = 1.0;
-const RELATIVE: f64 = 1.0;
+/// At balance the relative dual residual is this share of the primal one.
+const DUAL_SHARE: f64 = 0.3;
 
 /// Proximal ADMM.
 #[derive(Clone, Copy, Debug)]
@@ -46,7 +46,7 @@ pub struct Admm {
 
 impl Default for Admm {
     fn default() -> Self {
-        Self { penalty: 0.3, adaptive: true, relaxation: 1.5, memory: Memory::default() }
+        Self { penalty: 0.3, adaptive: true, relaxation: 1.0, memory: Memory::default() }
     }
 }
 
@@ -129,8 +129,7 @@ impl<const B: usize> Splitting<B> {
     /// `primal` is `‖x − γ‖` and `dual` is `ρ‖Δγ‖`; each counts relative to what it is an error of.
     fn balance(&mut self, island: &Island<B>, point: &Point<B>, primal: f64, dual: f64) {
         let impulses = norm(point.impulses.iter().copied());
-        let velocities = island.load();
-        let change = (BIAS * (primal / dual) * (velocities / impulses).powf(RELATIVE)).sqrt();
+        let change = (DUAL_SHARE * (primal / impulses) / (dual / island.load())).sqrt();
         if change.max(1.0 / change) > IMBALANCE {
             let change = change.clamp(1.0 / LARGEST_CHANGE, LARGEST_CHANGE);
             self.penalty = (self.penalty * change).clamp(LEAST_PENALTY, MOST_PENALTY);

@@ -8,8 +8,9 @@
 //! y − ‖y_t‖·e_n = S(Nγ + d),     x∘y = τe,     τ → 0
 //! ```
 //!
-//! A convex law has no `‖y_t‖`. Under Coulomb's the path may turn back, and the method then stops
-//! short. It treats a pyramid as the round cone. Either way it leaves Newton's method a good start.
+//! A convex law has no `‖y_t‖`. Under Coulomb's the path may turn back, which shows as blocked
+//! steps; a proximal term then lets the iterate slide to another branch. A pyramid is treated as
+//! the round cone. Where the method stops short, it still leaves Newton's a good start.
 
 use std::array::from_fn;
 
@@ -18,22 +19,27 @@ use signorini_sparse::FactorError;
 use signorini_sparse::block::{Block, apply, product};
 
 use super::jordan::{determinant, divide, mirror, nearness, scaling, times};
-use crate::islands::{Factors, Goal, Island, Memory, Point, dot, minus, plus, slip};
+use crate::islands::{Factors, Goal, Island, Memory, Node, Point, dot, minus, plus, slip};
 
 /// The first x and y are this many times the mean load of a node.
 const FIRST_IMPULSE: f64 = 10.0;
 const FIRST_VELOCITY: f64 = 10.0;
-/// A step goes this share of the way to the boundary.
-const TO_BOUNDARY: f64 = 0.95;
-/// τ is never asked to fall below this share in one step, so that the iterates stay near the path.
-const LEAST_CENTRING: f64 = 0.1;
+/// The share of the way to the boundary that a step goes, and the least share of τ that it aims
+/// at. Coulomb's path bends more, so its iterates stay nearer to it.
+const CONVEX_PACE: (f64, f64) = (0.98, 0.05);
+const COULOMB_PACE: (f64, f64) = (0.9, 0.25);
 /// Added to the scaled diagonal. Redundant joints need more, having no barrier.
 const REGULARISATION: f64 = 1e-12;
 const JOINT_REGULARISATION: f64 = 1e-9;
+/// Under Coulomb's law a step below this length multiplies the proximal weight by
+/// [`DAMPING_GROWTH`], and one above the next length halves it.
+const BLOCKED_STEP: f64 = 0.2;
+const FREE_STEP: f64 = 0.5;
+const DAMPING_GROWTH: f64 = 5.0;
 /// The method stops after [`SHORT_STEPS`] steps in a row below this length.
 const SHORT_STEP: f64 = 0.02;
-const SHORT_STEPS: u32 = 3;
-const MOST_STEPS: u64 = 80;
+const SHORT_STEPS: u32 = 5;
+const MOST_STEPS: u64 = 120;
 
 /// One cone's part of the iterate, and of the linear system at it.
 #[derive(Clone, Copy)]
@@ -57,6 +63,8 @@ pub(super) struct Interior<const B: usize> {
     step: Vec<[f64; B]>,
     coulomb: bool,
     short_steps: u32,
+    /// The proximal weight.
+    damping: f64,
 }
 
 #[inline]
@@ -88,7 +96,7 @@ impl<const B: usize> Interior<B> {
     pub(super) fn new(island: &Island<B>, memory: Memory, mut weight: impl FnMut() -> f64) -> Self {
         let (load, coulomb) =
             (island.load() / (island.size() as f64).sqrt(), island.map.is_coulomb());
-        let pair = |(node, free): (&crate::islands::Node, &[f64; B])| {
+        let pair = |(node, free): (&Node, &[f64; B])| {
             let conic = !matches!(node.cone, Cone::Bilateral { .. });
             let mu = if conic { node.cone.mu().unwrap_or(0.0) } else { 1.0 };
             let stretch = from_fn(|k| if k == 0 { 1.0 } else { mu });
@@ -112,7 +120,14 @@ impl<const B: usize> Interior<B> {
             }
         };
         let pairs = island.nodes.iter().zip(&island.free).map(pair).collect();
-        Self { factors: Factors::new(memory), pairs, step: Vec::new(), coulomb, short_steps: 0 }
+        Self {
+            factors: Factors::new(memory),
+            pairs,
+            step: Vec::new(),
+            coulomb,
+            short_steps: 0,
+            damping: 0.0,
+        }
     }
 
     /// Writes the iterate to `point`.
@@ -131,20 +146,28 @@ impl<const B: usize> Interior<B> {
         let tau = self.pairs.iter().map(|pair| dot(&pair.x, &pair.y)).sum::<f64>() / cones as f64;
 
         let predicted = self.direct(point).min(1.0);
-        let centring = (1.0 - predicted).powi(3).max(LEAST_CENTRING);
+        let (to_boundary, least) = if self.coulomb { COULOMB_PACE } else { CONVEX_PACE };
+        let centring = (1.0 - predicted).powi(3).max(least);
         for (pair, step) in self.pairs.iter_mut().zip(&self.step).filter(|(pair, _)| pair.conic) {
             let [of_x, of_y] = pair.scaled_steps(step);
             let mut wanted = times(&of_x, &of_y).map(|entry| -entry);
             wanted[0] += centring * tau;
             pair.target = minus(&divide(&wanted, &pair.lambda), &pair.lambda);
         }
-        let length = (TO_BOUNDARY * self.direct(point)).min(1.0);
+        let length = (to_boundary * self.direct(point)).min(1.0);
 
         for (pair, step) in self.pairs.iter_mut().zip(&self.step) {
             pair.y = plus(&pair.y, length, &apply(&pair.scaling, &pair.scaled_steps(step)[1]));
             pair.x = plus(&pair.x, length, step);
         }
         self.write(island, point);
+        if self.coulomb && length < BLOCKED_STEP {
+            // `τ/x²` is the size of the barrier's own term on a closed contact.
+            let squares: f64 = self.pairs.iter().map(|pair| pair.x[0] * pair.x[0]).sum();
+            self.damping = (DAMPING_GROWTH * self.damping).max(tau * cones as f64 / squares);
+        } else if length > FREE_STEP {
+            self.damping *= 0.5;
+        }
         self.short_steps = if length < SHORT_STEP { self.short_steps + 1 } else { 0 };
         point.error.is_finite() && self.short_steps < SHORT_STEPS && self.factors.count < MOST_STEPS
     }
@@ -165,7 +188,8 @@ impl<const B: usize> Interior<B> {
             // W² is symmetric, so its rows are its columns.
             let columns =
                 product(&pair.scaling, &pair.scaling).map(|c| pair.unshift(self.coulomb, c));
-            let least = if pair.conic { REGULARISATION } else { JOINT_REGULARISATION };
+            let least =
+                if pair.conic { REGULARISATION + self.damping } else { JOINT_REGULARISATION };
             from_fn(|i| from_fn(|j| coupling[i][j] + columns[j][i] + least * f64::from(i == j)))
         })
     }
