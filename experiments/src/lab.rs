@@ -1,18 +1,24 @@
 //! Where an experiment is measured.
 
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 use cpu_time::ProcessTime;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use signorini::Solver;
 use signorini::formats::{FormatError, io};
-use signorini::multibody::{Scene, Simulation, catalogue};
-use signorini::{Options, Solver};
+use signorini::multibody::{Scene, Simulation};
 
-use crate::record::{Parameter, Record, Source, table_file};
+use crate::record::{Parameter, Record, Source, build_scene, table_file};
 use crate::resume::Shelf;
 use crate::{Result, Size, table};
+
+/// An interruption loses at most this much of a simulation.
+const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(30);
+/// A simulation that took less is quicker to repeat than to keep.
+const WORTH_KEEPING: Duration = Duration::from_secs(1);
 
 /// Gives an experiment its parameters and scenes, shows its progress, and keeps its tables.
 ///
@@ -78,10 +84,11 @@ impl Lab {
     pub fn scene(&mut self, name: &str, keys: &str) -> Result<Scene> {
         let keys = format!("{keys} seed={}", self.seed());
         let described = format!("{name} {}", keys.trim());
+        let scene = build_scene(&described)?;
         if !self.record.scenes.contains(&described) {
             self.record.scenes.push(described);
         }
-        Ok(catalogue::build(name, Options::parse(keys.split_whitespace())?)?)
+        Ok(scene)
     }
 
     /// Does one piece of work, unless an interrupted run has done it.
@@ -109,11 +116,23 @@ impl Lab {
         steps: u64,
         mut advance: impl FnMut(&mut Simulation, &mut Log) -> Result,
     ) -> Result<(Simulation, Log)> {
-        let (mut simulation, mut log) = (Simulation::new(scene)?, Log::default());
-        let progress = self.progress(label, Some(steps));
+        let context = self.context()?;
+        let (mut simulation, mut log) = match self.shelf.get_simulation(label, &context)? {
+            Some(saved) => saved,
+            None => (Simulation::new(scene)?, Log::default()),
+        };
+        let progress = self.progress(label, Some(steps)).with_position(simulation.steps());
+        progress.reset_eta();
+        let mut saved_at = Instant::now();
         while simulation.steps() < steps {
             advance(&mut simulation, &mut log).map_err(|error| format!("{label}: {error}"))?;
             progress.set_position(simulation.steps());
+            let patience =
+                if simulation.steps() < steps { CHECKPOINT_INTERVAL } else { WORTH_KEEPING };
+            if saved_at.elapsed() > patience {
+                self.shelf.put_simulation(label, &context, &simulation, &log)?;
+                saved_at = Instant::now();
+            }
         }
         Ok((simulation, log))
     }

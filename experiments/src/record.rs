@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde::{Deserialize, Serialize};
+use signorini::Options;
 use signorini::formats::io::{self, Stamp};
+use signorini::multibody::{Scene, catalogue};
 
 use crate::Result;
 
@@ -85,6 +87,12 @@ impl Record {
 
 pub(crate) fn table_file(experiment: &str, table: &str) -> String {
     format!("{experiment}-{table}.csv")
+}
+
+/// The scene that an entry of [`Record::scenes`] describes.
+pub(crate) fn build_scene(described: &str) -> Result<Scene> {
+    let mut words = described.split_whitespace();
+    Ok(catalogue::build(words.next().unwrap_or_default(), Options::parse(words)?)?)
 }
 
 /// The commit of the source tree, marked if anything but results has changed since.

@@ -5,9 +5,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use signorini::formats::{FormatError, io};
+use signorini::multibody::Simulation;
 
 use crate::Result;
 
@@ -39,6 +40,13 @@ impl Shelf {
         Some(self.folder.as_ref()?.join(name).with_extension("msgpack"))
     }
 
+    fn writable_path(&self, key: &str) -> Result<Option<PathBuf>> {
+        if let Some(folder) = &self.folder {
+            fs::create_dir_all(folder).map_err(|error| FormatError::new(folder, error))?;
+        }
+        Ok(self.path(key))
+    }
+
     pub fn get<T: DeserializeOwned>(&self, key: &str, context: &str) -> Result<Option<T>> {
         let Some(path) = self.path(key).filter(|path| path.exists()) else { return Ok(None) };
         let bytes = fs::read(&path).map_err(|error| FormatError::new(&path, error))?;
@@ -50,14 +58,42 @@ impl Shelf {
     }
 
     pub fn put<T: Serialize>(&self, key: &str, context: &str, value: &T) -> Result {
-        let (Some(folder), Some(path)) = (&self.folder, self.path(key)) else { return Ok(()) };
-        fs::create_dir_all(folder).map_err(|error| FormatError::new(folder, error))?;
+        let Some(path) = self.writable_path(key)? else { return Ok(()) };
         let context = format!("{key} {context}");
         let stored = Stored { format: FORMAT.into(), version: VERSION, context, value };
         let write = |out: &mut dyn std::io::Write| {
             rmp_serde::encode::write_named(out, &stored).map_err(std::io::Error::other)
         };
         Ok(io::write_atomic(path, write)?)
+    }
+
+    pub fn get_simulation<Log: DeserializeOwned>(
+        &self,
+        key: &str,
+        context: &str,
+    ) -> Result<Option<(Simulation, Log)>> {
+        let (Some(path), Some((steps, log))) = (self.path(key), self.get(key, context)?) else {
+            return Ok(None);
+        };
+        Ok(Some((Simulation::resume(checkpoint(&path, steps))?, log)))
+    }
+
+    /// The log names its checkpoint, and the one before goes last, so the two always match.
+    pub fn put_simulation<Log: Serialize>(
+        &self,
+        key: &str,
+        context: &str,
+        simulation: &Simulation,
+        log: &Log,
+    ) -> Result {
+        let Some(path) = self.writable_path(key)? else { return Ok(()) };
+        let before = self.get::<(u64, IgnoredAny)>(key, context)?;
+        simulation.save(checkpoint(&path, simulation.steps()))?;
+        self.put(key, context, &(simulation.steps(), log))?;
+        if let Some((steps, _)) = before.filter(|before| before.0 != simulation.steps()) {
+            fs::remove_file(checkpoint(&path, steps))?;
+        }
+        Ok(())
     }
 
     pub fn clear(&self) -> Result {
@@ -67,4 +103,8 @@ impl Shelf {
         drop(folder.parent().map(fs::remove_dir));
         Ok(())
     }
+}
+
+fn checkpoint(log: &Path, steps: u64) -> PathBuf {
+    log.with_extension(format!("{steps}.json"))
 }

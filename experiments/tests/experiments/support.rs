@@ -62,7 +62,8 @@ impl Sandbox {
     pub fn assert_reproduced(&self, words: &[&str]) {
         let claims = self.claims();
         for words in words {
-            let found: Vec<&Claim> = claims.iter().filter(|row| row.claim.contains(words)).collect();
+            let found: Vec<&Claim> =
+                claims.iter().filter(|row| row.claim.contains(words)).collect();
             assert_eq!(found.len(), 1, "claims with {words:?}: {found:?}");
             assert_eq!(found[0].verdict, "reproduced", "{}: {}", found[0].claim, found[0].measured);
         }

@@ -1,0 +1,181 @@
+//! Sections 1 and 6: Lemke's method on the whole problem against sweeps, as the problem grows.
+
+use serde::{Deserialize, Serialize};
+use signorini::harness::plot::{Axis, Figure, Panel, Series, Style};
+use signorini::{Problem, Run, Settings, Status};
+use signorini_experiments::{
+    Claim, Data, Experiment, Finding, Lab, Page, Result, curves, largest, median, short, solver,
+};
+
+use crate::methods::Method;
+use crate::packing;
+
+pub const EXPERIMENT: Experiment =
+    Experiment::new("direct", "Where the direct method stops winning", measure, draw, CLAIMS)
+        .timed();
+
+const DIRECT: &str = "lemke";
+const SWEEPS: &str = "nsgs-lemke";
+const ROUND: &str = "nsgs-newton";
+const LOOSE: f64 = 1e-3;
+const TIGHT: f64 = 1e-8;
+/// A quick solve is repeated for this long, in CPU seconds, to be timed well.
+const LEAST_TIME: f64 = 0.005;
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Row {
+    spheres: u32,
+    contacts: usize,
+    solver: String,
+    tolerance: f64,
+    status: Status,
+    iterations: u64,
+    residual: f64,
+    cpu_s: f64,
+}
+
+fn race(spheres: u32, problem: &Problem, spec: &str, settings: Settings) -> Result<Row> {
+    let law = if spec == ROUND { Method::Newton } else { Method::Lemke }.law()?;
+    let (solver, mut times) = (solver(spec)?, Vec::new());
+    loop {
+        let solution = Run::new(problem).law(law).settings(settings).solve(&*solver)?;
+        times.push(solution.cpu_seconds.solver());
+        if times.iter().sum::<f64>() >= LEAST_TIME {
+            return Ok(Row {
+                spheres,
+                contacts: problem.cones().len(),
+                solver: spec.into(),
+                tolerance: settings.tolerance,
+                status: solution.status,
+                iterations: solution.iterations,
+                residual: solution.residual,
+                cpu_s: median(times),
+            });
+        }
+    }
+}
+
+fn measure(lab: &mut Lab) -> Result {
+    let all = [1, 2, 4, 8, 14, 24, 40, 64, 100];
+    let sizes = lab.sized("spheres", [&all[..4], &all[..7], &all[..]]);
+    let moments = lab.ours("steps before the problems are taken", [150, 200, 250, 300, 350]);
+    let limits = Settings::fixed_iterations(lab.sized("most iterations", [2000, 5000, 20_000]));
+    let mut rows = Vec::new();
+    for &spheres in sizes {
+        let problems = packing::problems(lab, spheres, &moments)?;
+        rows.extend(lab.case(&format!("{spheres} spheres"), || {
+            let mut rows = Vec::new();
+            for problem in problems.iter().filter(|problem| problem.rows() > 0) {
+                // Pivoting has no answer before its last pivot, so one run serves both tolerances.
+                let direct = race(spheres, problem, DIRECT, limits.with_tolerance(TIGHT))?;
+                for tolerance in [LOOSE, TIGHT] {
+                    rows.push(Row { tolerance, ..direct.clone() });
+                    for spec in [SWEEPS, ROUND] {
+                        rows.push(race(spheres, problem, spec, limits.with_tolerance(tolerance))?);
+                    }
+                }
+            }
+            Ok(rows)
+        })?);
+    }
+    lab.save("solves", rows)
+}
+
+/// For each size, the median contacts and CPU seconds. A failed solve takes for ever.
+fn medians(rows: &[Row], spec: &str, tolerance: f64) -> Vec<(f64, f64)> {
+    let own = rows.iter().filter(|row| row.solver == spec && row.tolerance == tolerance);
+    let seconds = |row: &&Row| if row.residual <= tolerance { row.cpu_s } else { f64::INFINITY };
+    let summary = |(_, rows): (u32, Vec<&Row>)| {
+        (median(rows.iter().map(|row| row.contacts as f64)), median(rows.iter().map(seconds)))
+    };
+    curves(own, |row| (row.spheres, row)).into_iter().map(summary).collect()
+}
+
+/// For each size, the contacts and the direct method's time over that of the sweeps.
+fn ratios(rows: &[Row], tolerance: f64) -> Vec<(f64, f64)> {
+    let pairs = medians(rows, DIRECT, tolerance).into_iter().zip(medians(rows, SWEEPS, tolerance));
+    pairs.map(|((contacts, direct), (_, sweeps))| (contacts, direct / sweeps)).collect()
+}
+
+/// The contacts of the largest size at which the direct method wins.
+fn last_win(ratios: &[(f64, f64)]) -> Option<f64> {
+    ratios.iter().rfind(|(_, ratio)| *ratio < 1.0).map(|(contacts, _)| *contacts)
+}
+
+fn draw(data: &Data, page: &mut Page) -> Result {
+    let rows: Vec<Row> = data.table("solves")?;
+    let solvers = [
+        (DIRECT, "Lemke on the whole problem", Style::nth(6)),
+        (SWEEPS, "sweeps with Lemke", Method::Lemke.style()),
+        (ROUND, "sweeps with Newton (round cone)", Method::Newton.style().dashed()),
+    ];
+    let slowest = 2.0 * largest(rows.iter().map(|row| row.cpu_s));
+    let panel = |tolerance: f64| {
+        let curves = solvers.map(|(spec, label, style)| {
+            let solved = medians(&rows, spec, tolerance).into_iter().filter(|x| x.1.is_finite());
+            Series::marked(label, solved).style(style)
+        });
+        Panel::new(Axis::log("contacts"), Axis::log("CPU time (s)").from(1e-6).to(slowest))
+            .title(format!("to a residual of {tolerance:e}"))
+            .extend(curves)
+    };
+    page.plot("direct", Figure::new([LOOSE, TIGHT].map(panel)));
+    page.caption(
+        "Problems from settling packings, solved from zero impulses; each point is the median of \
+         five. A failure counts as an infinite time, so a point is missing where most solves \
+         failed. Both uses of Lemke solve Coulomb's law on 8 facets; Newton solves the round cone, \
+         and is shown for scale.",
+    );
+    let solved = |spec: &str, tolerance: f64| {
+        let own = rows.iter().filter(|row| row.solver == spec && row.tolerance == tolerance);
+        let met = own.clone().filter(|row| row.residual <= tolerance).count();
+        format!("{met} of {}", own.count())
+    };
+    let counts =
+        solvers.map(|(spec, label, _)| [label.into(), solved(spec, LOOSE), solved(spec, TIGHT)]);
+    page.table(["Solver", "Solved to 1e-3", "Solved to 1e-8"], counts);
+    Ok(())
+}
+
+const CLAIMS: &[Claim] = &[
+    Claim {
+        claim: "Lexicographic pivoting solves these degenerate problems",
+        paper: "section 4.2",
+        criterion: "Lemke on the whole problem reaches a residual of 1e-8 on all",
+        check: |data| {
+            let mut rows: Vec<Row> = data.table("solves")?;
+            rows.retain(|row| row.solver == DIRECT && row.tolerance == TIGHT);
+            let solved = rows.iter().filter(|row| row.residual <= TIGHT).count();
+            Ok(Finding::new(solved == rows.len(), format!("{solved} of {}", rows.len())))
+        },
+    },
+    Claim {
+        claim: "The direct method is faster on small problems",
+        paper: "sections 1 and 6",
+        criterion: "to 1e-8 it beats the sweeps with Lemke at most sizes below 20 contacts",
+        check: |data| {
+            let ratios = ratios(&data.table::<Row>("solves")?, TIGHT);
+            let small: Vec<_> = ratios.iter().filter(|(contacts, _)| *contacts < 20.0).collect();
+            let wins = small.iter().filter(|(_, ratio)| *ratio < 1.0).count();
+            let last = last_win(&ratios).unwrap_or_default();
+            let measured =
+                format!("at {wins} of {}; its last win is at {last} contacts", small.len());
+            Ok(Finding::new(2 * wins > small.len(), measured))
+        },
+    },
+    Claim {
+        claim: "The sweeps are faster on large problems",
+        paper: "section 1: pivoting is slower with many unknowns",
+        criterion: "to 1e-3 the sweeps with Lemke win at the largest size",
+        check: |data| {
+            let ratios = ratios(&data.table::<Row>("solves")?, LOOSE);
+            let &(contacts, ratio) = ratios.last().ok_or("no sizes")?;
+            let last = last_win(&ratios).unwrap_or_default();
+            let measured = format!(
+                "{} times faster at {contacts} contacts; the direct method last wins at {last}",
+                short(ratio)
+            );
+            Ok(Finding::new(ratio > 1.0, measured))
+        },
+    },
+];

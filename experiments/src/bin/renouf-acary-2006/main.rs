@@ -1,0 +1,19 @@
+//! Renouf and Acary (2006): solvers of one contact inside block Gauss-Seidel.
+
+mod direct;
+mod facets;
+mod methods;
+mod packing;
+
+use signorini_experiments::Paper;
+
+const PAPER: Paper = Paper {
+    name: "renouf-acary-2006",
+    citation: "Renouf and Acary (2006), Comparison and coupling of algorithms for collisions, \
+               contact and friction in rigid multi-body simulations",
+    experiments: &[packing::EXPERIMENT, facets::EXPERIMENT, direct::EXPERIMENT],
+};
+
+fn main() -> std::process::ExitCode {
+    PAPER.main()
+}

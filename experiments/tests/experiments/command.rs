@@ -1,0 +1,83 @@
+use std::fs;
+
+use crate::negrut_serban_tasora::BINARY;
+use crate::support::Sandbox;
+
+fn verdicts(sandbox: &Sandbox, figure: &str) -> Vec<String> {
+    let own = sandbox.claims().into_iter().filter(|claim| claim.figure == figure);
+    own.map(|claim| claim.verdict).collect()
+}
+
+fn refusal(sandbox: &Sandbox, arguments: &[&str]) -> String {
+    let output = sandbox.run(arguments);
+    assert_eq!(output.status.code(), Some(2));
+    String::from_utf8(output.stderr).unwrap()
+}
+
+#[test]
+fn a_figure_that_was_not_run_says_so_and_later_runs_add_up() {
+    let sandbox = Sandbox::new(BINARY);
+    sandbox.succeed(&["lift-off", "--tiny"]);
+    assert_eq!(verdicts(&sandbox, "step-size"), ["not-run"; 2]);
+    sandbox.succeed(&["step-size", "--tiny"]);
+    assert_eq!(verdicts(&sandbox, "step-size"), ["reproduced", "differs"]);
+    assert_eq!(verdicts(&sandbox, "lift-off"), ["reproduced"; 4]);
+}
+
+#[test]
+fn figures_and_verdicts_follow_the_saved_tables() {
+    let sandbox = Sandbox::new(BINARY);
+    sandbox.succeed(&["step-size", "--tiny"]);
+    let figure = sandbox.folder().join("step-size.svg");
+    let drawn = fs::read(&figure).unwrap();
+    fs::remove_file(&figure).unwrap();
+    sandbox.succeed(&["--redraw"]);
+    assert_eq!(fs::read(&figure).unwrap(), drawn);
+
+    let table = sandbox.folder().join("step-size-lifts.csv");
+    let swapped = "step_s,lift_after_drop_m,lift_from_touching_m\n0.1,1,0.1\n0.01,1,0.01\n";
+    fs::write(&table, swapped).unwrap();
+    sandbox.succeed(&["--redraw"]);
+    assert_ne!(fs::read(&figure).unwrap(), drawn);
+    assert_eq!(verdicts(&sandbox, "step-size"), ["differs", "reproduced"]);
+
+    fs::write(&table, "step_s\nnone\n").unwrap();
+    assert!(refusal(&sandbox, &["--redraw"]).contains("step-size-lifts.csv"));
+}
+
+#[test]
+fn a_full_run_resumes_after_a_failure_and_leaves_nothing_behind() {
+    let sandbox = Sandbox::new(BINARY);
+    let obstacle = sandbox.folder().join("lift-off.svg");
+    fs::create_dir_all(&obstacle).unwrap();
+    for arguments in [&["lift-off", "--full"][..], &["lift-off", "--full", "--restart"]] {
+        assert!(refusal(&sandbox, arguments).contains("lift-off: measured"));
+    }
+    fs::remove_dir(&obstacle).unwrap();
+    assert!(sandbox.succeed(&["lift-off", "--full"]).contains("lift-off: kept"));
+    assert!(!sandbox.folder().join(".unfinished").exists());
+    assert!(sandbox.succeed(&["lift-off", "--full"]).contains("lift-off: measured"));
+}
+
+#[test]
+fn the_gallery_keeps_other_papers_and_never_replaces_another_readme() {
+    let sandbox = Sandbox::new(BINARY);
+    let gallery = sandbox.out.path().join("README.md");
+    fs::write(&gallery, "# My notes\n").unwrap();
+    assert!(refusal(&sandbox, &["lift-off", "--tiny"]).contains("is not a gallery"));
+    assert_eq!(fs::read_to_string(&gallery).unwrap(), "# My notes\n");
+
+    fs::write(&gallery, "# Results\n\n## other-paper\n\nIts figures.\n").unwrap();
+    sandbox.succeed(&["--redraw"]);
+    let page = fs::read_to_string(&gallery).unwrap();
+    assert!(page.contains("Its figures.") && page.contains("-- lift-off --tiny"), "{page}");
+    assert!(!page.contains(sandbox.out.path().to_str().unwrap()));
+}
+
+#[test]
+fn bad_requests_are_refused() {
+    let sandbox = Sandbox::new(BINARY);
+    assert!(refusal(&sandbox, &["liftoff"]).contains("did you mean lift-off?"));
+    assert!(refusal(&sandbox, &["--redraw"]).contains("no saved data"));
+    assert!(refusal(&sandbox, &["--tiny", "--full"]).contains("cannot be used with"));
+}

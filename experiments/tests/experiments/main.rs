@@ -1,0 +1,7 @@
+//! Every experiment at its tiny size, and the command line that they share.
+
+mod command;
+mod negrut_serban_tasora;
+mod numbers;
+mod renouf_acary;
+mod support;
