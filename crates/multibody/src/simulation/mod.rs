@@ -11,8 +11,6 @@ mod posing;
 mod report;
 mod state;
 
-use std::time::Instant;
-
 use nalgebra::Isometry3;
 use signorini_problem::{Checkpoint, Law, Run, Settings, Solution, Solver, Status};
 
@@ -24,6 +22,7 @@ use crate::collision::{self, Contact};
 use crate::model::Model;
 use crate::{Scene, SceneError, Stabilization, StepError, Twist};
 use posing::Level;
+use report::Stopwatch;
 use state::State;
 
 type Observer<'a> = &'a mut dyn FnMut(&Checkpoint<'_>);
@@ -149,37 +148,33 @@ impl Simulation {
         observer: Option<Observer<'_>>,
     ) -> Result<StepReport, StepError> {
         let mut report = StepReport::default();
-        let mut clock = Instant::now();
-        let mut lap = || {
-            let start = std::mem::replace(&mut clock, Instant::now());
-            (clock - start).as_secs_f64()
-        };
+        let mut clock = Stopwatch::start();
         settings.keep_last = true;
 
         let posed = self.pose_problem(&self.now, Level::Velocity)?;
-        report.seconds.setup = lap();
+        clock.book(&mut report, |phases| &mut phases.setup);
         let solution = self.solve(&posed, solver, law, settings, observer)?;
-        report.seconds.solve = lap();
+        clock.book(&mut report, |phases| &mut phases.solve);
         report.record_solve(&posed, &solution);
         let mut state = advance::integrate(&self.scene, &self.model, &self.now, &posed, &solution);
-        report.seconds.integrate = lap();
+        clock.book(&mut report, |phases| &mut phases.integrate);
 
         if let Stabilization::Post { iterations } = self.scene.stepping.stabilization {
             let settings = settings.with_max_iterations(Some(iterations));
             state = self.correct_positions(state, solver, law, settings)?;
-            report.seconds.stabilize = lap();
+            clock.book(&mut report, |phases| &mut phases.stabilize);
         }
         flow::drain_and_pour(&self.scene, &self.model, &mut state);
-        report.seconds.integrate += lap();
+        clock.book(&mut report, |phases| &mut phases.integrate);
 
         let mut next = self.moment(state)?;
         let solved = posed.contact_impulses(&self.now.contacts, &solution.impulses);
         collision::carry_over(solved, &mut next.contacts, self.model.colliders.len());
         self.now = next;
         drop((posed, solution));
-        report.seconds.collision = lap();
+        clock.book(&mut report, |phases| &mut phases.collision);
         report.record_state(self);
-        report.seconds.integrate += lap();
+        clock.book(&mut report, |phases| &mut phases.integrate);
         Ok(report)
     }
 

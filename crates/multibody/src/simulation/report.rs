@@ -1,10 +1,13 @@
 //! What a step reports.
 
+use std::time::Instant;
+
+use cpu_time::ProcessTime;
 use signorini_problem::{Cone, Solution, Status};
 
 use super::{Simulation, StepProblem};
 
-/// The wall time of a step by phase, in seconds. The phases together cover the step.
+/// The time of a step by phase, in seconds. The phases together cover the step.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Phases {
@@ -63,6 +66,24 @@ pub struct StepReport {
     pub potential_energy: f64,
     /// Wall time by phase.
     pub seconds: Phases,
+    /// CPU time of the whole process by phase, all threads added.
+    pub cpu_seconds: Phases,
+}
+
+/// The wall and CPU clocks at the end of the last phase.
+pub(super) struct Stopwatch(Instant, ProcessTime);
+
+impl Stopwatch {
+    pub(super) fn start() -> Self {
+        Self(Instant::now(), ProcessTime::now())
+    }
+
+    /// Adds the time since the last booking to `phase`.
+    pub(super) fn book(&mut self, report: &mut StepReport, phase: fn(&mut Phases) -> &mut f64) {
+        let Self(wall, cpu) = std::mem::replace(self, Self::start());
+        *phase(&mut report.seconds) += (self.0 - wall).as_secs_f64();
+        *phase(&mut report.cpu_seconds) += self.1.duration_since(cpu).as_secs_f64();
+    }
 }
 
 impl StepReport {
