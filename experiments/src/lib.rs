@@ -64,20 +64,24 @@ mod command;
 mod data;
 mod experiment;
 mod gallery;
+mod history;
 mod lab;
 mod numbers;
 mod page;
 mod record;
 mod resume;
+mod sweeps;
 mod table;
 
 pub use claim::{Claim, Finding};
 pub use data::Data;
 pub use experiment::{Experiment, Paper};
+pub use history::{Histories, Iterate};
 pub use lab::{Lab, solver, timed, with_threads};
 pub use numbers::{curves, largest, mean, median, power_law, short, smallest};
 pub use page::Page;
 pub use record::Size;
+pub use sweeps::{Step, Sweeps};
 
 /// Any failure. Its message is shown to the user.
 pub type Error = Box<dyn std::error::Error + Send + Sync>;
