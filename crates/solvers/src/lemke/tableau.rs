@@ -13,6 +13,9 @@ const LEAST_PIVOT: f64 = 1e-10;
 const TIE: f64 = 1e-12;
 /// The same for the later keys of the lexicographic order, relative to 1.
 const KEY_TIE: f64 = 1e-9;
+/// A pivot row with less than one entry in so many is added entry by entry. Contacts that are far
+/// apart keep it that sparse for most of a path.
+const SPARSE_BELOW: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Place {
@@ -47,6 +50,7 @@ pub(crate) struct Tableau {
     /// Scratch space.
     tied: Vec<usize>,
     pivot_row: Vec<f64>,
+    support: Vec<usize>,
 }
 
 impl Tableau {
@@ -174,9 +178,17 @@ impl Tableau {
         self.pivot_row
             .extend(self.cells[row * width..][..width].iter().map(|cell| -cell * inverse));
         self.pivot_row[column] = inverse;
+        self.support.clear();
+        self.support.extend((0..width).filter(|&k| self.pivot_row[k] != 0.0));
+        let sparse = self.support.len() * SPARSE_BELOW < width;
         for cells in self.cells.chunks_exact_mut(width) {
             let factor = std::mem::take(&mut cells[column]);
-            if factor != 0.0 {
+            if factor == 0.0 {
+                continue;
+            }
+            if sparse {
+                self.support.iter().for_each(|&k| cells[k] += factor * self.pivot_row[k]);
+            } else {
                 cells.iter_mut().zip(&self.pivot_row).for_each(|(cell, x)| *cell += factor * x);
             }
         }
