@@ -37,7 +37,9 @@ impl Source {
     /// Whether this is a dataset, or a group with a dataset in it.
     pub(super) fn has(&self, path: &str) -> bool {
         let mut rests = self.names.iter().filter_map(|name| name.strip_prefix(path));
+        // The listing leaves out what is reached through a link.
         rests.any(|rest| rest.is_empty() || rest.starts_with('/'))
+            || self.file.dataset(path).is_ok()
     }
 
     pub(super) fn reals(&self, path: &str) -> Fallible<Vec<f64>> {

@@ -1,4 +1,5 @@
-//! FCLIB files. h5py wrote the fixtures, with gzip, 64-bit indices and variable-length strings.
+//! FCLIB files. h5py wrote the fixtures, with gzip, 64-bit indices, variable-length strings
+//! and a link.
 
 use std::fs;
 

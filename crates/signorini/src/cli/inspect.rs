@@ -36,7 +36,7 @@ pub(super) fn run(args: Args) -> Result<Outcome, Error> {
     Ok(Outcome::Done)
 }
 
-/// Looks at a problem in time linear in its size: N is never formed.
+/// Looks at a problem without forming N.
 struct Survey<'a> {
     problem: &'a Problem,
     facts: Facts,
