@@ -55,8 +55,13 @@ fn records(text: &str, delimiter: u8) -> impl Iterator<Item = (usize, StringReco
     })
 }
 
+/// A spreadsheet's errors, such as `#N/A` or `####`, also start with `#`, but among numbers.
 fn is_comment(row: &StringRecord) -> bool {
-    row[0].starts_with('#')
+    let Some(rest) = row[0].strip_prefix('#') else { return false };
+    let is_error = rest.starts_with(|c: char| c == '#' || c.is_uppercase())
+        && !rest.contains(char::is_lowercase)
+        && row.iter().any(|cell| number(cell).is_some());
+    !is_error
 }
 
 /// NumPy writes its header as a comment.

@@ -41,6 +41,7 @@ fn ambiguous_and_broken_tables() {
         ("x,y,z,radius\n1,0,0,0,5", "line 2 has 5 cells"),
         ("x,y,z,radius\n\n\n1,0,0", "line 4: radius has no value"),
         ("x,y,z,radius\n1,NaN,0,1", "y is \"NaN\""),
+        ("x,y,z,radius\n#N/A,0,0,1", "x is \"#N/A\""),
         ("x,y,z,radios\n1,0,0,1", "is \"radios\" meant"),
         ("x,y,z,radius,X\n1,0,0,1,2", "two columns are named x"),
         ("1,0,0,1,2", "no header row"),
