@@ -7,5 +7,6 @@ mod help;
 mod inspect;
 #[cfg(target_os = "linux")]
 mod limits;
+mod simulate;
 mod solve;
 mod support;

@@ -30,7 +30,7 @@ use signorini_problem::{OptionError, Options, Parameter};
 use crate::{Material, Scene, SceneError, Scheme, Shape};
 
 /// The most bodies that a key may ask for.
-const MOST_BODIES: u64 = 100_000_000;
+const MOST_BODIES: u64 = 20_000_000;
 
 /// Builds a scene whose keys have been read. Listing the keys, or refusing one, never gets so far.
 type Builder = Box<dyn FnOnce() -> Result<Scene, SceneError>>;

@@ -49,24 +49,6 @@ pub struct Contact {
     pub(crate) colliders: [u32; 2],
 }
 
-impl Contact {
-    /// From each body's centre of mass to its own surface. A sphere's arm is an exact multiple of
-    /// the normal, which lets solvers use a smaller layout.
-    #[inline]
-    pub(crate) fn arms(&self, colliders: &[Collider], states: &[BodyState]) -> [Vector; 2] {
-        let arm = |side: usize, sign: f64| {
-            let collider = &colliders[self.colliders[side] as usize];
-            if collider.is_centered_sphere {
-                return self.normal * (sign * collider.radius);
-            }
-            self.point
-                - self.normal * (sign * 0.5 * self.gap)
-                - states[collider.body as usize].position
-        };
-        [arm(0, 1.0), arm(1, -1.0)]
-    }
-}
-
 /// The geometry of a contact between a first and a second shape.
 #[derive(Clone, Copy, Debug)]
 struct Touch {

@@ -2,7 +2,8 @@
 //!
 //! Resting bodies touch exactly, which is where the direction between closest points is pure noise.
 //! So the cores are first drawn apart along the best direction known, and parry's GJK, on shapes
-//! that now are clear of each other, gives a better one. That also serves for overlaps.
+//! that now are clear of each other, gives a better one. For an overlap this descends to a way out
+//! that is locally the shortest, so it never understates the depth.
 
 use parry3d_f64::math::{Pose, Vector as ParryVector};
 use parry3d_f64::query::gjk::{self, CsoPoint, GJKResult, VoronoiSimplex};

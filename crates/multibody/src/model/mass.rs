@@ -78,5 +78,5 @@ pub(super) fn distribute(
     let even = Matrix3::identity() * inertia.m11;
     let isotropic = (inertia - even).amax() <= ISOTROPY * inertia.m11;
     let inertia = if isotropic { even } else { inertia };
-    Ok(BodyModel { mass, inertia, isotropic, center, radius: 0.0, attached: false })
+    Ok(BodyModel { mass, inertia, isotropic, center, radius: 0.0, is_ball: false, attached: false })
 }

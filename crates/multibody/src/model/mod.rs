@@ -18,6 +18,9 @@ use names::Names;
 /// The default envelope, as a share of the half thickness of the thinnest movable shape.
 const ENVELOPE_SHARE: f64 = 0.1;
 
+/// Within these sizes, in metres, no product of lengths in collision detection overflows.
+const SIZES: std::ops::Range<f64> = 1e-15..1e15;
+
 /// What never changes about a body.
 #[derive(Clone, Debug)]
 pub(crate) struct BodyModel {
@@ -31,6 +34,8 @@ pub(crate) struct BodyModel {
     pub center: Vector,
     /// Of a ball around the centre of mass that holds its solid shapes.
     pub radius: f64,
+    /// Whether its only shape is a sphere around its centre of mass.
+    pub is_ball: bool,
     /// Whether a joint or a spring holds it.
     pub attached: bool,
 }
@@ -138,12 +143,18 @@ fn compile(
     let parts = parts.into_iter().collect::<Checked<Vec<_>>>()?;
     let material = scene.materials.get(&body.material).unwrap_or(&scene.material);
     let mut model = mass::distribute(body, material.density, &parts)?;
+    let alone = parts.len() == 1;
     for (geometry, mut pose) in parts {
         pose.translation.vector -= model.center;
         let collider = Collider::new(index as u32, geometry, pose);
-        if collider.geometry.half_thickness().is_some() {
+        let thickness = collider.geometry.half_thickness();
+        let is_plane = matches!(collider.geometry, Geometry::Plane(_));
+        let sane = [thickness.unwrap_or(1.0), collider.extent()].iter().all(|x| SIZES.contains(x));
+        require!(is_plane || sane, "its size must be from {:e} to {:e} m", SIZES.start, SIZES.end);
+        if thickness.is_some() {
             model.radius = model.radius.max(collider.extent());
         }
+        model.is_ball = alone && collider.is_centered_sphere;
         colliders.push(collider);
     }
     Ok(model)

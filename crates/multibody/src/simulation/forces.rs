@@ -24,7 +24,13 @@ pub(super) fn free_twists(
     for (index, (now, body)) in state.bodies.iter().zip(&model.bodies).enumerate() {
         if !body.is_movable() {
             let next = BodyState::prescribed(&scene.bodies[index], state.next_time(scene));
-            twists.push(now.twist_to(&next, step));
+            let twist = now.twist_to(&next, step);
+            if !(next.position.norm_squared() + twist[0].norm_squared() + twist[1].sum())
+                .is_finite()
+            {
+                return Err(format!("{} is out of all bounds", label(index, &scene.bodies[index])));
+            }
+            twists.push(twist);
             continue;
         }
         let travel = now.velocity.norm_squared() * step * step;

@@ -8,8 +8,8 @@ use signorini_problem::{
 use super::Moment;
 use super::forces::point_velocity;
 use crate::collision::{Contact, tangent_to};
-use crate::model::{JointRow, Model};
-use crate::{Scene, Scheme, Stabilization, Twist, Vector};
+use crate::model::{BodyModel, JointRow, Model};
+use crate::{BodyState, Scene, Scheme, Stabilization, Twist, Vector};
 
 /// Under Moreau–Jean a gap below this share of the thinnest shape counts as closed. Without it,
 /// rounding would make resting contacts come and go.
@@ -64,14 +64,29 @@ impl StepProblem {
     }
 }
 
+/// The slot of a movable body that the problem has not met yet.
+const UNMET: u32 = FIXED - 1;
+
+/// All that a contact needs of a sphere, in one cache line.
+#[repr(align(64))]
+struct Side {
+    free: Twist,
+    /// The radius if the body is a sphere around its centre of mass, and otherwise 0.
+    ball: f64,
+    /// Its index in the problem.
+    slot: u32,
+}
+
 /// A problem under construction.
 struct Draft<'a> {
     scene: &'a Scene,
     model: &'a Model,
     moment: &'a Moment,
     level: Level,
-    /// For each of the scene's bodies, its index in the problem.
-    slots: Vec<u32>,
+    /// For each of the scene's bodies.
+    sides: Vec<Side>,
+    /// For each body of the problem so far, its index in the scene.
+    order: Vec<u32>,
     cones: Vec<Cone>,
     free_velocity: Vec<f64>,
     warm_start: Vec<f64>,
@@ -83,7 +98,12 @@ pub(super) fn pose(
     moment: &Moment,
     level: Level,
 ) -> Result<StepProblem, InvalidProblem> {
-    let (slots, order) = number_bodies(model, moment);
+    let side = |((body, now), &free): ((&BodyModel, &BodyState), &Twist)| Side {
+        free,
+        ball: if body.is_ball { body.radius } else { 0.0 },
+        slot: if body.is_movable() && now.present { UNMET } else { FIXED },
+    };
+    let sides = model.bodies.iter().zip(&moment.state.bodies).zip(&moment.free).map(side).collect();
     let mut rows = Vec::new();
     for (joint, described) in model.joints.iter().zip(&scene.joints) {
         let times = (moment.state.time(scene), scene.stepping.step);
@@ -96,7 +116,8 @@ pub(super) fn pose(
         model,
         moment,
         level,
-        slots,
+        sides,
+        order: Vec::with_capacity(model.bodies.len()),
         cones: Vec::with_capacity(count + rows.len()),
         free_velocity: Vec::with_capacity(3 * count + rows.len()),
         warm_start: Vec::with_capacity(3 * count + rows.len()),
@@ -112,7 +133,11 @@ pub(super) fn pose(
         rows.iter().enumerate().map(|(index, (bodies, row))| draft.add_row(index, *bodies, row));
     let rows = rows.collect();
 
-    let Draft { cones, free_velocity, mut warm_start, .. } = draft;
+    for body in 0..model.bodies.len() {
+        draft.slot(body);
+    }
+
+    let Draft { order, cones, free_velocity, mut warm_start, .. } = draft;
     if level == Level::Position || !scene.stepping.warm_start {
         warm_start.fill(0.0);
     }
@@ -125,34 +150,38 @@ pub(super) fn pose(
     Ok(StepProblem { problem, warm_start, bodies: order, contacts })
 }
 
-/// Numbers the movable bodies as the contacts first meet them. Contacts come in spatial order, so a
-/// sweep then finds its bodies near each other in memory however the scene has mixed.
-fn number_bodies(model: &Model, moment: &Moment) -> (Vec<u32>, Vec<u32>) {
-    const UNSEEN: u32 = FIXED - 1;
-    let bodies = model.bodies.iter().zip(&moment.state.bodies);
-    let unseen = |moves: bool| if moves { UNSEEN } else { FIXED };
-    let mut slots: Vec<u32> =
-        bodies.map(|(body, now)| unseen(body.is_movable() && now.present)).collect();
-    let mut order = Vec::with_capacity(slots.len());
-    let count = slots.len() as u32;
-    let mut meet = |body: u32| {
-        if slots[body as usize] == UNSEEN {
-            slots[body as usize] = order.len() as u32;
-            order.push(body);
-        }
-    };
-    moment.contacts.iter().for_each(|contact| contact.bodies.into_iter().for_each(&mut meet));
-    (0..count).for_each(meet);
-    (slots, order)
-}
-
 impl Draft<'_> {
+    /// Numbers the movable bodies as they are met. Contacts come in spatial order, so a sweep then
+    /// finds its bodies near each other in memory however the scene has mixed.
+    #[inline]
+    fn slot(&mut self, body: usize) -> u32 {
+        let slot = &mut self.sides[body].slot;
+        if *slot == UNMET {
+            *slot = self.order.len() as u32;
+            self.order.push(body as u32);
+        }
+        *slot
+    }
+
+    /// From a body's centre of mass to its own surface, which lies along `sign·normal`. A sphere's
+    /// arm is an exact multiple of the normal, which lets solvers use a smaller layout.
+    #[inline]
+    fn arm(&self, contact: &Contact, body: usize, sign: f64) -> Vector {
+        let radius = self.sides[body].ball;
+        if radius > 0.0 {
+            return contact.normal * (sign * radius);
+        }
+        let surface = contact.point - contact.normal * (sign * 0.5 * contact.gap);
+        surface - self.moment.state.bodies[body].position
+    }
+
     /// Adds the contact's rows, unless it takes no part in this step.
     #[inline]
     fn add_contact(&mut self, contact: &Contact) -> Option<RigidContact> {
         let (stepping, states) = (&self.scene.stepping, &self.moment.state.bodies);
         let [first, second] = contact.bodies.map(|body| body as usize);
-        let (normal, arms) = (contact.normal, contact.arms(&self.model.colliders, states));
+        let normal = contact.normal;
+        let arms = [self.arm(contact, first, 1.0), self.arm(contact, second, -1.0)];
         let relative = |first: &Twist, second: &Twist| {
             point_velocity(second, &arms[1]) - point_velocity(first, &arms[0])
         };
@@ -172,9 +201,9 @@ impl Draft<'_> {
                     material.restitution * before
                 }
             };
-            (material.friction, relative(&self.moment.free[first], &self.moment.free[second]), bias)
+            (material.friction, relative(&self.sides[first].free, &self.sides[second].free), bias)
         };
-        let bodies = [self.slots[first], self.slots[second]];
+        let bodies = [self.slot(first), self.slot(second)];
         let arm = |side: usize| if bodies[side] == FIXED { Vector::zeros() } else { arms[side] };
         let frame =
             RigidContact { bodies, normal, tangent: tangent_to(&normal), arms: [arm(0), arm(1)] };
@@ -200,7 +229,7 @@ impl Draft<'_> {
         self.free_velocity.push(velocity);
         self.warm_start.push(self.moment.state.joint_impulses.get(index).copied().unwrap_or(0.0));
         RigidRow {
-            bodies: bodies.map(|body| body.map_or(FIXED, |body| self.slots[body])),
+            bodies: bodies.map(|body| body.map_or(FIXED, |body| self.slot(body))),
             jacobians: row
                 .gradients
                 .map(|twist| Vector6::from_iterator(twist.iter().flatten().copied())),

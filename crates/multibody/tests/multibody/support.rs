@@ -1,0 +1,95 @@
+//! Builds and steps scenes, and draws random shapes.
+
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+use signorini_multibody::{
+    BodyState, Scene, Shape, Simulation, Solving, StepReport, Vector, catalogue,
+};
+use signorini_problem::{Law, Options};
+
+pub fn built(name: &str, keys: &str) -> Scene {
+    catalogue::build(name, Options::parse(keys.split_whitespace()).unwrap()).unwrap()
+}
+
+/// An empty scene whose steps are solved almost exactly, under Coulomb's law.
+pub fn exact(step: f64) -> Scene {
+    let mut scene = Scene::new("test");
+    scene.stepping.step = step;
+    scene.solving = Solving::new(Law::COULOMB, 5000, 1e-11);
+    scene
+}
+
+/// Takes `steps` steps with the scene's own solver, and calls `watch` after each.
+pub fn watch(
+    simulation: &mut Simulation,
+    steps: u64,
+    mut watch: impl FnMut(&Simulation, &StepReport),
+) {
+    let solving = simulation.scene().solving.clone();
+    let solver = signorini_solvers::registry().build(&solving.solver).unwrap();
+    for _ in 0..steps {
+        let report = simulation.step(solver.as_ref(), solving.law().unwrap(), solving.settings());
+        watch(simulation, &report.unwrap());
+    }
+}
+
+pub fn run_watching(
+    scene: Scene,
+    steps: u64,
+    each: impl FnMut(&Simulation, &StepReport),
+) -> Simulation {
+    let mut simulation = Simulation::new(scene).unwrap();
+    watch(&mut simulation, steps, each);
+    simulation
+}
+
+pub fn run(scene: Scene, steps: u64) -> Simulation {
+    run_watching(scene, steps, |_, _| {})
+}
+
+/// The state of the scene's last movable body.
+pub fn last(simulation: &Simulation) -> BodyState {
+    *simulation.movable_bodies().last().unwrap().1
+}
+
+#[track_caller]
+pub fn assert_near(found: f64, expected: f64, tolerance: f64) {
+    assert!(
+        (found - expected).abs() <= tolerance,
+        "{found} is not within {tolerance} of {expected}"
+    );
+}
+
+pub fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Config::default() }
+}
+
+pub fn vector(size: f64) -> impl Strategy<Value = Vector> + Clone {
+    prop::array::uniform3(-size..size).prop_map(Vector::from)
+}
+
+/// Any convex shape, of a size near 1.
+pub fn solid() -> impl Strategy<Value = Shape> {
+    let size = || 0.4..1.0;
+    let tetrahedron = [[1.0, 1.0, 1.0], [1.0, -1.0, -1.0], [-1.0, 1.0, -1.0], [-1.0, -1.0, 1.0]];
+    prop_oneof![
+        size().prop_map(Shape::sphere),
+        prop::array::uniform3(0.6..1.6).prop_map(Shape::cuboid),
+        (size(), size()).prop_map(|(radius, length)| Shape::Capsule { radius, length }),
+        (size(), size()).prop_map(|(radius, length)| Shape::Cylinder { radius, length }),
+        prop::collection::vec(vector(0.7), 0..12).prop_map(move |mut points| {
+            points.extend(tetrahedron.map(|corner| Vector::from(corner) * 0.4));
+            Shape::Hull { points }
+        }),
+    ]
+}
+
+/// The square `[-half, half]²` at z = 0, in `cells²` pairs of triangles.
+pub fn flat_mesh(half: f64, cells: u32) -> Shape {
+    let (side, at) =
+        (cells + 1, |index: u32| half * (2.0 * f64::from(index) / f64::from(cells) - 1.0));
+    let vertices = (0..side * side).map(|k| Vector::new(at(k % side), at(k / side), 0.0)).collect();
+    let corners = (0..cells * cells).map(|cell| cell / cells * side + cell % cells);
+    let triangles = corners.flat_map(|k| [[k, k + 1, k + side + 1], [k, k + side + 1, k + side]]);
+    Shape::Mesh { vertices, triangles: triangles.collect() }
+}
