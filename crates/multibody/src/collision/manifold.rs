@@ -12,7 +12,7 @@ const CROSSING: f64 = 0.02;
 /// How far outside a face a corner may lie uncut, relative to the thinner shape. Aligned blocks
 /// then keep their four corners in spite of rounding.
 const OVERHANG: f64 = 1e-3;
-/// Points this near each other, relative to the thinner shape, are one.
+/// Points this near each other, relative to the thinner shape, are one: the deepest of them.
 const SAME_POINT: f64 = 1e-2;
 
 /// A point of the second core, and its distance along the normal from the first.
@@ -31,8 +31,10 @@ pub(super) fn touch(first: &Solid, second: &Solid, reach: f64, emit: &mut dyn Fn
         spots.insert(0, closest);
     }
     for (index, &(point, distance)) in spots.iter().enumerate() {
-        let repeats = |earlier: &Spot| (earlier.0 - point).norm() < SAME_POINT * size;
-        if distance <= limit && !spots[..index].iter().any(repeats) {
+        let covers = |(other, spot): (usize, &Spot)| {
+            (spot.1, other) < (distance, index) && (spot.0 - point).norm() < SAME_POINT * size
+        };
+        if distance <= limit && !spots.iter().enumerate().any(covers) {
             emit(Touch::of_ball(point, margins[1], normal, distance - margins[0]));
         }
     }
