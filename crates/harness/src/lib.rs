@@ -1,4 +1,46 @@
 //! Campaigns, statistics, plots and reports for contact solvers.
+//!
+//! A [`Campaign`] says what to solve. A [`Runner`] has each solve done by a [`Worker`] process, and
+//! appends its row to a folder. [`Results`] reads such folders back, [`statistics`] sums them up,
+//! and `report` draws them.
+//!
+//! ```no_run
+//! use signorini_harness::Results;
+//!
+//! let results = Results::load(&["out/compare"])?;
+//! for section in results.sections() {
+//!     let costs = section.costs(1e-8);
+//!     for (index, solver) in section.solvers().iter().enumerate() {
+//!         println!("{}: {} solves {}", section.law(), solver.label, costs.solved(index));
+//!     }
+//! }
+//! # Ok::<(), signorini_harness::CampaignError>(())
+//! ```
 
+mod campaign;
+mod digest;
+mod error;
+mod law_text;
+mod machine;
 #[cfg(feature = "plots")]
 pub mod plot;
+mod record;
+#[cfg(feature = "plots")]
+pub mod report;
+mod results;
+mod runner;
+mod section;
+mod slurm;
+pub mod statistics;
+mod store;
+mod worker;
+
+pub use campaign::{Campaign, Entrant, Limits, Recipe, Shard};
+pub use error::CampaignError;
+pub use machine::Machine;
+pub use record::{Facts, Measurement, ProblemRecord, Row, TracePoint, Verdict};
+pub use results::Results;
+pub use runner::{Event, Runner};
+pub use section::Section;
+pub use slurm::Sbatch;
+pub use worker::Worker;

@@ -61,11 +61,18 @@ impl Style {
         Self { dash: DASHES[1], hollow: true, ..self }
     }
 
+    /// The same colour with a plus sign for a marker, as for a failure.
+    pub(crate) fn crossed(self) -> Self {
+        Self { marker: (8, 0.0, 5.0), hollow: false, ..self }
+    }
+
     /// The corners of the marker around `[x, y]`, in pixels.
     pub(crate) fn marker_at(self, [x, y]: [f64; 2]) -> Vec<[f64; 2]> {
         let (corners, first, radius) = self.marker;
         let corner = |index| {
             let angle = (first + 360.0 * f64::from(index) / f64::from(corners)).to_radians();
+            // The plus sign is an octagon with every other corner drawn in.
+            let radius = if corners == 8 && index % 2 == 1 { 0.25 * radius } else { radius };
             [x + radius * angle.cos(), y + radius * angle.sin()]
         };
         (0..corners).map(corner).collect()

@@ -6,6 +6,7 @@ use clap::ValueEnum;
 
 use super::{Error, output, progress};
 use crate::formats::{FormatError, SiconosKind, read_problem, read_siconos, triangle_warning};
+use crate::harness::Campaign;
 use crate::{Law, Problem, Settings};
 
 /// More threads than this is a slip of the hand, and would exhaust the system's.
@@ -122,6 +123,21 @@ impl SolveFlags {
             return Err(Error::new("--tol 0 might never stop; give --max-iter or --time-limit"));
         }
         Ok(settings.with_time_limit(time_limit))
+    }
+
+    /// Makes the flags' changes to a campaign.
+    pub(super) fn apply_to(&self, campaign: &mut Campaign) -> Result<(), Error> {
+        campaign.force_law = self.law.law.as_deref().map(Law::named).transpose()?;
+        campaign.force_facets = self.law.facets.map(|facets| facets.0);
+        if let Some(tolerance) = self.tol {
+            campaign.tolerances = vec![tolerance];
+        }
+        campaign.threads = self.threads.map_or(campaign.threads, usize::from);
+        let limits = &mut campaign.limits;
+        let own = Settings::default().with_time_limit(limits.seconds);
+        let settings = self.settings(own.with_max_iterations(limits.iterations))?;
+        (limits.seconds, limits.iterations) = (settings.time_limit, settings.max_iterations);
+        Ok(())
     }
 
     /// Starts the threads now, so that no solver's clock pays for it.

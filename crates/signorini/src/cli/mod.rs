@@ -9,6 +9,7 @@
 //! ```
 
 mod check;
+mod compare;
 mod completions;
 mod convert;
 mod flags;
@@ -16,12 +17,15 @@ mod generate;
 mod inspect;
 mod output;
 mod progress;
+mod report;
+mod sbatch;
 mod scenes;
 mod simulate;
 mod solve;
 mod solvers;
 mod stepping;
 mod visuals;
+mod worker;
 
 use std::fmt::Display;
 use std::process::ExitCode;
@@ -42,6 +46,12 @@ Exit status: 0 done; 1 the tolerance was not met; 2 bad input or usage, or a sol
 apply."
 )]
 enum Command {
+    /// Compare solvers on problem files, on a campaign, or on a built-in set.
+    Compare(compare::Args),
+    /// Merge the shards of a campaign and redraw its report, without solving.
+    Report(report::Args),
+    /// Write the Slurm array script of a campaign.
+    Sbatch(sbatch::Args),
     /// Solve one problem.
     Solve(solve::Args),
     /// Judge anyone's impulses.
@@ -60,11 +70,18 @@ enum Command {
     Solvers(solvers::Args),
     /// Print a completion script for a shell.
     Completions(completions::Args),
+    /// Do one piece of the work of `compare`.
+    #[command(hide = true)]
+    Worker,
 }
 
 impl Command {
     fn run(self, registry: &Registry) -> Result<Outcome, Error> {
         match self {
+            Self::Compare(args) => compare::run(args, registry),
+            Self::Report(args) => report::run(args),
+            Self::Sbatch(args) => sbatch::run(args, registry),
+            Self::Worker => worker::run(registry),
             Self::Solve(args) => solve::run(args, registry),
             Self::Check(args) => check::run(args),
             Self::Inspect(args) => inspect::run(args),

@@ -6,9 +6,10 @@ use std::time::Instant;
 use super::check::read_impulses;
 use super::flags::{ProblemFile, SolveFlags, is_counted};
 use super::output::{self, Facts};
-use super::{Error, Outcome, progress};
+use super::{Error, Outcome, progress, worker};
 use crate::formats::io::{check_writable, write_atomic};
 use crate::formats::{FormatError, print_solution};
+use crate::harness::Entrant;
 use crate::{Judge, Measures, Registry, Run, Settings, Solution, Status};
 
 #[derive(clap::Args)]
@@ -21,7 +22,7 @@ Examples:
 pub(super) struct Args {
     #[command(flatten)]
     file: ProblemFile,
-    /// NAME or NAME:KEY=VALUE,KEY=VALUE, as `signorini solvers` lists them.
+    /// NAME or NAME:KEY=VALUE,KEY=VALUE, as `signorini solvers` lists them, or exec:COMMAND.
     #[arg(long, value_name = "SPEC", default_value = "auto")]
     solver: String,
     /// Write the solution file here.
@@ -38,7 +39,11 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, registry: &Registry) -> Result<Outcome, Error> {
-    let solver = registry.build(&args.solver)?;
+    let outside = Entrant::new(&args.solver).is_outside();
+    let solver = (!outside).then(|| registry.build(&args.solver)).transpose()?;
+    if outside && args.warm_start.is_some() {
+        return Err(Error::new("an exec: solver takes no --warm-start"));
+    }
     let mut settings = args.flags.settings(Settings::default())?;
     settings.measure_change = true;
     if let Some(path) = &args.output {
@@ -54,7 +59,8 @@ pub(super) fn run(args: Args, registry: &Registry) -> Result<Outcome, Error> {
     let read_seconds = start.elapsed().as_secs_f64() - problem.factor_seconds();
 
     let spinner = progress::spinner("solving");
-    let mut run = Run::new(&problem).law(args.flags.law(problem.law())?).settings(settings);
+    let law = args.flags.law(problem.law())?;
+    let mut run = Run::new(&problem).law(law).settings(settings);
     if let Some(guess) = &guess {
         run = run.warm_start(&guess.impulses);
     }
@@ -65,9 +71,17 @@ pub(super) fn run(args: Args, registry: &Registry) -> Result<Outcome, Error> {
                 .set_message(format!("iteration {}, residual {:.1e}", at.iteration, at.residual));
         });
     }
-    let mut solution = run.solve(solver.as_ref()).map_err(|reason| {
-        FormatError::new(&args.file.path, format_args!("{} does not apply: {reason}", args.solver))
-    })?;
+    let mut solution = match solver {
+        Some(solver) => run.solve(solver.as_ref()).map_err(|reason| {
+            let cause = format!("{} does not apply: {reason}", args.solver);
+            FormatError::new(&args.file.path, cause)
+        })?,
+        None => {
+            drop(run);
+            let worker = worker::this_program().within("", rayon::current_num_threads());
+            worker.solve_outside(&args.solver, &problem, law, settings)?
+        }
+    };
     let start = Instant::now();
     let measures = Judge::new(&problem, solution.law).measures(&solution.impulses);
     solution.seconds.judge += start.elapsed().as_secs_f64();

@@ -1,0 +1,210 @@
+//! The campaign file, in TOML.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+use signorini_formats::io::{read_text, suggest};
+use toml::Table;
+
+use super::grid::{self, Combination};
+use super::{Campaign, Entrant, Limits, Recipe};
+use crate::error::{CampaignError, Result, ensure};
+use crate::law_text::LawText;
+
+const FORMAT: &str = "ccp-campaign";
+const VERSION: u64 = 1;
+/// A larger file is not read just to see whether it is a campaign.
+const LARGEST_BYTES: u64 = 1 << 20;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct File {
+    format: Option<String>,
+    version: Option<Count>,
+    name: Option<String>,
+    problems: Vec<String>,
+    scenes: Vec<SceneTable>,
+    solvers: Vec<SolverItem>,
+    laws: Vec<LawText>,
+    tolerances: Option<Vec<f64>>,
+    limits: LimitsTable,
+    repeats: Option<Count>,
+    threads: Option<Count>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct LimitsTable {
+    seconds: Option<f64>,
+    iterations: Option<Count>,
+    memory_mb: Option<f64>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct SceneTable {
+    name: String,
+    label: Option<String>,
+    #[serde(default)]
+    set: Table,
+    steps: Option<toml::Value>,
+    #[serde(default)]
+    laws: Vec<LawText>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct SolverTable {
+    name: String,
+    label: Option<String>,
+    #[serde(default)]
+    set: Table,
+    #[serde(default)]
+    self_timed: bool,
+}
+
+/// A solver's table, or just its specification.
+struct SolverItem(SolverTable);
+
+/// A whole number, which may be written `3.0` or `1e4`.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "f64")]
+struct Count(u64);
+
+impl TryFrom<f64> for Count {
+    type Error = CampaignError;
+
+    fn try_from(value: f64) -> Result<Self> {
+        ensure!(value >= 0.0 && value.fract() == 0.0, "{value} is not a whole number ≥ 0");
+        Ok(Self(value as u64))
+    }
+}
+
+// An untagged enum would do, but would hide which key is unknown and where.
+impl<'de> Deserialize<'de> for SolverItem {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Either;
+        impl<'de> Visitor<'de> for Either {
+            type Value = SolverTable;
+
+            fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+                formatter.write_str("a solver such as \"pgs:omega=0.8\", or a table with its name")
+            }
+
+            fn visit_str<E>(self, name: &str) -> Result<SolverTable, E> {
+                Ok(SolverTable { name: name.into(), ..SolverTable::default() })
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<SolverTable, A::Error> {
+                SolverTable::deserialize(MapAccessDeserializer::new(map))
+            }
+        }
+        deserializer.deserialize_any(Either).map(Self)
+    }
+}
+
+pub(super) fn recognise(path: &Path) -> bool {
+    let named = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
+    let small = || path.metadata().is_ok_and(|file| file.is_file() && file.len() <= LARGEST_BYTES);
+    let table = || read_text(path).ok()?.parse::<Table>().ok();
+    !path.is_dir() && (named || small() && table().is_some_and(|table| !table.is_empty()))
+}
+
+pub(super) fn explain(error: &toml::de::Error) -> CampaignError {
+    CampaignError::new(suggest(error.message().trim()))
+}
+
+/// The campaign in `text`, with `defaults` for what it leaves out.
+pub(super) fn parse(text: &str, defaults: Campaign) -> Result<Campaign> {
+    let located = |error: toml::de::Error| {
+        let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+        CampaignError::new(format!("line {}: {}", before.split('\n').count(), explain(&error)))
+    };
+    // The version comes first, because a newer one explains any unknown key.
+    let version = text.parse::<Table>().map_err(located)?.remove("version");
+    if let Some(Ok(Count(version))) = version.map(Count::deserialize) {
+        ensure!(version == VERSION, "version is {version}; this release reads version {VERSION}");
+    }
+    let file: File = toml::from_str(text).map_err(located)?;
+    let format = file.format.as_deref().unwrap_or(FORMAT);
+    ensure!(format == FORMAT, "format is {format:?}, not {FORMAT:?}");
+
+    let scenes: Result<Vec<_>> = file.scenes.into_iter().map(SceneTable::recipes).collect();
+    let solvers: Result<Vec<_>> = file.solvers.iter().map(|item| item.0.entrants()).collect();
+    let seconds = file.limits.seconds.or(defaults.limits.seconds);
+    let campaign = Campaign {
+        name: file.name.unwrap_or(defaults.name),
+        problems: file.problems.into_iter().map(PathBuf::from).collect(),
+        scenes: scenes?.concat(),
+        solvers: solvers?.concat(),
+        laws: file.laws.iter().map(|law| law.0).collect(),
+        tolerances: file.tolerances.unwrap_or(defaults.tolerances),
+        limits: Limits {
+            seconds: seconds.filter(|&seconds| seconds != f64::INFINITY),
+            iterations: file.limits.iterations.map(|count| count.0),
+            memory_mb: file.limits.memory_mb,
+        },
+        repeats: file.repeats.map_or(defaults.repeats, |count| count.0.min(u32::MAX.into()) as _),
+        threads: file.threads.map_or(defaults.threads, |count| count.0 as usize),
+        ..defaults
+    };
+    let empty = campaign.problems.is_empty() && campaign.scenes.is_empty();
+    ensure!(!empty, "the campaign has neither problems nor scenes");
+    campaign.check_settings()?;
+    Ok(campaign)
+}
+
+/// `name`, or `name:word,word`, or more words after those that `name` has.
+fn joined(name: &str, words: &[String]) -> String {
+    let mark = if name.contains(':') { "," } else { ":" };
+    if words.is_empty() { name.into() } else { format!("{name}{mark}{}", words.join(",")) }
+}
+
+/// Each combination with its label: a given label and what varies, or else the name and all.
+fn labelled(name: &str, label: Option<&str>, set: &Table) -> Result<Vec<(String, Vec<String>)>> {
+    let grid = grid::expand(set).map_err(|error| CampaignError::new(format!("{name}: {error}")))?;
+    let entry = |Combination { words, varied }| {
+        (label.map_or_else(|| joined(name, &words), |label| joined(label, &varied)), words)
+    };
+    Ok(grid.into_iter().map(entry).collect())
+}
+
+impl SceneTable {
+    fn recipes(mut self) -> Result<Vec<Recipe>> {
+        let name = &self.name;
+        ensure!(!self.set.contains_key("steps"), "{name}: steps belongs beside set, not in it");
+        self.set.extend(self.steps.map(|steps| ("steps".into(), steps)));
+        let recipe = |(label, mut set): (String, Vec<String>)| {
+            let steps = set.extract_if(.., |word| word.starts_with("steps=")).next();
+            let steps = steps.map(|word| {
+                let wrong =
+                    || CampaignError::new(format!("{name}: {word} is not a whole number ≥ 0"));
+                word["steps=".len()..].parse().map_err(|_| wrong())
+            });
+            let laws = self.laws.iter().map(|law| law.0).collect();
+            Ok(Recipe { label, scene: name.clone(), set, steps: steps.transpose()?, laws })
+        };
+        labelled(name, self.label.as_deref(), &self.set)?.into_iter().map(recipe).collect()
+    }
+}
+
+impl SolverTable {
+    fn entrants(&self) -> Result<Vec<Entrant>> {
+        let outside = Entrant::new(&self.name).is_outside();
+        let mut entrants = Vec::new();
+        for (label, words) in labelled(&self.name, self.label.as_deref(), &self.set)? {
+            let spec = if outside && !words.is_empty() {
+                let options: Vec<String> = words.iter().map(|word| format!("--{word}")).collect();
+                let options = shlex::try_join(options.iter().map(String::as_str));
+                format!("{} {}", self.name, options.map_err(CampaignError::new)?)
+            } else {
+                joined(&self.name, &words)
+            };
+            entrants.push(Entrant { label, spec, self_timed: self.self_timed });
+        }
+        Ok(entrants)
+    }
+}

@@ -1,0 +1,42 @@
+//! Where a measurement was made.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::worker::system;
+
+/// A computer, as far as it matters to timings.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Machine {
+    /// Its name on the network.
+    pub host: String,
+    /// The processor's model.
+    pub processor: String,
+    /// The cores that the process could use.
+    pub cores: usize,
+    /// The operating system and the architecture.
+    pub system: String,
+}
+
+impl Machine {
+    /// The machine that runs this process.
+    pub fn current() -> Self {
+        let model = system::proc_field("/proc/cpuinfo", "model name");
+        Self {
+            host: system::host_name().unwrap_or_else(|| "unknown host".into()),
+            processor: model.unwrap_or_else(|| "unknown processor".into()),
+            cores: std::thread::available_parallelism().map_or(1, usize::from),
+            system: format!("{} {}", std::env::consts::OS, std::env::consts::ARCH),
+        }
+    }
+}
+
+impl fmt::Display for Machine {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { host, processor, cores, system } = self;
+        let plural = if *cores == 1 { "" } else { "s" };
+        write!(formatter, "{host} ({processor}, {cores} core{plural}, {system})")
+    }
+}

@@ -1,0 +1,245 @@
+//! What a campaign records.
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use signorini_problem::{Law, Problem, Seconds, Status};
+
+use crate::law_text::LawText;
+use crate::statistics::median;
+use crate::{Entrant, Machine};
+
+/// How a solve ended.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Verdict {
+    /// The solver declined the problem, or the problem could not be read.
+    #[default]
+    NotApplicable,
+    /// The solver panicked, died, exceeded the memory limit or gave no readable answer.
+    Crashed,
+    /// The solver ran to this end.
+    #[serde(untagged)]
+    Ended(Status),
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NotApplicable => formatter.pad("not-applicable"),
+            Self::Crashed => formatter.pad("crashed"),
+            Self::Ended(status) => status.fmt(formatter),
+        }
+    }
+}
+
+/// One judged iterate, with four significant digits.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(from = "StoredPoint", into = "StoredPoint")]
+#[non_exhaustive]
+pub struct TracePoint {
+    /// Iterations so far.
+    pub iteration: u64,
+    /// CPU time of set-up and iteration so far.
+    pub cpu_seconds: f64,
+    /// Infinite if the iterate is not finite.
+    pub residual: f64,
+}
+
+type StoredPoint = (u64, f64, Option<f64>);
+
+impl TracePoint {
+    pub(crate) fn new(iteration: u64, cpu_seconds: f64, residual: f64) -> Self {
+        let round = |value: f64| format!("{value:.3e}").parse().unwrap_or(value);
+        Self { iteration, cpu_seconds: round(cpu_seconds), residual: round(residual) }
+    }
+}
+
+impl From<StoredPoint> for TracePoint {
+    fn from((iteration, cpu_seconds, residual): StoredPoint) -> Self {
+        Self { iteration, cpu_seconds, residual: residual.unwrap_or(f64::INFINITY) }
+    }
+}
+
+impl From<TracePoint> for StoredPoint {
+    fn from(point: TracePoint) -> Self {
+        (point.iteration, point.cpu_seconds, Some(point.residual))
+    }
+}
+
+/// What one solver did on one problem. A number that is unknown or not finite is `None`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Measurement {
+    /// How it ended.
+    pub status: Verdict,
+    /// Why, unless it converged.
+    pub reason: Option<String>,
+    /// Iterations done. An outside solver reports them itself.
+    pub iterations: Option<u64>,
+    /// The judge's residual.
+    pub residual: Option<f64>,
+    /// `‖γ − Π(γ − û)‖/‖d‖`, the usual published error.
+    pub natural_residual: Option<f64>,
+    /// The fastest approach at a contact.
+    pub speed_violation: Option<f64>,
+    /// `½γᵀNγ + dᵀγ`.
+    pub objective: Option<f64>,
+    /// `‖Δγ‖` of the last iteration.
+    pub change: Option<f64>,
+    /// Wall time by phase, of the repeat with the median CPU time.
+    pub wall: Seconds,
+    /// CPU time by phase, of the same repeat.
+    pub cpu: Seconds,
+    /// The wall time of set-up and iteration, for each repeat.
+    pub wall_repeats: Vec<f64>,
+    /// The CPU time of set-up and iteration, for each repeat.
+    pub cpu_repeats: Vec<f64>,
+    /// The solve time that an outside solver gave: the median over the repeats.
+    pub self_reported_seconds: Option<f64>,
+    /// The most resident memory, the problem included.
+    pub peak_bytes: Option<u64>,
+    /// Whether an outside solver claimed a success that the judge denied.
+    pub false_claim: bool,
+    /// What the solver reports of its work.
+    pub notes: Vec<(String, String)>,
+    /// The judged iterates.
+    pub trace: Vec<TracePoint>,
+}
+
+impl Measurement {
+    pub(crate) fn failed(status: Verdict, reason: impl Into<String>) -> Self {
+        Self { status, reason: Some(reason.into()), ..Self::default() }
+    }
+
+    /// The repeats as one measurement. A last repeat that ended otherwise than the first stands
+    /// alone, so that a failure is never averaged away.
+    pub(crate) fn of_repeats(mut repeats: Vec<Self>) -> Option<Self> {
+        if repeats.first()?.status != repeats.last()?.status {
+            repeats.drain(..repeats.len() - 1);
+        }
+        let timed = || repeats.iter().filter(|run| run.status != Verdict::NotApplicable);
+        let reported: Vec<f64> = timed().filter_map(|run| run.self_reported_seconds).collect();
+        let wall_repeats = timed().map(|run| run.wall.solver()).collect();
+        let cpu_repeats = timed().map(|run| run.cpu.solver()).collect();
+        let peak_bytes = timed().filter_map(|run| run.peak_bytes).max();
+        repeats.sort_by(|a, b| a.cpu.solver().total_cmp(&b.cpu.solver()));
+        let middle = repeats.swap_remove(repeats.len() / 2);
+        let self_reported_seconds = median(&reported);
+        Some(Self { wall_repeats, cpu_repeats, peak_bytes, self_reported_seconds, ..middle })
+    }
+
+    /// Whether the judge passed the answer.
+    pub fn converged(&self) -> bool {
+        self.status == Verdict::Ended(Status::Converged)
+    }
+
+    /// The median wall time of set-up and iteration.
+    pub fn wall_seconds(&self) -> Option<f64> {
+        median(&self.wall_repeats)
+    }
+
+    /// The median CPU time of set-up and iteration.
+    pub fn cpu_seconds(&self) -> Option<f64> {
+        median(&self.cpu_repeats)
+    }
+}
+
+/// The size and kind of a problem.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Facts {
+    /// The rows of N.
+    pub rows: usize,
+    /// The friction cones.
+    pub contacts: usize,
+    /// `assembled`, `factored` or `rigid`.
+    pub form: String,
+    /// What looks wrong in the file, though it can be solved as it stands.
+    pub warning: Option<String>,
+    pub(crate) law: LawText,
+}
+
+impl Facts {
+    pub(crate) fn of(problem: &Problem) -> Self {
+        Self {
+            rows: problem.rows(),
+            contacts: problem.cones().iter().filter(|cone| cone.mu().is_some()).count(),
+            form: problem.form().name().into(),
+            warning: signorini_formats::triangle_warning(problem),
+            law: LawText(problem.law()),
+        }
+    }
+}
+
+/// A problem of a campaign.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ProblemRecord {
+    /// Unique in its campaign.
+    pub name: String,
+    /// The SHA-256 digest of its file; empty if that cannot be opened.
+    pub hash: String,
+    /// What it is, or why it cannot be read.
+    pub facts: Result<Facts, String>,
+    /// Its place in the whole campaign.
+    pub(crate) index: usize,
+    /// The laws under which it is solved.
+    pub(crate) laws: Vec<LawText>,
+}
+
+/// The software and the machine that made some rows.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Origin {
+    pub(crate) commit: String,
+    pub(crate) machine: Machine,
+}
+
+/// One solver on one problem, under one law and to one tolerance.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Row {
+    /// The problem.
+    pub problem: Arc<ProblemRecord>,
+    /// The solver.
+    pub solver: Arc<Entrant>,
+    /// `None` if the problem cannot be read.
+    pub law: Option<Law>,
+    /// The residual that was asked for.
+    pub tolerance: f64,
+    /// What happened.
+    pub measurement: Measurement,
+    pub(crate) origin: Arc<Origin>,
+}
+
+impl Row {
+    /// The commit from which the program was built.
+    pub fn commit(&self) -> &str {
+        &self.origin.commit
+    }
+
+    /// The machine that did the solve.
+    pub fn machine(&self) -> &Machine {
+        &self.origin.machine
+    }
+
+    /// The time by which statistics rank this row: the median CPU time, or the solver's own figure
+    /// if it is [`self_timed`](Entrant::self_timed) and gave one.
+    pub fn ranked_seconds(&self) -> Option<f64> {
+        let own = self.measurement.self_reported_seconds.filter(|_| self.solver.self_timed);
+        own.or_else(|| self.measurement.cpu_seconds())
+    }
+
+    /// The time at which the residual was first seen at or below `residual`, if ever.
+    pub fn seconds_to(&self, residual: f64) -> Option<f64> {
+        let measurement = &self.measurement;
+        if residual == self.tolerance {
+            return self.ranked_seconds().filter(|_| measurement.converged());
+        }
+        let reached = measurement.trace.iter().find(|point| point.residual <= residual);
+        reached.filter(|_| measurement.status != Verdict::Crashed).map(|point| point.cpu_seconds)
+    }
+}

@@ -1,0 +1,184 @@
+//! Tables, and their forms as CSV, Markdown, LaTeX and HTML. Text stays plain text in each.
+
+use std::fmt::Write;
+
+/// One cell of a table.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Cell {
+    /// Anything that a user's file may have put there.
+    Text(String),
+    /// Digits made here; empty for an unknown number.
+    Number(String),
+    /// A number or the word for a failure, with its CSS class in the heat map.
+    Heat(String, &'static str),
+}
+
+impl Cell {
+    pub(super) fn text(text: impl ToString) -> Self {
+        Self::Text(text.to_string().replace(char::is_control, " "))
+    }
+
+    pub(super) fn count(count: Option<impl ToString>) -> Self {
+        Self::Number(count.map(|count| count.to_string()).unwrap_or_default())
+    }
+
+    /// With every digit.
+    pub(super) fn exact(value: Option<f64>) -> Self {
+        Self::count(value.map(|value| format!("{value:?}")))
+    }
+
+    /// With three significant digits.
+    pub(super) fn rounded(value: Option<f64>) -> Self {
+        Self::count(value.map(three_digits))
+    }
+
+    pub(super) fn shown(&self) -> &str {
+        let (Self::Text(text) | Self::Number(text) | Self::Heat(text, _)) = self;
+        text
+    }
+}
+
+pub(super) fn three_digits(value: f64) -> String {
+    let scientific = format!("{value:.2e}");
+    let rounded: f64 = scientific.parse().unwrap_or(value);
+    match rounded.abs().log10().floor() as i32 {
+        _ if rounded == 0.0 => "0".into(),
+        power @ -3..=6 => format!("{rounded:.0$}", (2 - power).max(0) as usize),
+        _ => scientific,
+    }
+}
+
+/// A table with a title.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Table {
+    pub(super) title: String,
+    pub(super) header: Vec<Cell>,
+    pub(super) rows: Vec<Vec<Cell>>,
+}
+
+impl Table {
+    pub(super) fn new(title: String, header: impl IntoIterator<Item = impl ToString>) -> Self {
+        let title = Cell::text(title).shown().into();
+        Self { title, header: header.into_iter().map(Cell::text).collect(), rows: Vec::new() }
+    }
+
+    /// What the table shows.
+    pub fn title(&self) -> &str {
+        &self.title
+    }
+
+    /// The header and the rows as plain text, free of control characters.
+    pub fn cells(&self) -> Vec<Vec<String>> {
+        self.lines().map(|line| line.iter().map(|cell| cell.shown().into()).collect()).collect()
+    }
+
+    fn lines(&self) -> impl Iterator<Item = &Vec<Cell>> {
+        [&self.header].into_iter().chain(&self.rows)
+    }
+
+    /// For each column, whether it holds numbers.
+    pub(super) fn numeric(&self) -> impl Iterator<Item = bool> {
+        let cell = |column| self.rows.first().and_then(|row: &Vec<Cell>| row.get(column));
+        (0..self.header.len()).map(move |column| !matches!(cell(column), Some(Cell::Text(_))))
+    }
+
+    /// The header and the rows, each with its cells escaped and joined.
+    fn joined(&self, escape: fn(&str) -> String, separator: &str) -> Vec<String> {
+        let line = |line: &Vec<Cell>| {
+            line.iter().map(|cell| escape(cell.shown())).collect::<Vec<_>>().join(separator)
+        };
+        self.lines().map(line).collect()
+    }
+
+    /// As CSV. Text that a spreadsheet would take for a formula starts with an apostrophe.
+    pub fn csv(&self) -> String {
+        let field = |cell: &Cell| match cell {
+            Cell::Text(text) if text.trim_start().starts_with(['=', '+', '-', '@']) => {
+                format!("'{text}")
+            }
+            other => other.shown().into(),
+        };
+        let mut writer = csv::Writer::from_writer(Vec::new());
+        for line in self.lines() {
+            writer
+                .write_record(line.iter().map(field))
+                .expect("all rows are as long as the header");
+        }
+        String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into()
+    }
+
+    /// As Markdown, below its title.
+    pub fn markdown(&self) -> String {
+        let mut lines = self.joined(markdown, " | ");
+        let rule: Vec<_> = self.numeric().map(|right| if right { "--:" } else { "---" }).collect();
+        lines.insert(1, rule.join(" | "));
+        format!("{}\n\n| {} |\n", markdown(&self.title), lines.join(" |\n| "))
+    }
+
+    /// As a LaTeX `tabular`, which needs no package.
+    pub fn latex(&self) -> String {
+        let columns: String = self.numeric().map(|right| if right { 'r' } else { 'l' }).collect();
+        let mut text = format!("% {}\n\\begin{{tabular}}{{{columns}}}\n", latex(&self.title));
+        for (index, line) in self.joined(latex, " & ").iter().enumerate() {
+            text += &format!("{}{line} \\\\\n", if index < 2 { "\\hline\n" } else { "" });
+        }
+        text + "\\hline\n\\end{tabular}\n"
+    }
+
+    /// As a sortable table. End tags of cells and rows are optional, and a large table is a third
+    /// lighter without them. With `first_case`, the rows link to the cases from that one on.
+    pub(super) fn html(&self, first_case: Option<usize>) -> String {
+        let mut text = String::from("<div class=scroll><table><thead><tr>");
+        for (cell, numeric) in self.header.iter().zip(self.numeric()) {
+            let class = if numeric { "" } else { " class=t" };
+            let _ = write!(text, "<th{class}><button>{}</button>", html(cell.shown()));
+        }
+        text += "<tbody>";
+        for (index, row) in self.rows.iter().enumerate() {
+            text += "\n<tr>";
+            for (column, cell) in row.iter().enumerate() {
+                let shown = html(cell.shown());
+                let _ = match (cell, first_case.filter(|_| column == 0)) {
+                    (_, Some(first)) => {
+                        write!(text, "<td class=t><a href=#case{}>{shown}</a>", first + index)
+                    }
+                    (Cell::Text(_), _) => write!(text, "<td class=t>{shown}"),
+                    (Cell::Number(_), _) => write!(text, "<td>{shown}"),
+                    (Cell::Heat(_, class), _) => write!(text, "<td class={class}>{shown}"),
+                };
+            }
+        }
+        text + "</table></div>\n"
+    }
+}
+
+fn escaped(text: &str, escape: impl Fn(char) -> Option<String>) -> String {
+    text.chars().map(|letter| escape(letter).unwrap_or_else(|| letter.into())).collect()
+}
+
+fn markdown(text: &str) -> String {
+    escaped(text, |letter| match letter {
+        '<' | '>' | '&' => Some(html(&letter.to_string())),
+        _ => "\\`*_[]|~$#".contains(letter).then(|| format!("\\{letter}")),
+    })
+}
+
+fn latex(text: &str) -> String {
+    escaped(text, |letter| match letter {
+        '#' | '$' | '%' | '&' | '_' | '{' | '}' => Some(format!("\\{letter}")),
+        // At the start of a row, these would be arguments of the line break before them.
+        '[' | '*' => Some(format!("{{{letter}}}")),
+        '\\' => Some("\\textbackslash{}".into()),
+        '^' => Some("\\textasciicircum{}".into()),
+        '~' => Some("\\textasciitilde{}".into()),
+        '<' => Some("\\textless{}".into()),
+        '>' => Some("\\textgreater{}".into()),
+        '|' => Some("\\textbar{}".into()),
+        _ => None,
+    })
+}
+
+pub(super) fn html(text: &str) -> String {
+    let text = text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+    text.replace('"', "&quot;").replace(char::is_control, " ")
+}

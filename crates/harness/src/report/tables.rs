@@ -1,0 +1,210 @@
+//! What the tables of a report hold.
+
+use super::View;
+use super::table::{Cell, Table, three_digits};
+use crate::statistics::{SHIFT_SECONDS, range};
+use crate::{Results, Row, Verdict};
+
+/// The heat map's classes, each with the greatest ratio to the best time that it covers.
+pub(super) const HEAT: [(f64, &str); 6] =
+    [(1.0, "a"), (2.0, "b"), (5.0, "c"), (20.0, "d"), (100.0, "e"), (f64::INFINITY, "f")];
+/// With no more pairs of a problem and a law than this, a terminal gets every row.
+const FEW_CASES: usize = 3;
+/// A terminal gets a column for each problem if their names together are no longer than this.
+const TERMINAL_NAMES: usize = 84;
+/// The most faults that a terminal gets.
+const TERMINAL_FAULTS: usize = 20;
+
+fn milliseconds(seconds: Option<f64>) -> Cell {
+    Cell::rounded(seconds.map(|seconds| 1e3 * seconds))
+}
+
+/// Success rates and means at each level.
+pub(super) fn summary(view: &View<'_>) -> Table {
+    let (level, costs) = view.tightest();
+    let each = |what: &'static str, unit: &'static str| {
+        view.levels.iter().map(move |(level, _)| format!("{what} {level:e} ({unit})"))
+    };
+    let header = ["solver".into()].into_iter().chain(each("solved", "%")).chain(each("mean", "ms"));
+    let last = [format!("fastest {level:e}"), "size exponent".into()];
+    let title = format!(
+        "Law: {}. Share of {} solved, and shifted geometric mean of the time.",
+        view.section.law(),
+        counted(costs.problems(), "problem")
+    );
+    let mut table = Table::new(title, header.chain(last));
+    for (solver, label) in view.labels().into_iter().enumerate() {
+        let mut row = vec![Cell::text(label)];
+        for (_, costs) in &view.levels {
+            let rate = 100.0 * costs.solved(solver) as f64 / costs.problems() as f64;
+            row.push(Cell::Number(format!("{rate:.1}")));
+        }
+        for (_, costs) in &view.levels {
+            row.push(milliseconds(Some(costs.shifted_geometric_mean(solver, SHIFT_SECONDS))));
+        }
+        row.push(Cell::count(Some(costs.wins(solver))));
+        row.push(Cell::count(view.growth(solver).map(|fit| format!("{:.2}", fit.exponent))));
+        table.rows.push(row);
+    }
+    table
+}
+
+/// For each solver, its time on a problem or how it failed.
+fn time_cells(view: &View<'_>, problem: usize) -> impl Iterator<Item = Cell> {
+    let (level, costs) = view.tightest();
+    view.section.rows(problem, *level).enumerate().map(move |(solver, row)| {
+        match costs.seconds(problem, solver).zip(costs.ratio(problem, solver)) {
+            Some((seconds, ratio)) => {
+                let class = HEAT.iter().find(|(most, _)| ratio <= *most).map_or("x", |heat| heat.1);
+                Cell::Heat(three_digits(1e3 * seconds), class)
+            }
+            None if row.measurement.false_claim => Cell::Heat("false claim".into(), "x"),
+            None if row.measurement.status == Verdict::NotApplicable => {
+                Cell::Heat("n/a".into(), "x")
+            }
+            None => Cell::Heat(row.measurement.status.to_string(), "x"),
+        }
+    })
+}
+
+/// The time of each solver on each problem.
+pub(super) fn times(view: &View<'_>) -> Table {
+    let (law, level) = (view.section.law(), view.tightest().0);
+    let title = format!("Law: {law}. CPU time in ms to a residual of {level:e}.");
+    let mut table =
+        Table::new(title, ["problem".into(), "rows".into()].into_iter().chain(view.labels()));
+    for (index, problem) in view.section.problems().enumerate() {
+        let rows = problem.facts.as_ref().ok().map(|facts| facts.rows);
+        let start = [Cell::text(&problem.name), Cell::count(rows)];
+        table.rows.push(start.into_iter().chain(time_cells(view, index)).collect());
+    }
+    table
+}
+
+/// What each of `rows` did; they share a problem and a law.
+pub(super) fn details<'a>(rows: impl Iterator<Item = &'a Row>) -> Table {
+    let header = [
+        "solver",
+        "status",
+        "iterations",
+        "residual",
+        "CPU (ms)",
+        "spread (ms)",
+        "set-up (ms)",
+        "wall (ms)",
+        "memory (MB)",
+        "remark",
+    ];
+    let mut table = Table::new(String::new(), header);
+    for row in rows {
+        let measured = &row.measurement;
+        let repeated = range(&measured.cpu_repeats).filter(|_| measured.cpu_repeats.len() > 1);
+        let reported = measured.self_reported_seconds.map(|time| three_digits(1e3 * time));
+        let reported = reported.map(|time| format!("self-reported time {time} ms"));
+        let remarks: Vec<String> = reported.into_iter().chain(measured.reason.clone()).collect();
+        table.rows.push(vec![
+            Cell::text(&row.solver.label),
+            Cell::text(measured.status),
+            Cell::count(measured.iterations),
+            Cell::count(measured.residual.map(|residual| format!("{residual:.1e}"))),
+            milliseconds(measured.cpu_seconds()),
+            milliseconds(repeated.map(|[least, most]| most - least)),
+            milliseconds(measured.cpu_seconds().map(|_| measured.cpu.prepare)),
+            milliseconds(measured.wall_seconds()),
+            Cell::rounded(measured.peak_bytes.map(|bytes| 1e-6 * bytes as f64)),
+            Cell::text(remarks.join("; ")),
+        ]);
+    }
+    table
+}
+
+/// Unreadable files, crashes and false claims: the first `most` of them, if there are any.
+pub(super) fn faults(results: &Results, most: usize) -> Option<Table> {
+    let mut rows: Vec<Vec<Cell>> = Vec::new();
+    for row in results.rows() {
+        let measured = &row.measurement;
+        if row.law.is_none() || measured.false_claim || measured.status == Verdict::Crashed {
+            let solver = row.law.map_or("", |_| &row.solver.label);
+            let law = row.law.map(|law| law.to_string()).unwrap_or_default();
+            let reason = measured.reason.as_deref().unwrap_or_default();
+            rows.push([&row.problem.name, &law, solver, reason].map(Cell::text).into());
+        }
+    }
+    rows.dedup();
+    let mut title = String::from("Unreadable files, crashes and false claims");
+    if rows.len() > most {
+        title += &format!(": the first {most} of {}; results.csv has them all", rows.len());
+        rows.truncate(most);
+    }
+    let table = Table::new(title, ["problem", "law", "solver", "reason"]);
+    (!rows.is_empty()).then_some(Table { rows, ..table })
+}
+
+/// The results in tables short enough for a terminal: every row if there are few problems, or else
+/// the solvers of each law from the fastest.
+pub fn overview(results: &Results) -> Vec<Table> {
+    let same = |a: &Row, b: &Row| {
+        (a.problem.index, a.law, a.tolerance) == (b.problem.index, b.law, b.tolerance)
+    };
+    let cases = results.rows().chunk_by(same).filter_map(|rows| Some((rows[0].law?, rows)));
+    let mut tables: Vec<Table> = if cases.clone().count() <= FEW_CASES {
+        let table = |(law, rows): (_, &[Row])| {
+            let Row { problem, tolerance, .. } = &rows[0];
+            let title = format!("{} (law: {law}; tolerance {tolerance:e})", problem.name);
+            let mut table = details(rows.iter());
+            table.title = Cell::text(title).shown().into();
+            table.without_empty_columns()
+        };
+        cases.map(table).collect()
+    } else {
+        results.sections().iter().map(|section| ranking(&View::new(results, section))).collect()
+    };
+    tables.extend(faults(results, TERMINAL_FAULTS));
+    tables
+}
+
+fn ranking(view: &View<'_>) -> Table {
+    let (level, costs) = view.tightest();
+    let mut names: Vec<&str> = view.section.problems().map(|problem| &*problem.name).collect();
+    if names.iter().map(|name| name.len().max(10) + 2).sum::<usize>() > TERMINAL_NAMES {
+        names.clear();
+    }
+    let title = format!("Law: {}. CPU time in ms to a residual of {level:e}.", view.section.law());
+    let mut table = Table::new(title, ["solver", "solved", "mean"].iter().chain(&names));
+    let times: Vec<Vec<Cell>> = (0..names.len()).map(|at| time_cells(view, at).collect()).collect();
+    let mean = |solver| costs.shifted_geometric_mean(solver, SHIFT_SECONDS);
+    let mut ranked: Vec<(usize, String)> = view.labels().into_iter().enumerate().collect();
+    ranked.sort_by(|a, b| mean(a.0).total_cmp(&mean(b.0)));
+    for (solver, label) in ranked {
+        let solved = Cell::Number(format!("{}/{}", costs.solved(solver), costs.problems()));
+        let start = [Cell::text(label), solved, milliseconds(Some(mean(solver)))];
+        table
+            .rows
+            .push(start.into_iter().chain(times.iter().map(|row| row[solver].clone())).collect());
+    }
+    for declined in &view.section.declined {
+        let mut row = vec![Cell::text(&declined.solver.label), Cell::text("n/a")];
+        row.resize(table.header.len(), Cell::text(""));
+        table.rows.push(row);
+    }
+    table
+}
+
+impl Table {
+    fn without_empty_columns(mut self) -> Self {
+        for column in (0..self.header.len()).rev() {
+            if self.rows.iter().all(|row| row[column].shown().is_empty()) {
+                self.rows
+                    .iter_mut()
+                    .chain([&mut self.header])
+                    .for_each(|row| _ = row.remove(column));
+            }
+        }
+        self
+    }
+}
+
+/// `1 problem`, `2 problems`.
+pub(super) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,164 @@
+//! The saved rows of a campaign, with its shards merged.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::error::{Result, ensure};
+use crate::store::{Plan, Protocol, Store};
+use crate::{Entrant, Limits, ProblemRecord, Row, Section, Shard};
+
+/// Looser residuals at which a campaign with one tolerance is summed up too.
+const LOOSER: [f64; 2] = [1e-4, 1e-6];
+/// The residual by which runs of a fixed number of iterations are ranked.
+const USUAL: f64 = 1e-8;
+
+/// The saved rows of a campaign.
+#[derive(Clone, Debug)]
+pub struct Results {
+    pub(crate) name: String,
+    pub(crate) protocol: Protocol,
+    solvers: Vec<Arc<Entrant>>,
+    rows: Vec<Row>,
+    warnings: Vec<String>,
+}
+
+impl Results {
+    /// Reads and merges what `compare` wrote to these folders and to their subfolders `shard-*`.
+    /// The folders must hold one campaign; it need not be complete.
+    pub fn load(folders: &[impl AsRef<Path>]) -> Result<Self> {
+        let mut parts: Vec<(Store, Plan)> = Vec::new();
+        for folder in folders {
+            for store in Store::find(folder.as_ref())? {
+                let plan = store.read_plan()?;
+                if let Some((first, other)) = parts.first() {
+                    let [a, b] = [first, &store].map(|store| store.plan_path());
+                    let (a, b) = (a.display(), b.display());
+                    let same = plan.fingerprint == other.fingerprint;
+                    ensure!(same, "{a} and {b} differ in their problems, solvers or settings");
+                    let same = plan.shard.count() == other.shard.count();
+                    ensure!(
+                        same,
+                        "{a} and {b} divide the campaign into different numbers of shards"
+                    );
+                }
+                parts.push((store, plan));
+            }
+        }
+        let count = parts.first().map_or(1, |(_, plan)| plan.shard.count());
+        let found = |&index: &u32| parts.iter().any(|(_, plan)| plan.shard.index() == index);
+        let absent = (1..=count).filter(|index| !found(index));
+        let absent: Vec<String> = absent.map(|index| format!("{index}/{count}")).collect();
+        let mut results = Self::merge(parts)?;
+        if !absent.is_empty() {
+            results.warnings.insert(0, format!("missing shards: {}", absent.join(", ")));
+        }
+        Ok(results)
+    }
+
+    pub(crate) fn merge(parts: Vec<(Store, Plan)>) -> Result<Self> {
+        ensure!(!parts.is_empty(), "no folder of results was given");
+        let first = parts[0].1.clone();
+        let mut warnings = Vec::new();
+        if parts.iter().any(|(_, plan)| plan.digests != first.digests) {
+            warnings.push("the shards were run with different builds of the solvers".into());
+        }
+        let mut shards: BTreeMap<Shard, (Vec<Row>, usize)> = BTreeMap::new();
+        for (store, plan) in parts {
+            let (rows, missing) = plan.rows(store.read_rows()?);
+            if let Some(&(_, fewest)) = shards.get(&plan.shard) {
+                let shard = plan.shard;
+                warnings.push(format!("shard {shard} was given twice; one copy is used"));
+                if fewest <= missing {
+                    continue;
+                }
+            }
+            shards.insert(plan.shard, (rows, missing));
+        }
+        let mut rows = Vec::new();
+        for (shard, (found, missing)) in shards {
+            if missing > 0 {
+                let total = found.len() + missing;
+                warnings.push(format!(
+                    "{} is unfinished: {missing} of {total} rows are missing, and their problems \
+                     are left out of the statistics",
+                    if shard.count() == 1 {
+                        "the campaign".into()
+                    } else {
+                        format!("shard {shard}")
+                    }
+                ));
+            }
+            rows.extend(found);
+        }
+        rows.sort_by_key(|row| row.problem.index);
+        for problem in rows.chunk_by(|a, b| a.problem.index == b.problem.index) {
+            let ProblemRecord { name, facts, .. } = &*problem[0].problem;
+            let warning = facts.as_ref().ok().and_then(|facts| facts.warning.as_ref());
+            warnings.extend(warning.map(|warning| format!("{name}: {warning}")));
+        }
+        let solvers = first.solvers.into_iter().map(Arc::new).collect();
+        let mut results =
+            Self { name: first.name, protocol: first.protocol, solvers, rows, warnings };
+        let hosts: BTreeSet<_> =
+            results.measured().map(|row| (&row.machine().host, &row.machine().processor)).collect();
+        if hosts.len() > 1 {
+            let machines = results.distinct(|row| row.machine().to_string());
+            results.warnings.push(format!("timings come from different machines: {machines}"));
+        }
+        Ok(results)
+    }
+
+    fn measured(&self) -> impl Iterator<Item = &Row> {
+        self.rows.iter().filter(|row| row.law.is_some())
+    }
+
+    /// The different values of a property of the measured rows, as a list.
+    pub(crate) fn distinct(&self, property: impl Fn(&Row) -> String) -> String {
+        let values: BTreeSet<String> = self.measured().map(property).collect();
+        Vec::from_iter(values).join("; ")
+    }
+
+    /// The rows, by problem, law, tolerance and solver.
+    pub fn rows(&self) -> &[Row] {
+        &self.rows
+    }
+
+    /// What a reader must know: missing shards and rows, suspect files, and timings that do not compare.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// The limits of each solve.
+    pub fn limits(&self) -> Limits {
+        self.protocol.limits
+    }
+
+    /// The residuals at which to sum up, from the loosest: the campaign's tolerances or, if it has
+    /// only one, that and some looser ones, which are read off the traces.
+    pub fn levels(&self) -> Vec<f64> {
+        let asked = self.protocol.tolerances.iter().copied().filter(|&tolerance| tolerance > 0.0);
+        let asked: Vec<f64> = asked.collect();
+        if asked.len() > 1 {
+            return asked;
+        }
+        let tightest = asked.first().copied().unwrap_or(USUAL);
+        LOOSER.into_iter().filter(|&level| level > tightest).chain([tightest]).collect()
+    }
+
+    /// One section for each law, in the order in which the laws first occur.
+    pub fn sections(&self) -> Vec<Section<'_>> {
+        let complete = self.solvers.len() * self.protocol.tolerances.len();
+        let same = |a: &Row, b: &Row| (a.problem.index, a.law) == (b.problem.index, b.law);
+        let mut laws: Vec<(_, Vec<&[Row]>)> = Vec::new();
+        for rows in self.rows.chunk_by(same).filter(|rows| rows.len() == complete) {
+            let Some(law) = rows[0].law else { continue };
+            match laws.iter_mut().find(|(other, _)| *other == law) {
+                Some((_, cases)) => cases.push(rows),
+                None => laws.push((law, vec![rows])),
+            }
+        }
+        let section = |(law, cases)| Section::new(law, cases, &self.solvers, self.limits().seconds);
+        laws.into_iter().map(section).collect()
+    }
+}

@@ -1,0 +1,187 @@
+//! Runs what is missing of a campaign, one solve at a time.
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use signorini_formats::io::write_bytes;
+use signorini_problem::Registry;
+
+use crate::campaign::sources::{self, Source};
+use crate::error::{CampaignError, Result, at, ensure};
+use crate::law_text::{LawText, texts};
+use crate::record::Origin;
+use crate::store::{GENERATED, Plan, Protocol, Slot, Store};
+use crate::worker::Job;
+use crate::worker::outside::Outside;
+use crate::{Campaign, Facts, Machine, ProblemRecord, Recipe, Results, Shard, Worker, digest};
+
+/// What a [`Runner`] is about to do. `done` of `total` such things lie behind it.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the fields are described above")]
+pub enum Event<'a> {
+    /// Read a problem, or have a scene make it.
+    Preparing { done: usize, total: usize, problem: &'a str },
+    /// Start solving. `done` rows were found saved.
+    Resuming { done: usize, total: usize },
+    /// Measure a row.
+    Solving { done: usize, total: usize, problem: &'a str, solver: &'a str },
+}
+
+/// Runs what is missing of a campaign, one solve at a time, each in a process of its own.
+#[must_use]
+pub struct Runner<'a> {
+    campaign: &'a Campaign,
+    registry: &'a Registry,
+    worker: Worker,
+    shard: Shard,
+    fresh: bool,
+    commit: String,
+}
+
+impl<'a> Runner<'a> {
+    /// `worker` must serve the solvers of `registry`.
+    pub fn new(campaign: &'a Campaign, registry: &'a Registry, worker: Worker) -> Self {
+        let worker = worker.within(&campaign.folder, campaign.threads);
+        let commit = "unknown".into();
+        Self { campaign, registry, worker, shard: Shard::WHOLE, fresh: false, commit }
+    }
+
+    /// Runs only this part.
+    pub fn shard(self, shard: Shard) -> Self {
+        Self { shard, ..self }
+    }
+
+    /// Whether to discard the saved rows and measure everything again.
+    pub fn fresh(self, fresh: bool) -> Self {
+        Self { fresh, ..self }
+    }
+
+    /// Records this as the commit from which the program was built.
+    pub fn commit(self, commit: impl Into<String>) -> Self {
+        Self { commit: commit.into(), ..self }
+    }
+
+    /// Appends the missing rows to the folder `out`, and returns all rows of the shard.
+    pub fn run(self, out: impl AsRef<Path>, mut observe: impl FnMut(Event<'_>)) -> Result<Results> {
+        let out = out.as_ref();
+        let store = Store::new(out, self.shard);
+        let (plan, files) = self.plan(out, &store, &mut observe)?;
+        let mut journal = store.open_journal(self.fresh)?;
+        store.write_plan(&plan)?;
+
+        let mut slots = plan.slots();
+        slots.retain(|slot| slot.law.is_some());
+        let (total, saved) = (slots.len(), store.read_rows()?);
+        slots.retain(|&slot| !saved.contains_key(&plan.key(slot)));
+        drop(saved);
+        observe(Event::Resuming { done: total - slots.len(), total });
+
+        let origin = Origin { commit: self.commit.clone(), machine: Machine::current() };
+        for (done, &slot) in (total - slots.len()..).zip(&slots) {
+            let (problem, solver) = (&plan.problems[slot.problem], &plan.solvers[slot.solver]);
+            observe(Event::Solving { done, total, problem: &problem.name, solver: &solver.label });
+            let file = &files[slot.problem];
+            let measurement = self.worker.measure(job(&plan, slot, file)?)?.0;
+            // A row must not be saved under the hash of another content.
+            let unchanged = digest::of_file(file).map_err(at(file))? == problem.hash;
+            let file = file.display();
+            ensure!(unchanged, "{file}: it changed during the campaign; run the command again");
+            journal.append(plan.key(slot), measurement, &origin)?;
+        }
+        Results::merge(vec![(store, plan)])
+    }
+
+    /// Checks the campaign and looks at each problem of the shard. Also returns their files.
+    fn plan(
+        &self,
+        out: &Path,
+        store: &Store,
+        observe: &mut impl FnMut(Event<'_>),
+    ) -> Result<(Plan, Vec<PathBuf>)> {
+        let campaign = self.campaign;
+        let solvers = campaign.entrants(self.registry)?;
+        let sources = sources::list(campaign)?;
+        let build = self.worker.digest()?;
+        let digest = |spec: &str| match Outside::parse(spec) {
+            Some(outside) => outside?.digest(&campaign.folder),
+            None => Ok(build.clone()),
+        };
+        let digests = solvers.iter().map(|solver| digest(&solver.spec)).collect::<Result<_>>()?;
+        let mut tolerances = campaign.tolerances.clone();
+        tolerances.sort_by(|a, b| b.total_cmp(a));
+        tolerances.dedup();
+        let &Campaign { limits, repeats, threads, .. } = campaign;
+        let protocol = Protocol { tolerances, limits, repeats, threads };
+
+        let names: Vec<&String> = sources.iter().map(|(name, _)| name).collect();
+        let scenes: Vec<_> = campaign.scenes.iter().map(|one| (one, texts(&one.laws))).collect();
+        let laws = (texts(&campaign.laws), campaign.force_law.map(LawText));
+        let facets = campaign.force_facets.map(|facets| facets.unwrap_or(0));
+        let fingerprint = digest::of_value(&(names, scenes, laws, facets, &solvers, &protocol));
+
+        let earlier = store.read_plan().map(|plan| plan.problems).unwrap_or_default();
+        let known: HashMap<String, Facts> =
+            earlier.into_iter().filter_map(|old| Some((old.hash, old.facts.ok()?))).collect();
+        let own: Vec<_> =
+            sources.iter().enumerate().filter(|own| self.shard.holds(own.0)).collect();
+        let (mut problems, mut files) = (Vec::new(), Vec::new());
+        for &(index, (name, source)) in &own {
+            observe(Event::Preparing { done: problems.len(), total: own.len(), problem: name });
+            let (file, chosen) = match source {
+                Source::Named(file) | Source::Found(file) => (file.clone(), &[][..]),
+                Source::Scene(recipe) => (self.generate(recipe, out, &build)?, &recipe.laws[..]),
+            };
+            let (hash, facts) = self.examine(&file, &known)?;
+            let laws = match (&facts, source) {
+                (Ok(facts), _) => texts(&campaign.laws_for(chosen, facts.law.0)?),
+                (Err(_), Source::Found(_)) => Vec::new(),
+                (Err(cause), _) => return Err(at(&file)(cause)),
+            };
+            problems.push(ProblemRecord { name: name.clone(), hash, facts, index, laws });
+            files.push(file);
+        }
+        let (name, shard) = (campaign.name.clone(), self.shard);
+        Ok((Plan { name, fingerprint, shard, protocol, solvers, digests, problems }, files))
+    }
+
+    /// A file's hash, and what it holds or why it cannot be read.
+    fn examine(
+        &self,
+        file: &Path,
+        known: &HashMap<String, Facts>,
+    ) -> Result<(String, Result<Facts, String>)> {
+        Ok(match digest::of_file(file) {
+            Ok(hash) if known.contains_key(&hash) => (hash.clone(), Ok(known[&hash].clone())),
+            Ok(hash) => (hash, self.worker.describe(file)?),
+            Err(error) => (String::new(), Err(error.to_string())),
+        })
+    }
+
+    /// The file of a scene's problem, made now unless the same build made it from the same input.
+    fn generate(&self, recipe: &Recipe, out: &Path, build: &str) -> Result<PathBuf> {
+        let values = recipe.set.iter().filter_map(|word| Some(word.split_once('=')?.1));
+        let inputs = digest::of_named_files(&self.campaign.folder, values.chain([&*recipe.scene]));
+        let folder = out.join(GENERATED);
+        let stem = format!("{}-", digest::of_value(&recipe.label));
+        let file =
+            folder.join(format!("{stem}{}.json", digest::of_value(&(recipe, inputs, build))));
+        if self.fresh || !file.exists() {
+            let refused = |cause| CampaignError::new(format!("scene {}: {cause}", recipe.label));
+            let earlier = fs::read_dir(&folder).into_iter().flatten().flatten();
+            for old in earlier.filter(|old| old.file_name().to_string_lossy().starts_with(&stem)) {
+                fs::remove_file(old.path()).map_err(at(&old.path()))?;
+            }
+            self.worker.generate(recipe, &file)?.map_err(refused)?;
+            write_bytes(folder.join(".gitignore"), b"*\n")?;
+        }
+        Ok(file)
+    }
+}
+
+fn job(plan: &Plan, slot: Slot, file: &Path) -> Result<Job> {
+    let (solver, law) = (plan.solvers[slot.solver].clone(), slot.law.unwrap_or_default());
+    let job = Job::new(file, solver, law, slot.tolerance, plan.protocol.limits)?;
+    Ok(Job { repeats: plan.protocol.repeats, ..job })
+}

@@ -1,0 +1,94 @@
+//! Which rows a campaign wants.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use signorini_problem::Law;
+
+use super::Saved;
+use crate::law_text::LawText;
+use crate::{Entrant, Limits, Measurement, ProblemRecord, Row, Shard, Verdict, digest};
+
+/// The settings that all solves of a campaign share.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Protocol {
+    /// From the loosest.
+    pub(crate) tolerances: Vec<f64>,
+    pub(crate) limits: Limits,
+    pub(crate) repeats: u32,
+    pub(crate) threads: usize,
+}
+
+/// One shard of a campaign, with its folders listed and its grids multiplied out.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Plan {
+    pub(crate) name: String,
+    /// The same for all shards of a campaign.
+    pub(crate) fingerprint: String,
+    pub(crate) shard: Shard,
+    pub(crate) protocol: Protocol,
+    pub(crate) solvers: Vec<Entrant>,
+    /// For each solver, the digest of the program behind it.
+    pub(crate) digests: Vec<String>,
+    pub(crate) problems: Vec<ProblemRecord>,
+}
+
+/// The place of one row. The indices refer to the plan's lists.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Slot {
+    pub(crate) problem: usize,
+    /// `None` if the problem cannot be read.
+    pub(crate) law: Option<Law>,
+    pub(crate) tolerance: f64,
+    pub(crate) solver: usize,
+}
+
+impl Plan {
+    /// Every wanted row, by problem, law, tolerance and solver.
+    pub(crate) fn slots(&self) -> Vec<Slot> {
+        let mut slots = Vec::new();
+        for (problem, record) in self.problems.iter().enumerate() {
+            let laws = record.laws.iter().map(|law| Some(law.0));
+            for law in laws.chain(record.facts.is_err().then_some(None)) {
+                for &tolerance in &self.protocol.tolerances {
+                    let slot = |solver| Slot { problem, law, tolerance, solver };
+                    slots.extend((0..self.solvers.len()).map(slot));
+                }
+            }
+        }
+        slots
+    }
+
+    /// The digest of all that the row in `slot` depends on.
+    pub(crate) fn key(&self, slot: Slot) -> String {
+        let (problem, solver) = (&self.problems[slot.problem], &self.solvers[slot.solver]);
+        let Protocol { tolerances: _, limits, repeats, threads } = &self.protocol;
+        digest::of_value(&(
+            (&problem.name, &problem.hash, slot.law.map(LawText)),
+            (&solver.label, &solver.spec, solver.self_timed, &self.digests[slot.solver]),
+            (slot.tolerance, limits, repeats, threads),
+        ))
+    }
+
+    /// The wanted rows that have been measured, and the number of those that have not.
+    pub(crate) fn rows(&self, mut saved: Saved) -> (Vec<Row>, usize) {
+        let problems: Vec<_> = self.problems.iter().cloned().map(Arc::new).collect();
+        let solvers: Vec<_> = self.solvers.iter().cloned().map(Arc::new).collect();
+        let slots = self.slots();
+        let row = |&slot: &Slot| {
+            let (measurement, origin) = match &problems[slot.problem].facts {
+                Ok(_) => saved.remove(&self.key(slot))?,
+                Err(cause) => {
+                    let reason = format!("unreadable file: {cause}");
+                    (Measurement::failed(Verdict::NotApplicable, reason), Arc::default())
+                }
+            };
+            let (problem, solver) = (problems[slot.problem].clone(), solvers[slot.solver].clone());
+            let Slot { law, tolerance, .. } = slot;
+            Some(Row { problem, solver, law, tolerance, measurement, origin })
+        };
+        let rows: Vec<Row> = slots.iter().filter_map(row).collect();
+        let missing = slots.len() - rows.len();
+        (rows, missing)
+    }
+}

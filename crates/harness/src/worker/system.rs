@@ -1,0 +1,134 @@
+//! What the operating system knows of processes. Linux tells all of it; where a system does not,
+//! the figure is left out.
+
+use std::path::{Path, PathBuf};
+use std::process::{Child, ExitStatus};
+use std::{fs, io};
+
+use wait4::{ResUse, Wait4};
+
+#[cfg(not(unix))]
+pub(crate) use other::*;
+#[cfg(unix)]
+pub(crate) use unix::*;
+
+/// How a process ended, and what it and the children that it waited for have used.
+pub(crate) struct Ending {
+    pub(crate) status: ExitStatus,
+    pub(crate) cpu_seconds: f64,
+    pub(crate) peak_bytes: u64,
+}
+
+/// Waits for a child to end.
+pub(crate) fn wait(mut child: Child) -> io::Result<Ending> {
+    let ResUse { status, rusage } = child.wait4()?;
+    let cpu_seconds = (rusage.utime + rusage.stime).as_secs_f64();
+    Ok(Ending { status, cpu_seconds, peak_bytes: rusage.maxrss })
+}
+
+/// The running executable. On Linux the path holds even if a build replaces the file.
+pub(crate) fn own_program() -> PathBuf {
+    let link = Path::new("/proc/self/exe");
+    if link.exists() { link.into() } else { std::env::current_exe().unwrap_or_default() }
+}
+
+/// The value of a line `name: value` in a file of `/proc`.
+pub(crate) fn proc_field(path: &str, name: &str) -> Option<String> {
+    let text = fs::read_to_string(path).ok()?;
+    let mut fields = text.lines().filter_map(|line| line.split_once(':'));
+    fields.find(|(key, _)| key.trim() == name).map(|(_, value)| value.trim().into())
+}
+
+fn memory_field(process: u32, name: &str) -> Option<u64> {
+    let value = proc_field(&format!("/proc/{process}/status"), name)?;
+    Some(1024 * value.strip_suffix(" kB")?.parse::<u64>().ok()?)
+}
+
+fn descendants(process: u32) -> Vec<u32> {
+    let threads = fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten();
+    let lists: String =
+        threads.flat_map(|thread| fs::read_to_string(thread.path().join("children"))).collect();
+    let children = lists.split_whitespace().flat_map(str::parse);
+    children.flat_map(|child| [child].into_iter().chain(descendants(child))).collect()
+}
+
+/// The resident memory of what a process has started or, if that is nothing, of itself.
+pub(crate) fn resident_bytes(process: u32) -> Option<u64> {
+    let started = descendants(process).into_iter().filter_map(|id| memory_field(id, "VmRSS"));
+    started.reduce(|a, b| a + b).or_else(|| memory_field(process, "VmRSS"))
+}
+
+/// Starts the peak of this process's memory again from its present use.
+pub(crate) fn reset_peak() {
+    // Where this fails, the peak includes the reading of the problem.
+    let _ = fs::write("/proc/self/clear_refs", "5");
+}
+
+/// The most memory that this process has held.
+pub(crate) fn peak_bytes() -> Option<u64> {
+    memory_field(std::process::id(), "VmHWM")
+}
+
+#[cfg(unix)]
+mod unix {
+    use std::os::unix::process::CommandExt;
+    use std::process::Command;
+
+    use rustix::process::{Pid, Signal, WaitOptions, kill_process, kill_process_group, waitpid};
+
+    pub(crate) fn host_name() -> Option<String> {
+        Some(rustix::system::uname().nodename().to_str().ok()?.into())
+    }
+
+    /// Gives the process a group of its own, which can be killed as one and which Ctrl-C does not
+    /// reach: an interrupted solve must not be saved as a crash.
+    pub(crate) fn set_apart(command: &mut Command) {
+        command.process_group(0).arg0(std::env::args_os().next().unwrap_or_default());
+    }
+
+    /// Makes this process the parent of its orphaned descendants, so that none escapes, and the
+    /// first to go when the machine runs out of memory. Each step is a safeguard that may fail.
+    pub(crate) fn become_worker() {
+        #[cfg(target_os = "linux")]
+        {
+            let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
+            let _ = std::fs::write("/proc/self/comm", "signorini-work");
+            let _ = std::fs::write("/proc/self/oom_score_adj", "1000");
+        }
+    }
+
+    /// Kills all that this process has started, and waits until it is gone.
+    pub(crate) fn kill_descendants() {
+        loop {
+            let processes = super::descendants(std::process::id());
+            let processes = processes.into_iter().filter_map(|id| Pid::from_raw(id as i32));
+            let killed: Vec<Pid> =
+                processes.filter(|&id| kill_process(id, Signal::KILL).is_ok()).collect();
+            if killed.is_empty() {
+                return;
+            }
+            // Parents come first, so each orphan has become a child by its turn.
+            killed.into_iter().for_each(|id| _ = waitpid(Some(id), WaitOptions::empty()));
+        }
+    }
+
+    /// Kills the group that `leader` leads, if there is one.
+    pub(crate) fn kill_group(leader: u32) {
+        let _ = Pid::from_raw(leader as i32).map(|group| kill_process_group(group, Signal::KILL));
+    }
+}
+
+#[cfg(not(unix))]
+mod other {
+    pub(crate) fn host_name() -> Option<String> {
+        std::env::var("COMPUTERNAME").ok()
+    }
+
+    pub(crate) fn set_apart(_: &mut std::process::Command) {}
+
+    pub(crate) fn become_worker() {}
+
+    pub(crate) fn kill_descendants() {}
+
+    pub(crate) fn kill_group(_: u32) {}
+}

@@ -1,0 +1,64 @@
+//! `signorini worker`, the hidden command that does one piece of a campaign's work. It gives the
+//! harness, which knows neither, the solvers and the scenes.
+
+use std::path::Path;
+
+use super::Error;
+use crate::formats::FormatError;
+use crate::harness::{Campaign, Recipe, Worker};
+use crate::multibody::{Simulation, catalogue};
+use crate::{OptionError, Options, Problem, Registry};
+
+/// The running program is the worker, so one with solvers of its own has them there too.
+pub(super) fn this_program() -> Worker {
+    Worker::new(["worker"])
+}
+
+pub(super) fn run(registry: &Registry) -> ! {
+    // This starts the threads, so that no solver's clock pays for it.
+    rayon::current_num_threads();
+    Worker::serve(registry, |recipe| generate(recipe, registry).map_err(|error| error.0))
+}
+
+/// The problem that `signorini generate` would save.
+fn generate(recipe: &Recipe, registry: &Registry) -> Result<Problem, Error> {
+    let scene = catalogue::load(&recipe.scene, Options::parse(&recipe.set)?)?;
+    let solving = scene.solving.clone();
+    let solver = registry.build(&solving.solver);
+    let solver = solver.or_else(|_| crate::solvers::registry().build(&solving.solver))?;
+    let mut simulation = Simulation::new(scene)?;
+    for _ in 0..recipe.steps.unwrap_or(0) {
+        simulation.step(solver.as_ref(), solving.law()?, solving.settings())?;
+    }
+    Ok(simulation.problem()?.problem)
+}
+
+/// Refuses a campaign, which may come from `file`, that has an unknown solver, scene or key.
+pub(super) fn check(
+    campaign: &Campaign,
+    file: Option<&Path>,
+    registry: &Registry,
+) -> Result<(), Error> {
+    let check = || -> Result<(), Error> {
+        campaign.check(registry)?;
+        campaign.scenes.iter().try_for_each(|recipe| Ok(check_keys(recipe, &campaign.folder)?))
+    };
+    check().map_err(|error| match file {
+        Some(file) => FormatError::new(file, error.0).into(),
+        None => error,
+    })
+}
+
+fn check_keys(recipe: &Recipe, folder: &Path) -> Result<(), OptionError> {
+    let entries = catalogue::entries();
+    let Some(entry) = entries.iter().find(|entry| entry.name() == recipe.scene) else {
+        let known: Vec<&str> = entries.iter().map(|entry| entry.name()).collect();
+        let unknown = OptionError::unknown("scene", &recipe.scene, &known);
+        return folder.join(&recipe.scene).is_file().then_some(()).ok_or(unknown);
+    };
+    let mut options = Options::parse(&recipe.set)?;
+    for parameter in entry.parameters() {
+        options.text(&parameter.key, "");
+    }
+    options.finish().map_err(|error| OptionError::new(format!("scene {}: {error}", recipe.scene)))
+}

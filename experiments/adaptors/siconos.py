@@ -1,0 +1,159 @@
+"""Runs a solver of Siconos Numerics 4.4 as an outside solver of signorini.
+
+It needs Debian's package libsiconos-numerics-dev and nothing beyond Python's standard library.
+
+Siconos stops by an error measure of its own. So that this is no handicap, its tolerance is
+tightened tenfold, from the iterate reached, until `signorini check` passes the answer. The time
+reported is the CPU time inside Siconos' driver, added over these rounds.
+"""
+
+import argparse
+import ctypes
+import ctypes.util
+import json
+import math
+import os
+import subprocess
+import threading
+import time
+from ctypes import POINTER, c_bool, c_double, c_int, c_int64, c_void_p
+from pathlib import Path
+from typing import Any, NoReturn
+
+# Places and values from SolverOptions.h, Friction_cst.h and NumericsMatrix.h.
+METHODS = {"nsgs": 500, "prox": 502, "nsn-ac": 504, "admm": 523}
+MAX_ITER, ITER_DONE, TOL = 0, 1, 0
+ADMM_RHO_STRATEGY, SCALED_RESIDUAL_BALANCING = 9, 3
+SPARSE_STORAGE = 2
+INT_MAX = 2**31 - 1
+# Below this, Siconos' own error is rounding noise.
+TIGHTEST = 1e-16
+
+
+class SolverOptions(ctypes.Structure):
+    """The leading fields of the C structure."""
+
+    _fields_ = (
+        ("solver", c_int),
+        ("is_set", c_bool),
+        ("integer_count", c_int),
+        ("integers", POINTER(c_int)),
+        ("real_count", c_int),
+        ("reals", POINTER(c_double)),
+    )
+
+
+def load_library() -> ctypes.CDLL:
+    name = ctypes.util.find_library("siconos_numerics")
+    if name is None:
+        raise SystemExit("Siconos is not installed: apt install libsiconos-numerics-dev")
+    library, pointer = ctypes.CDLL(name), c_void_p
+    signatures: dict[str, tuple[Any, list[Any]]] = {
+        "NM_create": (pointer, [c_int] * 3),
+        "NM_triplet_alloc": (None, [pointer, c_int64]),
+        "NM_entry": (None, [pointer, c_int, c_int, c_double]),
+        "NM_csc": (pointer, [pointer]),
+        "SBM_new": (pointer, []),
+        "SBM_from_csparse": (c_int, [c_int, pointer, pointer]),
+        "NM_new_SBM": (pointer, [c_int, c_int, pointer]),
+        "frictionContactProblem_new_with_data": (pointer, [c_int, c_int] + [pointer] * 3),
+        "solver_options_create": (POINTER(SolverOptions), [c_int]),
+        "fc3d_driver": (c_int, [pointer] * 4),
+    }
+    for function, (result, arguments) in signatures.items():
+        getattr(library, function).restype = result
+        getattr(library, function).argtypes = arguments
+    return library
+
+
+class Session:
+    """A problem in Siconos' block storage, with the iterate and the work so far."""
+
+    def __init__(self, problem: dict[str, Any], method: str) -> None:
+        self.library = library = load_library()
+        self.method, self.iterations, self.seconds, self.succeeded = method, 0, 0.0, False
+        rows, matrix = len(problem["d"]), problem["N"]
+        triplets = library.NM_create(SPARSE_STORAGE, rows, rows)
+        library.NM_triplet_alloc(triplets, len(matrix["values"]) + 1)
+        for entry in zip(matrix["rows"], matrix["cols"], matrix["values"], strict=True):
+            library.NM_entry(triplets, *entry)
+        blocks = library.SBM_new()
+        library.SBM_from_csparse(3, library.NM_csc(triplets), blocks)
+        # Siconos keeps pointers to these arrays.
+        self.free = (c_double * rows)(*problem["d"])
+        self.mu = (c_double * (rows // 3))(*(cone["mu"] for cone in problem["cones"]))
+        self.impulses, self.velocities = (c_double * rows)(), (c_double * rows)()
+        self.problem = library.frictionContactProblem_new_with_data(
+            3, rows // 3, library.NM_new_SBM(rows, rows, blocks), self.free, self.mu
+        )
+
+    def advance(self, tolerance: float, iterations: int, seconds: float) -> bool:
+        """Whether Siconos returned in time. It has no time limit, so it runs on a thread."""
+        options = self.library.solver_options_create(METHODS[self.method])
+        options.contents.reals[TOL], options.contents.integers[MAX_ITER] = tolerance, iterations
+        if self.method == "admm":
+            options.contents.integers[ADMM_RHO_STRATEGY] = SCALED_RESIDUAL_BALANCING
+
+        def drive() -> None:
+            start = time.thread_time()
+            code = self.library.fc3d_driver(self.problem, self.impulses, self.velocities, options)
+            self.seconds += time.thread_time() - start
+            self.iterations += options.contents.integers[ITER_DONE]
+            self.succeeded = code == 0
+
+        thread = threading.Thread(target=drive, daemon=True)
+        thread.start()
+        thread.join(seconds if math.isfinite(seconds) else None)
+        return not thread.is_alive()
+
+
+def refusal(problem: dict[str, Any]) -> str | None:
+    if any(cone["type"] != "friction" or cone.get("dim", 3) != 3 for cone in problem["cones"]):
+        return "Siconos' fc3d solvers take only friction cones in space"
+    if problem["cones"] and (problem.get("law") != "coulomb" or problem.get("facets")):
+        return "Siconos' fc3d solvers take only Coulomb's law on round cones"
+    return None
+
+
+def finish(path: Path, answer: dict[str, Any]) -> NoReturn:
+    path.write_text(json.dumps(answer))
+    # An orderly exit would unload libraries under a solver that is still running.
+    os._exit(0)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--method", choices=METHODS, default="nsgs")
+    parser.add_argument("problem", type=Path)
+    parser.add_argument("answer", type=Path)
+    args = parser.parse_args()
+    problem = json.loads(args.problem.read_bytes())
+    if reason := refusal(problem):
+        finish(args.answer, {"status": "not-applicable", "reason": reason})
+    if not problem["cones"]:
+        finish(args.answer, {"impulses": []})
+
+    wanted = os.environ["SIGNORINI_TOLERANCE"]
+    seconds = float(os.environ.get("SIGNORINI_TIME_LIMIT", "inf"))
+    iterations = min(int(os.environ.get("SIGNORINI_MAX_ITERATIONS", INT_MAX)), INT_MAX)
+    check = [os.environ["SIGNORINI"], "check", args.problem, args.answer, "--tol", wanted]
+    session, tolerance = Session(problem, args.method), float(wanted)
+    while True:
+        left = iterations - session.iterations
+        in_time = session.advance(tolerance, left, seconds - session.seconds)
+        answer: dict[str, Any] = {"impulses": session.impulses[:]}
+        if not in_time:
+            finish(args.answer, answer | {"status": "time-limit", "seconds": seconds})
+        answer |= {"iterations": session.iterations, "seconds": session.seconds}
+        if session.iterations >= iterations:
+            finish(args.answer, answer | {"status": "iteration-limit"})
+        if not session.succeeded or tolerance < TIGHTEST:
+            finish(args.answer, answer | {"reason": "Siconos gave up"})
+        args.answer.write_text(json.dumps(answer))
+        if subprocess.run(check, capture_output=True, check=False).returncode == 0:
+            finish(args.answer, answer)
+        tolerance /= 10
+
+
+if __name__ == "__main__":
+    main()
