@@ -68,8 +68,8 @@ fn publish_experiment(
         page.caption(provenance(paper, name, record));
     }
     let mut entry = vec![format!("### {title}")];
-    for (file, bytes) in &page.images {
-        io::write_bytes(folder.join(file), bytes)?;
+    for (file, image) in &page.images {
+        image.write(&folder.join(file))?;
         entry.push(format!("![{title}]({}/{file})", paper.name));
     }
     entry.extend(page.paragraphs);

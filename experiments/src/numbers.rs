@@ -54,7 +54,7 @@ pub fn curves<Row, Label: PartialEq, Point>(
 
 /// A number for a sentence: three significant digits.
 pub fn short(value: f64) -> String {
-    let rounded: f64 = format!("{value:.2e}").parse().unwrap_or(value);
+    let rounded = crate::table::significant(value, 3);
     match rounded.abs() {
         0.0 => "0".into(),
         1e-3..1e6 => rounded.to_string(),

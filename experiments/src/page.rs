@@ -1,12 +1,31 @@
 //! An experiment's place in the gallery.
 
+use std::path::Path;
+
+use signorini::formats::{FormatError, io};
 use signorini::harness::plot::Figure;
+use signorini::multibody::visual::Picture;
+
+#[derive(Debug)]
+pub(crate) enum Image {
+    Plot(Figure),
+    Picture(Picture),
+}
+
+impl Image {
+    pub fn write(&self, path: &Path) -> Result<(), FormatError> {
+        match self {
+            Self::Plot(figure) => io::write_bytes(path, figure.svg()),
+            Self::Picture(picture) => picture.write_png(path),
+        }
+    }
+}
 
 /// The figures, tables and caption of one experiment.
 #[derive(Debug, Default)]
 pub struct Page {
     /// Names and contents.
-    pub(crate) images: Vec<(String, Vec<u8>)>,
+    pub(crate) images: Vec<(String, Image)>,
     /// Markdown, below the images.
     pub(crate) paragraphs: Vec<String>,
 }
@@ -14,12 +33,12 @@ pub struct Page {
 impl Page {
     /// Adds `<name>.svg`.
     pub fn plot(&mut self, name: &str, figure: Figure) {
-        self.images.push((format!("{name}.svg"), figure.svg().into_bytes()));
+        self.images.push((format!("{name}.svg"), Image::Plot(figure)));
     }
 
     /// Adds `<name>.png`.
-    pub fn picture(&mut self, name: &str, png: Vec<u8>) {
-        self.images.push((format!("{name}.png"), png));
+    pub fn picture(&mut self, name: &str, picture: Picture) {
+        self.images.push((format!("{name}.png"), Image::Picture(picture)));
     }
 
     /// Adds a paragraph to the caption.

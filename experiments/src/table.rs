@@ -28,8 +28,11 @@ pub(crate) fn round(table: &[u8]) -> Result<Vec<u8>> {
 
 fn round_field(field: &str) -> String {
     let real = field.parse::<f64>().ok().filter(|_| field.contains('.') && field.len() > DIGITS);
-    let rounded = real.and_then(|real| format!("{real:.*e}", DIGITS - 1).parse::<f64>().ok());
-    rounded.map_or_else(|| field.into(), |rounded| format!("{rounded:?}"))
+    real.map_or_else(|| field.into(), |real| format!("{:?}", significant(real, DIGITS)))
+}
+
+pub(crate) fn significant(value: f64, digits: usize) -> f64 {
+    format!("{value:.*e}", digits - 1).parse().unwrap_or(value)
 }
 
 pub(crate) fn read<Row: DeserializeOwned>(path: &Path) -> Result<Vec<Row>> {

@@ -3,12 +3,12 @@
 use serde::{Deserialize, Serialize};
 use signorini::harness::plot::{Axis, Figure, Panel, Series};
 use signorini::planted::{Recipe, Storage};
-use signorini::{Judge, Law, Run};
+use signorini::{Judge, Law, Problem, Run};
 use signorini_experiments::{
     Claim, Data, Experiment, Finding, Lab, Page, Result, curves, largest, short,
 };
 
-use crate::pile::{self, COMPLEMENTARITY, OPTIMISATION, distance, norm};
+use crate::solving::{self, COMPLEMENTARITY, OPTIMISATION, distance, norm, problem_after};
 
 pub const EXPERIMENT: Experiment =
     Experiment::new("conic-qp", "The CCP and the conic QP agree", measure, draw, CLAIMS);
@@ -32,23 +32,31 @@ struct Outcome {
     relative_objective_difference: f64,
 }
 
+/// The problem of bodies of this shape that are landing in a box.
+fn pile(lab: &mut Lab, shape: &str) -> Result<Problem> {
+    let bodies = lab.sized("bodies in a pile", [12, 60, 220]);
+    let width = lab.sized("width of the box (m)", [7, 12, 20]);
+    let scene = lab.scene("packing", &format!("spheres={bodies} width={width} shape={shape}"))?;
+    problem_after(scene, lab.ours("steps before the problem is taken", 200))
+}
+
 fn measure(lab: &mut Lab) -> Result {
     let contacts = lab.sized("contacts beside the joints", [10, 50, 200]);
     let linkage = Recipe::new(lab.seed()).law(Law::CONVEX).storage(Storage::Rigid);
     let problems = [
-        ("pile of spheres", pile::problem(lab, "sphere")?),
-        ("pile of mixed shapes", pile::problem(lab, "mixed")?),
+        ("pile of spheres", pile(lab, "sphere")?),
+        ("pile of mixed shapes", pile(lab, "mixed")?),
         (
             "random contacts and joints",
             linkage.contacts(contacts).joints(contacts / 2).plant().problem,
         ),
     ];
-    let settings = pile::settings(lab);
+    let settings = solving::settings(lab);
     lab.ours("solvers", [COMPLEMENTARITY, OPTIMISATION]);
 
     let (mut iterates, mut outcomes) = (Vec::new(), Vec::new());
     for (name, problem) in &problems {
-        let minimiser = pile::solve(Run::new(problem).settings(settings), OPTIMISATION)?;
+        let minimiser = solving::solve(Run::new(problem).settings(settings), OPTIMISATION)?;
         let judge = Judge::new(problem, Law::CONVEX);
         let minimum = judge.measures(&minimiser.impulses).objective;
         let differences = |impulses: &[f64], velocities: &[f64]| {
@@ -65,7 +73,7 @@ fn measure(lab: &mut Lab) -> Result {
                 relative_objective_difference: objective,
             });
         });
-        let swept = pile::solve(run, COMPLEMENTARITY)?;
+        let swept = solving::solve(run, COMPLEMENTARITY)?;
         let (velocity, objective) = differences(&swept.impulses, &swept.velocities);
         outcomes.push(Outcome {
             problem: name.to_string(),

@@ -3,8 +3,8 @@
 mod ball;
 mod conic_qp;
 mod lift_off;
-mod pile;
 mod redundancy;
+mod solving;
 mod step_size;
 
 use signorini_experiments::Paper;

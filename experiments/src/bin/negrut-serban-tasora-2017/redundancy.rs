@@ -3,12 +3,12 @@
 use serde::{Deserialize, Serialize};
 use signorini::harness::plot::{Axis, Figure, Panel, Series, Style};
 use signorini::nalgebra::DMatrix;
-use signorini::{Law, Problem, Run, Solution};
+use signorini::{Problem, Run, Solution};
 use signorini_experiments::{
-    Claim, Data, Experiment, Finding, Lab, Page, Result, curves, largest, short, smallest, solver,
+    Claim, Data, Experiment, Finding, Lab, Page, Result, curves, largest, short, smallest,
 };
 
-use crate::pile::{self, COMPLEMENTARITY, OPTIMISATION, distance, norm};
+use crate::solving::{self, COMPLEMENTARITY, OPTIMISATION, distance, norm, problem_after};
 
 pub const EXPERIMENT: Experiment =
     Experiment::new("redundancy", "Redundant contacts", measure, draw, CLAIMS);
@@ -17,7 +17,7 @@ pub const EXPERIMENT: Experiment =
 const SINGULAR: f64 = 1e-12;
 
 const BOX: &str = "box on four corners";
-const PILE: &str = "pile of spheres";
+const WALL: &str = "wall on sinking ground";
 const BALL: &str = "ball on one point";
 
 /// The ways of solving: a name, the solver, and the contact that carries everything at the start.
@@ -51,22 +51,20 @@ struct Outcome {
 fn sliding(lab: &mut Lab, shape: &str) -> Result<Problem> {
     let (angle, mu) = (lab.ours("slope (degrees)", 45), lab.ours("μ on the slope", 0.2));
     let scene = lab.scene("incline", &format!("shape={shape} angle={angle} mu={mu}"))?;
-    let (solver, settings) = (solver(&scene.solving.solver)?, scene.solving.settings());
-    let label = format!("{shape} on the slope");
-    let (slope, ()) = lab.simulate(&label, scene, 100, |simulation, ()| {
-        simulation.step(&*solver, Law::CONVEX, settings)?;
-        Ok(())
-    })?;
-    Ok(slope.problem()?.problem.with_law(Law::CONVEX))
+    problem_after(scene, lab.ours("steps on the slope", 100))
+}
+
+/// The problem of a wall while the ground under one half of it sinks.
+fn wall(lab: &mut Lab) -> Result<Problem> {
+    let size = lab.sized("courses, and blocks in a course", [2, 4, 6]);
+    let scene = lab.scene("masonry", &format!("courses={size} blocks={size}"))?;
+    problem_after(scene, lab.ours("steps of the wall", 100))
 }
 
 fn measure(lab: &mut Lab) -> Result {
-    let problems = [
-        (BOX, sliding(lab, "box")?),
-        (PILE, pile::problem(lab, "sphere")?),
-        (BALL, sliding(lab, "sphere")?),
-    ];
-    let settings = pile::settings(lab);
+    let problems =
+        [(BOX, sliding(lab, "box")?), (WALL, wall(lab)?), (BALL, sliding(lab, "sphere")?)];
+    let settings = solving::settings(lab);
     let (mut contacts, mut outcomes) = (Vec::new(), Vec::new());
     for (name, problem) in &problems {
         let mut solutions: Vec<Solution> = Vec::new();
@@ -76,7 +74,7 @@ fn measure(lab: &mut Lab) -> Result {
                 guess[3 * contact] = norm(&solutions[0].impulses);
             }
             let solution =
-                pile::solve(Run::new(problem).settings(settings).warm_start(&guess), spec)?;
+                solving::solve(Run::new(problem).settings(settings).warm_start(&guess), spec)?;
             contacts.extend(problem.blocks().map(|(_, rows)| Contact {
                 problem: name.to_string(),
                 way: way.into(),
@@ -118,24 +116,24 @@ fn draw(data: &Data, page: &mut Page) -> Result {
         let names = Axis::categories("contact", ["1", "2", "3", "4"]);
         Panel::new(names, Axis::linear(label).from(0.0)).title(BOX).extend(bars)
     };
-    let pile = |label: &str, value: fn(&Contact) -> f64| {
-        let ways = by_way(PILE, value);
+    let scatter = |label: &str, value: fn(&Contact) -> f64| {
+        let ways = by_way(WALL, value);
         let points = ways[0].1.iter().copied().zip(ways[1].1.iter().copied());
         let axis = |way: &str| Axis::linear(format!("{label}, {way}"));
         let markers = Series::markers("", points).style(Style::nth(1).dashed());
-        Panel::new(axis("interior point"), axis("sweeps")).title(PILE).series(markers)
+        Panel::new(axis("interior point"), axis("sweeps")).title(WALL).series(markers)
     };
     let panels = [
         corners("normal impulse (mN·s)", |row| 1e3 * row.normal_impulse_n_s),
         corners("contact speed (m/s)", |row| row.speed_m_per_s),
-        pile("normal impulse (N·s)", |row| row.normal_impulse_n_s),
-        pile("contact speed (m/s)", |row| row.speed_m_per_s),
+        scatter("normal impulse (N·s)", |row| row.normal_impulse_n_s),
+        scatter("contact speed (m/s)", |row| row.speed_m_per_s),
     ];
     page.plot("redundancy", Figure::new(panels));
     page.caption(
         "One time step under the relaxation, solved in three ways. Above, a box slides down a \
          slope on four corners, of which three would do. Below, each point is a contact of a \
-         settling pile. The solutions share the load differently (left) and move alike (right).",
+         wall of blocks on sinking ground. The solutions share the load differently (left) and move alike (right).",
     );
     let rows = data.table::<Outcome>("outcomes")?.into_iter().map(|row| {
         let differences = [row.relative_impulse_difference, row.relative_velocity_difference];

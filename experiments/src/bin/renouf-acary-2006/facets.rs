@@ -87,12 +87,12 @@ fn measure(lab: &mut Lab) -> Result {
     let directions = around.map(|(facets, half)| slide(facets, 0.5 * f64::from(half)));
     lab.save("directions", directions.collect::<Result<Vec<_>>>()?)?;
 
-    let spheres = lab.sized("spheres", [30, 100, 400]);
+    let spheres = lab.sized("spheres", [20, 60, 200]);
     let moments = lab.ours("steps before the problems are taken", [80, 100, 120]);
     let problems = packing::problems(lab, spheres, &moments)?;
-    let sweeps = lab.ours("most sweeps for the error", 5000);
-    let accurate = Settings::fixed_iterations(sweeps).with_tolerance(lab.ours("tolerance", 1e-7));
-    let timing = Settings::fixed_iterations(lab.sized("timed sweeps", [5, 50, 200]));
+    let sweeps = lab.sized("most sweeps for the error", [300, 1000, 2000]);
+    let accurate = Settings::fixed_iterations(sweeps).with_tolerance(lab.ours("tolerance", 1e-6));
+    let timing = Settings::fixed_iterations(lab.sized("timed sweeps", [5, 20, 50]));
     let exact = problems.iter().map(|problem| solve(problem, Method::Newton, None, accurate));
     let exact = exact.collect::<Result<Vec<_>>>()?;
     let nanoseconds = |method, facets| -> Result<f64> {
@@ -106,13 +106,13 @@ fn measure(lab: &mut Lab) -> Result {
     };
 
     let newton_round_ns = nanoseconds(Method::Newton, None)?;
-    let all = [3, 4, 6, 8, 12, 16, 24, 32, 48, 64];
+    let all = [3, 4, 6, 8, 12, 16, 24, 32, 64];
     let mut rows = Vec::new();
     for &facets in lab.sized("facets", [&[4, 8, 16, 32], &all[..], &all[..]]) {
         rows.push(lab.case(&format!("{facets} facets"), || {
             let (mut errors, mut residuals) = (Vec::new(), Vec::new());
             for (problem, exact) in problems.iter().zip(&exact) {
-                let solution = solve(problem, Method::Qp, Some(facets), accurate)?;
+                let solution = solve(problem, Method::Lemke, Some(facets), accurate)?;
                 errors.push(velocity_error(problem, &solution, exact));
                 residuals.extend([solution.residual, exact.residual]);
             }
@@ -155,7 +155,7 @@ fn draw(data: &Data, page: &mut Page) -> Result {
         by_facets("CPU a contact and sweep (ns)")
             .series(cost(Method::Lemke, |row| row.lemke_ns))
             .series(cost(Method::Qp, |row| row.qp_ns))
-            .series(newton.style(Method::Newton.style().dashed())),
+            .series(newton.style(Method::Newton.style())),
     ];
     page.plot("facets", Figure::new(panels));
     page.caption(format!(

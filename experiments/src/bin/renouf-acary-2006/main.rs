@@ -1,7 +1,9 @@
 //! Renouf and Acary (2006): solvers of one contact inside block Gauss-Seidel.
 
+mod brazil_nut;
 mod direct;
 mod facets;
+mod masonry;
 mod methods;
 mod packing;
 
@@ -11,7 +13,13 @@ const PAPER: Paper = Paper {
     name: "renouf-acary-2006",
     citation: "Renouf and Acary (2006), Comparison and coupling of algorithms for collisions, \
                contact and friction in rigid multi-body simulations",
-    experiments: &[packing::EXPERIMENT, facets::EXPERIMENT, direct::EXPERIMENT],
+    experiments: &[
+        packing::EXPERIMENT,
+        brazil_nut::EXPERIMENT,
+        masonry::EXPERIMENT,
+        facets::EXPERIMENT,
+        direct::EXPERIMENT,
+    ],
 };
 
 fn main() -> std::process::ExitCode {

@@ -46,7 +46,9 @@ impl Method {
 
     /// The same in every figure.
     pub fn style(self) -> Style {
-        Style::nth(self as usize)
+        // Methods with one law often agree exactly, so the second of each pair is dashed.
+        let style = Style::nth(self as usize);
+        if matches!(self, Self::Newton | Self::Qp) { style.dashed() } else { style }
     }
 }
 
@@ -101,8 +103,14 @@ pub fn histories<Row>(y: Axis, rows: &[Row], point: impl Fn(&Row) -> (Method, f6
 }
 
 pub fn tabulate_costs(data: &Data, page: &mut Page) -> Result {
-    let header =
-        ["Method", "CPU (s)", "Sweeps a step", "Steps at tolerance", "ns a contact and sweep"];
+    let header = [
+        "Method",
+        "CPU (s)",
+        "Sweeps a step",
+        "Steps at tolerance",
+        "ns a contact and sweep",
+        "Deepest overlap (mm)",
+    ];
     let rows = data.table::<Cost>("costs")?.into_iter().map(|cost| {
         let per_step = |count: u64| count as f64 / cost.steps as f64;
         [
@@ -111,6 +119,7 @@ pub fn tabulate_costs(data: &Data, page: &mut Page) -> Result {
             short(per_step(cost.sweeps)),
             format!("{:.0}%", 100.0 * per_step(cost.converged_steps)),
             short(1e9 * cost.cpu_s / cost.contact_updates as f64),
+            short(1e3 * cost.max_penetration_m),
         ]
     });
     page.table(header, rows);

@@ -1,9 +1,9 @@
 //! Section 5: spheres fall into a box and come to rest, with each method.
 
 use serde::{Deserialize, Serialize};
-use signorini::Problem;
 use signorini::harness::plot::{Axis, Figure};
-use signorini::multibody::Scene;
+use signorini::multibody::{Scene, Simulation};
+use signorini::{Problem, Settings};
 use signorini_experiments::{
     Claim, Data, Experiment, Finding, Lab, Page, Result, curves, largest, mean, short, smallest,
 };
@@ -38,12 +38,12 @@ pub fn scene(lab: &mut Lab, spheres: u32) -> Result<Scene> {
 
 /// The contact problems of a packing after these numbers of steps.
 pub fn problems(lab: &mut Lab, spheres: u32, steps: &[u64]) -> Result<Vec<Problem>> {
-    let mut simulation = signorini::multibody::Simulation::new(scene(lab, spheres)?)?;
+    let mut simulation = Simulation::new(scene(lab, spheres)?)?;
     let (solver, law) = (Method::Sphere.solver()?, Method::Sphere.law()?);
     let mut problems = Vec::new();
     for &steps in steps {
         while simulation.steps() < steps {
-            simulation.step(&*solver, law, signorini::Settings::fixed_iterations(50))?;
+            simulation.step(&*solver, law, Settings::fixed_iterations(50))?;
         }
         problems.push(simulation.problem()?.problem);
     }
@@ -51,8 +51,8 @@ pub fn problems(lab: &mut Lab, spheres: u32, steps: &[u64]) -> Result<Vec<Proble
 }
 
 fn measure(lab: &mut Lab) -> Result {
-    let spheres = lab.sized("spheres", [12, 100, 400]);
-    let steps = lab.ours("steps", 800);
+    let spheres = lab.sized("spheres", [12, 80, 300]);
+    let steps = lab.ours("steps", 500);
     let (scene, settings) = (scene(lab, spheres)?, methods::settings(lab, 100, 1e-4));
     let (mut costs, mut rows) = (Vec::new(), Vec::new());
     for method in Method::ALL {
@@ -92,12 +92,13 @@ fn draw(data: &Data, page: &mut Page) -> Result {
     let panels = [
         panel(Axis::linear("CPU time so far (s)"), |row| row.cpu_s),
         panel(Axis::linear("contacts"), |row| row.contacts as f64),
-        panel(Axis::log("kinetic energy (J)").within(1e-12, 1e3), |row| row.kinetic_energy_j),
+        panel(Axis::log("kinetic energy (J)"), |row| row.kinetic_energy_j),
         panel(Axis::linear("mean height (mm)"), |row| 1e3 * row.mean_height_m),
     ];
     page.plot("packing", Figure::new(panels));
     page.caption(format!(
-        "{} spheres fall into a box and settle. CPU time is that of whole steps. {TWO_LAWS}",
+        "{} spheres fall into a box and settle. CPU time is that of whole steps. Methods \
+         with the same law take the same sweeps, so their curves may coincide. {TWO_LAWS}",
         data.number("spheres")?
     ));
     methods::tabulate_costs(data, page)

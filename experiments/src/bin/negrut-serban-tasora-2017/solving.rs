@@ -1,5 +1,6 @@
-//! Contact problems from a settling pile, and the two ways in which they are solved.
+//! Contact problems from scenes, and the two ways in which they are solved.
 
+use signorini::multibody::{Scene, Simulation};
 use signorini::{Law, Problem, Run, Settings, Solution, Status};
 use signorini_experiments::{Lab, Result, solver};
 
@@ -8,24 +9,20 @@ pub const COMPLEMENTARITY: &str = "pgs:order=colored,momentum=true";
 /// Minimises the objective, and never projects on a cone.
 pub const OPTIMISATION: &str = "clarabel";
 
-/// The problem of a pile of bodies of this shape, shortly after they have begun to land.
-pub fn problem(lab: &mut Lab, shape: &str) -> Result<Problem> {
-    let bodies = lab.sized("bodies in a pile", [12, 60, 220]);
-    let steps = lab.ours("steps before the problem is taken", 200);
-    let width = lab.sized("width of the box (m)", [7, 12, 20]);
-    let scene = lab.scene("packing", &format!("spheres={bodies} width={width} shape={shape}"))?;
+/// The problem that follows so many steps of a scene under the relaxation.
+pub fn problem_after(scene: Scene, steps: u64) -> Result<Problem> {
     let (solver, settings) = (solver(&scene.solving.solver)?, scene.solving.settings());
-    let (pile, ()) = lab.simulate(shape, scene, steps, |simulation, ()| {
+    let mut simulation = Simulation::new(scene)?;
+    for _ in 0..steps {
         simulation.step(&*solver, Law::CONVEX, settings)?;
-        Ok(())
-    })?;
-    Ok(pile.problem()?.problem)
+    }
+    Ok(simulation.problem()?.problem.with_law(Law::CONVEX))
 }
 
 /// Limits that do not depend on the machine.
 pub fn settings(lab: &mut Lab) -> Settings {
-    let iterations = lab.ours("most iterations", 200_000);
-    Settings::fixed_iterations(iterations).with_tolerance(lab.ours("tolerance", 1e-9))
+    let iterations = lab.ours("most iterations", 100_000);
+    Settings::fixed_iterations(iterations).with_tolerance(lab.ours("tolerance", 1e-8))
 }
 
 /// The solution by `spec`. It may end a little short of the tolerance, but must not fail.
