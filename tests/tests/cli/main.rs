@@ -10,3 +10,4 @@ mod limits;
 mod simulate;
 mod solve;
 mod support;
+mod visuals;

@@ -48,12 +48,7 @@ pub(super) fn read(options: &mut Options) -> Result<Builder, OptionError> {
         let (mut pile, centers) =
             begin_pile([width, depth], [radius, large], intruders, scene.seed)?;
 
-        if cranked {
-            let possible = vibration.amplitude <= 0.25 * width;
-            require!(possible, "amplitude is over a quarter of the width, too much for the crank");
-            let load = spheres as f64 * mass + intruders as f64 * heavy;
-            add_machine(&mut scene, [width, depth], vibration, MACHINE_WEIGHT * load);
-        } else {
+        if !cranked {
             scene.add(vibration.drive(Shape::open_box(width, depth)).named("box"));
         }
         let sphere = Body::new(Shape::sphere(radius)).in_group("spheres").with_mass(mass);
@@ -72,6 +67,13 @@ pub(super) fn read(options: &mut Options) -> Result<Builder, OptionError> {
         }
         let intruder = Body::new(Shape::sphere(large)).in_group("intruders").with_mass(heavy);
         scene.bodies.extend(centers.into_iter().map(|center| intruder.clone().at(center)));
+        // After the spheres, which so keep their colours in a picture.
+        if cranked {
+            let possible = vibration.amplitude <= 0.25 * width;
+            require!(possible, "amplitude is over a quarter of the width, too much for the crank");
+            let load = spheres as f64 * mass + intruders as f64 * heavy;
+            add_machine(&mut scene, [width, depth], vibration, MACHINE_WEIGHT * load);
+        }
         Ok(scene)
     }))
 }

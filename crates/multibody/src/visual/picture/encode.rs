@@ -1,4 +1,4 @@
-//! PNG and GIF files. Both use a palette, which makes a PNG about a third as large.
+//! PNG and GIF files. Both use a palette, which keeps them small.
 
 use std::borrow::Cow;
 use std::io::{self, Write};
@@ -9,18 +9,21 @@ use signorini_formats::FormatError;
 use signorini_formats::io::write_atomic;
 
 use super::image::{Picture, Rgb, WHITE, largest};
+use super::paint::{GROUPS, speed_color};
 
 /// The entry that in a GIF leaves a pixel as it was in the frame before.
 const UNCHANGED: u8 = 0;
-/// The entry of pure white, which a learnt palette would only come near.
-const BACKGROUND: u8 = 1;
-const RESERVED: usize = 2;
+/// Steps along the bar of speeds that have an entry of their own.
+const SPEED_STEPS: u8 = 16;
 const TRAINING_PIXELS: usize = 100_000;
 /// In hundredths of a second. Browsers slow anything shorter down to a tenth.
 const SHORTEST_DELAY: f64 = 2.0;
 
 struct Palette {
     learnt: NeuQuant,
+    /// First those that learning would miss or only come near: the background and the legend's.
+    colors: Vec<Rgb>,
+    reserved: usize,
     /// The entry of each of the 2²⁴ colours that has been met; `UNCHANGED` for the others.
     known: Vec<u8>,
 }
@@ -33,24 +36,38 @@ impl Palette {
         let sample: Vec<Rgb> = runs().step_by(stride).map(|run| run[0]).collect();
         let repeated = sample.iter().cycle().take(TRAINING_PIXELS);
         let training: Vec<u8> = repeated.flat_map(|&[r, g, b]| [r, g, b, u8::MAX]).collect();
-        Self {
-            learnt: NeuQuant::new(1, 256 - RESERVED, &training),
-            known: vec![UNCHANGED; 1 << 24],
-        }
+
+        let speeds =
+            (0..=SPEED_STEPS).map(|step| speed_color(f64::from(step) / f64::from(SPEED_STEPS)));
+        let mut colors: Vec<Rgb> = [WHITE; 2].into_iter().chain(GROUPS).chain(speeds).collect();
+        let reserved = colors.len();
+        let learnt = NeuQuant::new(1, 256 - reserved, &training);
+        colors.extend(learnt.color_map_rgb().as_chunks::<3>().0);
+        Self { learnt, colors, reserved, known: vec![UNCHANGED; 1 << 24] }
     }
 
-    fn colors(&self) -> Vec<u8> {
-        [[WHITE; RESERVED].as_flattened(), &self.learnt.color_map_rgb()].concat()
+    fn nearest(&self, color @ [r, g, b]: Rgb) -> u8 {
+        let learnt = self.reserved + self.learnt.index_of(&[r, g, b, u8::MAX]);
+        let distance = |&entry: &usize| -> u32 {
+            color
+                .iter()
+                .zip(self.colors[entry])
+                .map(|(own, other)| u32::from(own.abs_diff(other)).pow(2))
+                .sum()
+        };
+        (usize::from(UNCHANGED) + 1..self.reserved)
+            .chain([learnt])
+            .min_by_key(distance)
+            .unwrap_or(learnt) as u8
     }
 
     fn entries(&mut self, picture: &Picture) -> Vec<u8> {
         let entry = |&[r, g, b]: &Rgb| {
-            let known = &mut self.known[u32::from_be_bytes([0, r, g, b]) as usize];
-            if *known == UNCHANGED {
-                let nearest = || (self.learnt.index_of(&[r, g, b, u8::MAX]) + RESERVED) as u8;
-                *known = if [r, g, b] == WHITE { BACKGROUND } else { nearest() };
+            let key = u32::from_be_bytes([0, r, g, b]) as usize;
+            if self.known[key] == UNCHANGED {
+                self.known[key] = self.nearest([r, g, b]);
             }
-            *known
+            self.known[key]
         };
         picture.pixels().iter().map(entry).collect()
     }
@@ -63,7 +80,7 @@ impl Picture {
             let mut palette = Palette::new(std::slice::from_ref(self));
             let mut encoder = png::Encoder::new(out, self.width() as u32, self.height() as u32);
             encoder.set_color(png::ColorType::Indexed);
-            encoder.set_palette(palette.colors());
+            encoder.set_palette(palette.colors.concat());
             encoder.set_compression(png::Compression::Best);
             encoder.set_filter(png::FilterType::NoFilter);
             let mut writer = encoder.write_header()?;
@@ -104,7 +121,7 @@ fn animate(
     delay: u16,
 ) -> Result<(), gif::EncodingError> {
     let mut palette = Palette::new(frames);
-    let mut encoder = gif::Encoder::new(out, width, height, &palette.colors())?;
+    let mut encoder = gif::Encoder::new(out, width, height, palette.colors.as_flattened())?;
     encoder.set_repeat(gif::Repeat::Infinite)?;
     let mut shown = vec![UNCHANGED; frames[0].pixels().len()];
     for picture in frames {

@@ -8,6 +8,8 @@ mod paint;
 mod raster;
 mod shade;
 
+use std::collections::HashMap;
+
 use rayon::prelude::*;
 
 pub use encode::write_gif;
@@ -25,6 +27,9 @@ const OVERSAMPLING: usize = 2;
 /// The light stands so many degrees to the left of the camera, and so many above the horizon.
 const LIGHT_AZIMUTH: f64 = 35.0;
 const LIGHT_ELEVATION: f64 = 52.0;
+
+/// A section keeps a group that has no more than this share of the bodies.
+const RARE: f64 = 0.02;
 
 /// How to draw a scene. The camera frames it by itself.
 ///
@@ -77,7 +82,8 @@ impl View {
         Self { coloring, ..self }
     }
 
-    /// Whether to leave out the movable bodies in the half of the scene nearer the camera.
+    /// Whether to leave out the movable bodies in the half of the scene nearer the camera. Those of
+    /// a group with at most 2% of the bodies stay, so that an intruder is not cut away.
     pub fn section(self, section: bool) -> Self {
         Self { section, ..self }
     }
@@ -146,10 +152,15 @@ impl View {
 fn cut(figure: &mut Figure, scene: &Scene, middle: Vector, toward: Vector) {
     // Bodies on the cutting plane itself stay, whichever way their place was rounded.
     const ROUNDING: f64 = 1e-6;
+    let mut members: HashMap<&str, f64> = HashMap::new();
+    scene.bodies.iter().for_each(|body| *members.entry(&body.group).or_default() += 1.0);
     let stays = |body: &super::Placed| {
+        let described = &scene.bodies[body.index as usize];
         let origin: Vector = body.pose.translation.vector.cast();
         let behind = toward.dot(&(origin - middle)) <= ROUNDING * (origin.norm() + middle.norm());
-        behind || !scene.bodies[body.index as usize].is_movable()
+        behind
+            || !described.is_movable()
+            || members[described.group.as_str()] <= RARE * scene.bodies.len() as f64
     };
     figure.balls.retain(|ball| stays(&ball.body));
     figure.patches.retain(|patch| patch.is_container || stays(&patch.body));

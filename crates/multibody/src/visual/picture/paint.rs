@@ -7,7 +7,7 @@ use super::image::{Rgb, blend};
 use crate::Scene;
 
 /// Okabe and Ito's palette, which stays distinct under colour blindness, with grey for its black.
-const GROUPS: [Rgb; 8] = [
+pub(super) const GROUPS: [Rgb; 8] = [
     [86, 180, 233],
     [230, 159, 0],
     [85, 85, 90],

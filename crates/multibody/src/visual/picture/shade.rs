@@ -19,8 +19,9 @@ const HIGHLIGHT: f32 = 0.3;
 const SHININESS: i32 = 40;
 /// Surfaces are lifted so many samples before the shadow test, so that they do not shade themselves.
 const SHADOW_LIFT: f32 = 2.5;
-/// Ambient light is blocked by what lies within this share of the picture.
-const OCCLUSION_REACH: f32 = 0.022;
+/// Ambient light is blocked by what lies within a ball's diameter, kept within these shares of the
+/// picture.
+const OCCLUSION_REACH: [f32; 2] = [0.022, 0.08];
 const OCCLUSION_PROBES: usize = 8;
 const OCCLUSION_STRENGTH: f32 = 1.5;
 /// Normals whose cosine is below this meet in a drawn edge.
@@ -58,6 +59,8 @@ struct Stage<'a> {
     samples: Vec<Sample>,
     /// The nearness to the light of the movable bodies.
     shadows: Vec<f32>,
+    /// How far ambient light is blocked, in samples.
+    reach: f32,
 }
 
 pub(super) fn render(
@@ -69,10 +72,15 @@ pub(super) fn render(
 ) -> Picture {
     let (samples, shadows) =
         rayon::join(|| see(figure, paint, camera), || cast_shadows(figure, paint, light));
-    let stage = Stage { camera, light, samples, shadows };
+    let [least, most] = OCCLUSION_REACH.map(|share| share * camera.width.max(camera.height) as f32);
+    let reach = figure
+        .balls
+        .first()
+        .map_or(least, |ball| camera.length(2.0 * ball.radius).clamp(least, most));
+    let stage = Stage { camera, light, samples, shadows, reach };
     let lamp = camera.turn(&light.unturn(&Screen::z()));
     let probes: Vec<_> =
-        (0..oversampling.pow(2)).map(|turn| probes(camera, turn, oversampling)).collect();
+        (0..oversampling.pow(2)).map(|turn| probes(reach, turn, oversampling)).collect();
     let mut picture = Picture::blank(camera.width / oversampling, camera.height / oversampling);
     let width = picture.width();
     picture.pixels_mut().par_iter_mut().enumerate().for_each(|(index, pixel)| {
@@ -159,18 +167,14 @@ fn cast_shadows(figure: &Figure, paint: &Paint<'_>, light: &Camera) -> Vec<f32> 
 }
 
 /// Offsets on a spiral. Each sample of a pixel takes its own share of them.
-fn probes(camera: &Camera, turn: usize, oversampling: usize) -> [[isize; 2]; OCCLUSION_PROBES] {
+fn probes(reach: f32, turn: usize, oversampling: usize) -> [[isize; 2]; OCCLUSION_PROBES] {
     let (golden_angle, shares) = (PI * (3.0 - 5f32.sqrt()), oversampling.pow(2));
     std::array::from_fn(|probe| {
         let along = (turn * OCCLUSION_PROBES + probe) as f32;
         let share = (probe * shares + turn + 1) as f32 / (OCCLUSION_PROBES * shares) as f32;
         let (sin, cos) = (golden_angle * along).sin_cos();
-        [cos, sin].map(|part| (part * share * reach(camera)).round() as isize)
+        [cos, sin].map(|part| (part * share * reach).round() as isize)
     })
-}
-
-fn reach(camera: &Camera) -> f32 {
-    OCCLUSION_REACH * camera.width.max(camera.height) as f32
 }
 
 /// The index of the sample at `place`, if the camera has one there.
@@ -229,7 +233,7 @@ impl Stage<'_> {
         let ([x, y, z], [nx, ny, nz]) =
             ([right as f32, down as f32, other.nearness - sample.nearness], sample.normal);
         let distance = (x * x + y * y + z * z).sqrt().max(1.0);
-        let fade = (1.5 - 0.5 * distance / reach(self.camera)).clamp(0.0, 1.0);
+        let fade = (1.5 - 0.5 * distance / self.reach).clamp(0.0, 1.0);
         ((x * nx + y * ny + z * nz) / distance).max(0.0) * fade
     }
 
