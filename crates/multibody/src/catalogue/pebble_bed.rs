@@ -28,6 +28,8 @@ pub(super) fn read(options: &mut Options) -> Result<Builder, OptionError> {
     let mut scene = read_common(blank("pebble-bed", 0.01, 0.6), options)?;
     Ok(Box::new(move || {
         scene.solving = Solving::new(Law::CONVEX, 80, 0.0);
+        // Plain sweeps are too slow to carry the weight of so deep a bed, which then bounces.
+        scene.solving.solver = "pgs:order=colored,momentum=true".into();
         let width = WIDTH * keys.radius * (pebbles as f64 / PEBBLES as f64).cbrt();
         let hopper = keys.hopper(width, OUTLET_SHARE)?;
         let mut pile = Pile::new(Vessel::Hopper(hopper), keys.radius, keys.radius, scene.seed);

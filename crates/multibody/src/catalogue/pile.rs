@@ -176,7 +176,8 @@ impl Pile {
         }
         let mut wall = |normal: Vector, distance: f64| {
             if distance < 2.0 * radius {
-                limits.push(Limit { normal, gap: distance - radius });
+                let length = normal.norm();
+                limits.push(Limit { normal: normal / length, gap: (distance - radius) / length });
             }
         };
         wall(Vector::z(), center.z);
@@ -190,12 +191,15 @@ impl Pile {
             }
             Vessel::Hopper(Hopper { radius: outer, outlet_radius, angle }) => {
                 // A tangent plane would lead through a hollow wall, so two chords stand for it.
-                let (out, bearing) = (center.xy().norm(), center.y.atan2(center.x));
-                let (bend, (rise, run)) = (0.5 * radius / out.max(radius), angle.sin_cos());
-                for (sin, cos) in [-bend, bend].map(|bend| (bearing + bend).sin_cos()) {
-                    wall(Vector::new(-cos, -sin, 0.0), outer - out);
+                let (out, (rise, run)) = (center.xy().norm(), angle.sin_cos());
+                let inward = Vector::new(-center.x, -center.y, 0.0)
+                    .try_normalize(0.0)
+                    .unwrap_or(Vector::x());
+                let bend = inward.cross(&Vector::z()) * (0.5 * radius / (out - radius).max(radius));
+                for chord in [inward - bend, inward + bend] {
+                    wall(chord, outer - out);
                     let distance = center.z * run - (out - outlet_radius) * rise;
-                    wall(Vector::new(-cos * rise, -sin * rise, run), distance);
+                    wall(chord * rise + Vector::z() * run, distance);
                 }
             }
         }
