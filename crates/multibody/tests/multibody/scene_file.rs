@@ -1,0 +1,84 @@
+//! The scene file.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use signorini_multibody::{Scene, Vector, catalogue};
+use signorini_problem::Options;
+
+use crate::scenes::small_scenes;
+use crate::support::{assert_near, run};
+
+fn in_crate(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// The fixture stands for files that users have saved, and must never change.
+#[test]
+fn version_1_keeps_its_meaning() {
+    let scene = Scene::read(in_crate("tests/fixtures/scene-v1.json")).unwrap();
+    assert_eq!(scene.name, "first");
+    let simulation = run(scene, 1000);
+    let body = |name: &str| simulation.bodies()[simulation.scene().find(name).unwrap()];
+    // After a second: thrown, pushed and falling; a quarter period; half way; held by the spring.
+    for (name, expected) in [
+        ("stone", [1.0, 1.0, -1.0]),
+        ("slider", [0.25, 5.0, 0.0]),
+        ("lift", [0.0, 0.0, -8.5]),
+        ("weight", [0.0, -5.0, 0.0]),
+    ] {
+        assert_near((body(name).position - Vector::from(expected)).norm(), 0.0, 1e-3);
+    }
+    assert!(!body("late").present);
+}
+
+#[test]
+fn every_built_in_scene_survives_a_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("saved.json");
+    for scene in small_scenes() {
+        scene.write(&path).unwrap();
+        assert!(Scene::read(&path).unwrap() == scene, "{}", scene.name);
+    }
+}
+
+#[test]
+fn the_examples_run() {
+    let pendulum = run(Scene::read(in_crate("../../problems/scenes/pendulum.json")).unwrap(), 750);
+    assert_eq!(pendulum.scene().name, "pendulum");
+    let skittle = pendulum.bodies()[pendulum.scene().find("skittle").unwrap()];
+    // Knocked over, it lies at the height of its radius.
+    assert_near(skittle.position.z, 0.08, 1e-3);
+
+    let funnel = run(Scene::read(in_crate("../../problems/scenes/funnel.json")).unwrap(), 400);
+    assert!(funnel.movable_bodies().any(|(_, body)| body.position.z < 0.5));
+}
+
+#[test]
+fn a_file_takes_the_common_keys() {
+    let path = in_crate("../../problems/scenes/pendulum.json");
+    let load = |key: &str| catalogue::load(path.to_str().unwrap(), Options::parse([key]).unwrap());
+    let scene = load("mu=0.125").unwrap();
+    assert_eq!((scene.material.friction, scene.stepping.step), (0.125, 0.002));
+    assert!(load("spheres=3").unwrap_err().to_string().contains("unknown parameter \"spheres\""));
+}
+
+#[test]
+fn bad_files_are_refused_by_name() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("mine.json");
+    let good = fs::read_to_string(in_crate("../../problems/scenes/pendulum.json")).unwrap();
+    for (from, to, cause) in [
+        ("\"version\": 1", "\"version\": 2", "newer than this program"),
+        ("signorini-scene", "ccp", "its format is \"ccp\""),
+        ("\"mass\": 5", "\"mass\": 0", "body \"arm\": mass is 0"),
+        ("\"mass\": 5", "\"mas\": 5", "did you mean \"mass\"?"),
+        ("\"sphere\"", "\"spere\"", "did you mean \"sphere\"?"),
+        ("[\"arm\", \"bob\"]", "[\"arm\", \"ghost\"]", "ghost"),
+        (&good, "{}", "no \"bodies\""),
+    ] {
+        fs::write(&path, good.replace(from, to)).unwrap();
+        let message = Scene::read(&path).unwrap_err().to_string();
+        assert!(message.contains("mine.json") && message.contains(cause), "{to}: {message}");
+    }
+}

@@ -1,0 +1,184 @@
+//! The scenes of the papers, at small sizes.
+
+use std::f64::consts::{PI, TAU};
+
+use signorini_multibody::{BodyState, Scene, Shape, Simulation, Vector, catalogue};
+use signorini_problem::Options;
+
+use crate::support::{assert_near, built, run, run_watching};
+
+/// Every built-in scene.
+pub fn small_scenes() -> Vec<Scene> {
+    let keys = |name: &str| match name {
+        "packing" | "silo" => "spheres=1500",
+        "shaker" => "spheres=1500 drive=crank",
+        "pebble-bed" => "pebbles=1500",
+        "forklifts" => "trucks=9",
+        _ => "",
+    };
+    catalogue::entries().iter().map(|entry| built(entry.name(), keys(entry.name()))).collect()
+}
+
+fn body(simulation: &Simulation, name: &str) -> BodyState {
+    simulation.bodies()[simulation.scene().find(name).unwrap()]
+}
+
+fn spheres(scene: &Scene) -> Vec<(Vector, f64)> {
+    let sphere = |body: &signorini_multibody::Body| match body.shape {
+        Shape::Sphere { radius } => Some((body.position, radius)),
+        _ => None,
+    };
+    scene.bodies.iter().filter_map(sphere).collect()
+}
+
+#[test]
+fn every_scene_has_the_same_bits_on_one_and_two_threads() {
+    let [one, two] = [1, 2].map(|threads| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        let end = |scene| format!("{:?}", run(scene, 4).bodies());
+        pool.install(|| small_scenes().into_iter().map(end).collect::<Vec<_>>())
+    });
+    for ((one, two), entry) in one.iter().zip(&two).zip(catalogue::entries()) {
+        assert!(one == two, "{}", entry.name());
+    }
+}
+
+#[test]
+fn piles_start_touching_without_overlap_and_follow_the_seed() {
+    for (name, keys) in [
+        ("shaker", "spheres=400"),
+        ("brazil-nut", ""),
+        ("silo", "spheres=700"),
+        ("pebble-bed", "pebbles=700"),
+    ] {
+        let scene = built(name, keys);
+        assert!(spheres(&scene) != spheres(&built(name, &format!("{keys} seed=2"))), "{name}");
+        let (count, radius) = (spheres(&scene).len(), spheres(&scene)[0].1);
+        let simulation = Simulation::new(scene).unwrap();
+        let gaps = || simulation.contacts().iter().map(|contact| contact.gap / radius);
+        assert!(gaps().all(|gap| gap > -1e-4), "{name}: {:?}", gaps().reduce(f64::min));
+        // Three supports for each sphere but those on the floor.
+        assert!(gaps().filter(|&gap| gap < 0.01).count() > 5 * count / 2, "{name}");
+    }
+}
+
+/// Sequential deposition is known to fill 58% of space.
+#[test]
+fn a_pile_is_as_dense_as_deposition_makes_it() {
+    let scene = built("shaker", "spheres=6000 intruders=0 radius=1 width=36");
+    let inside = |(at, _): &&(Vector, f64)| at.xy().amax() < 13.0 && (6.0..26.0).contains(&at.z);
+    let count = spheres(&scene).iter().filter(inside).count();
+    assert_near(count as f64 * 4.0 / 3.0 * PI / (26.0 * 26.0 * 20.0), 0.58, 0.02);
+}
+
+#[test]
+fn the_shaker_keeps_penetration_under_the_papers_bound() {
+    let scene = built("shaker", "spheres=300 intruders=0 width=0.3 frequency=20 amplitude=0.0015");
+    assert_eq!(scene.solving.iterations, 40);
+    let mut over = 0;
+    run_watching(scene, 1000, |_, report| {
+        over += u32::from(report.step > 300 && report.max_penetration >= 0.002 * 0.026);
+    });
+    assert!(over <= 7, "{over} of 700 steps");
+}
+
+#[test]
+fn both_drives_give_the_box_its_stroke() {
+    // The rod's slant adds A²/2L to the crank's stroke, which is 0.4 mm here.
+    for (drive, rows, tolerance) in [("vertical", 0, 1e-12), ("crank", 30, 1e-3)] {
+        let scene = built("shaker", &format!("spheres=60 intruders=0 width=0.2 drive={drive}"));
+        let index = scene.find("box").unwrap();
+        run_watching(scene, 150, |simulation, report| {
+            let pose = simulation.pose(index);
+            assert_near(
+                pose.translation.z,
+                0.01 * (1.0 - (TAU * 10.0 * report.time).cos()),
+                tolerance,
+            );
+            assert_near(pose.rotation.angle(), 0.0, 0.01);
+            // Five links of six freedoms each: no row is redundant.
+            assert_eq!(report.bilateral_rows, rows);
+        });
+    }
+}
+
+#[test]
+fn the_shaker_can_be_poured() {
+    let simulation = run(built("shaker", "spheres=200 intruders=0 width=0.3 pour=500"), 100);
+    assert_near(simulation.movable_bodies().count() as f64, 500.0 * simulation.time(), 2.0);
+}
+
+#[test]
+fn the_wall_follows_the_sinking_ground() {
+    let simulation = run(built("masonry", "courses=3 blocks=6 settlement=0.04 duration=0.4"), 250);
+    let blocks: Vec<usize> = simulation.scene().group("blocks").collect();
+    assert_eq!(blocks.len(), 6 + 7 + 6);
+    let sunk = |index: usize| 0.125 - simulation.bodies()[blocks[index]].position.z;
+    assert_near(sunk(0), 0.0, 1e-3);
+    assert_near(sunk(5), 0.04, 5e-3);
+}
+
+#[test]
+fn the_silo_drains_into_its_bin_or_out_of_the_scene() {
+    let [caught, lost] =
+        ["true", "false"].map(|bin| run(built("silo", &format!("spheres=300 bin={bin}")), 60));
+    assert_eq!(caught.movable_bodies().count(), 300);
+    assert!(caught.movable_bodies().filter(|(_, sphere)| sphere.position.z < 0.0).count() > 60);
+    assert!(lost.movable_bodies().count() < 280);
+}
+
+#[test]
+fn pebbles_of_both_kinds_come_back_at_the_top() {
+    let simulation = run(built("pebble-bed", "pebbles=500"), 60);
+    let scene = simulation.scene();
+    for group in ["fuel", "graphite"] {
+        let rose = |&index: &usize| {
+            simulation.bodies()[index].position.z > scene.bodies[index].position.z + 0.3
+        };
+        assert!(scene.group(group).filter(rose).count() > 5, "{group}");
+    }
+    assert!(simulation.movable_bodies().count() > 450);
+}
+
+#[test]
+fn a_forklift_lifts_and_carries_its_pallet_and_drifts_less_with_more_iterations() {
+    let drift = [20, 80].map(|iterations| {
+        let mut scene = built("forklifts", "");
+        scene.solving.iterations = iterations;
+        let mut drift = 0.0_f64;
+        let simulation = run_watching(scene, 1400, |_, report| {
+            assert_eq!((report.bodies, report.bilateral_rows), (8, 34));
+            drift = drift.max(report.joint_drift);
+        });
+        let pose = |name: &str| simulation.pose(simulation.scene().find(name).unwrap());
+        let (pallet, frame) = (body(&simulation, "pallet-0").position, pose("frame-0"));
+        assert!(pallet.z > 0.6 && pallet.y > 1.5, "the pallet is at {pallet}");
+        let on_forks = pose("carriage-0").inverse() * pose("pallet-0");
+        assert_near(
+            (on_forks.translation.vector - Vector::new(1.16, 0.0, -0.02)).norm(),
+            0.0,
+            0.05,
+        );
+        assert!(frame.rotation.euler_angles().2 > 1.0, "the truck has turned left");
+        let (_, tilt, _) = (frame.inverse() * pose("mast-0")).rotation.euler_angles();
+        assert_near(tilt.to_degrees(), -5.0, 0.05);
+        drift
+    });
+    assert!(drift[1] < drift[0], "{drift:?}");
+}
+
+#[test]
+fn impossible_keys_are_refused_by_name() {
+    for (name, key, cause) in [
+        ("shaker", "width=0.1", "cannot fit"),
+        ("brazil-nut", "width=3", "cannot fit"),
+        ("silo", "outlet=0.05", "cannot fit"),
+        ("pebble-bed", "width=0", "cannot fit"),
+        ("masonry", "joint=0.3", "joint is 0.3"),
+        ("forklifts", "trucks=0", "trucks"),
+    ] {
+        let message =
+            catalogue::build(name, Options::parse([key]).unwrap()).unwrap_err().to_string();
+        assert!(message.contains(name) && message.contains(cause), "{message}");
+    }
+}
