@@ -4,6 +4,10 @@ mod collision;
 mod dynamics;
 mod jacobians;
 mod joints;
+#[cfg(feature = "pictures")]
+mod pictures;
 mod refusals;
 mod runs;
+mod scene_file;
+mod scenes;
 mod support;
