@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use signorini::{Judge, Problem, Run, Status};
+use signorini::{Judge, Law, Problem, Run, Status};
 
 use crate::{attempt, faceted, settings, solver, specs};
 
@@ -67,4 +67,30 @@ fn no_solver_claims_a_success_that_a_fresh_judge_rejects() {
             assert_eq!(solution.residual, residual, "{spec} on {name}");
         }
     }
+}
+
+/// The names of the problems in a folder that `spec` does not solve.
+fn unsolved(spec: &str, folder: &str, law: Option<Law>) -> Vec<String> {
+    let fails = |(name, problem): (String, Problem)| {
+        let law = law.unwrap_or(problem.law());
+        (attempt(spec, &problem.with_law(law)).unwrap().status != Status::Converged).then_some(name)
+    };
+    problems(folder).into_iter().filter_map(fails).collect()
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn auto_and_prox_newton_solve_every_friction_problem_under_both_round_laws() {
+    for spec in ["auto", "prox-newton"] {
+        for law in [Law::COULOMB, Law::CONVEX] {
+            assert_eq!(unsolved(spec, "friction", Some(law)), [""; 0], "{spec}, {law}");
+        }
+    }
+}
+
+/// That one has no solution: its first velocity is negative whenever the impulses are not.
+#[test]
+#[ignore = "needs the corpus"]
+fn auto_solves_every_lcp_but_one() {
+    assert_eq!(unsolved("auto", "lcp", None), ["lcp_Pang_isolated_sol_perturbed"]);
 }

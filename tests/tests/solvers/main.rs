@@ -5,6 +5,7 @@ mod cases;
 mod conformance;
 mod corpus;
 mod descent;
+mod factoring;
 mod lemke;
 mod libraries;
 mod panel;

@@ -23,17 +23,17 @@ const TRIAL: f64 = 10.0;
 const TRIAL_PER_DIGIT: f64 = 5.0;
 /// Its first σ after interior-point steps, for each unit of the root of the relative error.
 const POLISH_SIGMA: f64 = 0.03;
-/// An attempt ends after so many factorisations without halving its error, times its number.
+/// An attempt ends after so many factorisations without halving its error, times the root of its
+/// number.
 const PATIENCE: u64 = 100;
 /// Interior-point steps end after so many without a new least error.
-const INTERIOR_PATIENCE: u32 = 10;
+const INTERIOR_PATIENCE: u32 = 15;
 /// The island is given up after so many attempts in a row that have not halved the least error.
 const ATTEMPTS: u64 = 30;
 /// Impulses of this many times the load have run away: rounding alone is then a residual of 1e-4.
 const RUNAWAY: f64 = 1e12;
-const SPREAD: f64 = 1.0;
-const CYCLE: u64 = 2;
-const SHAKE: f64 = 1.0;
+/// Sweeps whose error is this many times the least one diverge.
+const DIVERGING: f64 = 1e3;
 
 enum Stage<const B: usize> {
     /// With the error before the last burst.
@@ -93,11 +93,8 @@ impl<const B: usize> Ladder<B> {
         let price = || self.newton.work(island, best).unwrap_or(f64::INFINITY);
         let work = *self.newton_work.get_or_insert_with(price);
         // A forecast is rough, so sweeps first get as much work as one Newton step takes.
-        ahead > NEWTON_COST * work
-            && (self.sweeps as f64 * sweep >= work
-                || before < self.current.error
-                    && work.is_finite()
-                    && self.current.error > 1e3 * best.error)
+        let tried = self.sweeps as f64 * sweep >= work;
+        ahead > NEWTON_COST * work && (tried || self.current.error > DIVERGING * best.error)
     }
 
     /// One proximal step. False if the impulses have run away or the factors do not fit.
@@ -117,23 +114,30 @@ impl<const B: usize> Ladder<B> {
         }
         let mut random = ChaCha8Rng::seed_from_u64(self.attempts);
         self.attempts += 1;
-        if self.attempts % CYCLE == 1 % CYCLE {
-            let spread = if self.attempts == 1 { 0.0 } else { SPREAD };
-            let common = spread * random.random_range(-1.0..2.0);
-            let weight = || 10f64.powf(common + spread * random.random_range(-1.0..1.0));
-            let interior = Box::new(Interior::new(island, self.memory, weight));
-            interior.write(island, &mut self.current);
-            return Ok(Stage::Interior(interior, self.current.clone(), 0));
+        if self.attempts.is_multiple_of(2) {
+            self.shake(island, best, &mut random);
+            return Ok(Stage::Newton);
         }
+        // The first path starts evenly. Later ones start with weights scattered over some decades.
+        let spread = f64::from(self.attempts > 1);
+        let common = random.random_range(-1.0..2.0);
+        let weight = || 10f64.powf(spread * (common + random.random_range(-1.0..1.0)));
+        let interior = Box::new(Interior::new(island, self.memory, weight));
+        interior.write(island, &mut self.current);
+        Ok(Stage::Interior(interior, self.current.clone(), 0))
+    }
+
+    /// Restarts Newton's method from `best`, with impulses changed by 1% to 100% and a new σ.
+    fn shake(&mut self, island: &Island<B>, best: &Point<B>, random: &mut impl Rng) {
         let noise = best.error.min(island.load()) / (island.size() as f64).sqrt();
-        let spread = SHAKE * 10f64.powf(random.random_range(-2.0..0.0));
+        let spread = 10f64.powf(random.random_range(-2.0..0.0));
         for (new, old) in self.current.impulses.iter_mut().zip(&best.impulses) {
             *new = old.map(|x| x * (1.0 + spread * random.random_range(-1.0..1.0)));
+            // Open contacts have nothing to multiply.
             new[0] += noise * random.random_range(-1.0..1.0);
         }
         island.measure(&mut self.current);
         self.newton.start(10f64.powf(random.random_range(-4.0..-1.0)));
-        Ok(Stage::Newton)
     }
 
     /// Takes one step of `stage`, and returns the stage of the next.
@@ -154,7 +158,6 @@ impl<const B: usize> Ladder<B> {
                 }
                 self.current.clone_from(best);
                 self.newton.start(FIRST_SIGMA);
-                self.newton.factors.count = 0;
                 Some(Stage::Trial(best.error))
             }
             Stage::Trial(first) => {

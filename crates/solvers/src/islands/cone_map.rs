@@ -154,3 +154,56 @@ fn pyramid_derivative<const B: usize>(
         Some(from_fn(|i| minus(&whole[i], &off[i])))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::{Rng, SeedableRng};
+    use rand_chacha::ChaCha8Rng;
+
+    use super::*;
+    use crate::islands::{norm, plus};
+
+    /// Every law on every cone, at random points, which miss the kinks of `P`.
+    fn for_samples(check: impl Fn(&ConeMap, Cone, [f64; 3])) {
+        let mut random = ChaCha8Rng::seed_from_u64(1991);
+        let friction =
+            [0.0, 0.3, 2.0].map(|mu| [Cone::Friction { mu }, Cone::PlanarFriction { mu }]);
+        let others = [Cone::Unilateral, Cone::Bilateral { rows: 3 }];
+        for law in [Law::CONVEX, Law::COULOMB] {
+            for facets in [None, Some(3), Some(8)] {
+                let map = ConeMap::new(law.with_facets(facets).unwrap());
+                for &cone in friction.as_flattened().iter().chain(&others).cycle().take(2000) {
+                    let z = from_fn(|row| {
+                        f64::from(row < cone.rows()) * random.random_range(-1.0..1.0)
+                    });
+                    check(&map, cone, z);
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn the_derivative_matches_finite_differences() {
+        const STEP: f64 = 1e-7;
+        for_samples(|map, cone, z| {
+            let derivative = map.derivative(cone, &z).unwrap_or_default();
+            for (column, axis) in identity::<3>(1.0).iter().enumerate().take(cone.rows()) {
+                let [ahead, behind] =
+                    [STEP, -STEP].map(|step| map.apply(cone, plus(&z, step, axis)));
+                let slope = minus(&ahead, &behind).map(|change| change / (2.0 * STEP));
+                let error = norm([minus(&slope, &derivative.map(|row| row[column]))]);
+                assert!(error < 1e-6, "{cone:?} at {z:?}");
+            }
+        });
+    }
+
+    /// `γ = P(z)` and `u = γ − z` have `γ = P(γ − u)`.
+    #[test]
+    fn a_fixed_point_obeys_the_law() {
+        for_samples(|map, cone, z| {
+            let impulse = map.apply(cone, z);
+            let error = map.error(cone, &impulse, &minus(&impulse, &z));
+            assert!(norm([error]) < 1e-14, "{cone:?} at {z:?}");
+        });
+    }
+}

@@ -77,7 +77,7 @@ pub(crate) fn prepare(
             method: family.method(&island),
             island,
             point: Point::default(),
-            floor: 0.0,
+            load: 0.0,
             halt: None,
         };
         let jobs = split::<B>(problem, law).into_iter().map(job).collect();
@@ -96,20 +96,20 @@ struct Job<const B: usize, M> {
     island: Island<B>,
     method: M,
     point: Point<B>,
-    /// The rounding error of d.
-    floor: f64,
+    /// The island's part of `‖e(0)‖`.
+    load: f64,
     halt: Option<Halt>,
 }
 
 impl<const B: usize, M: Method<B>> Job<B, M> {
     fn step(&mut self, mut goal: Goal) {
-        let impulses = f64::EPSILON * norm(self.point.impulses.iter().copied());
-        let floor = ROUNDINGS * (impulses + self.floor);
-        if self.point.error <= floor && floor.is_finite() && self.point.error <= self.island.load()
-        {
+        let error = self.point.error;
+        let rounding = f64::EPSILON * (norm(self.point.impulses.iter().copied()) + self.load);
+        // Runaway impulses are down to their rounding too, but far from any solution.
+        if goal.error < rounding && error <= (ROUNDINGS * rounding).min(self.load) {
             self.halt = Some(Halt::Stalled("the error is down to rounding".into()));
         } else if goal.deadline.is_none_or(|deadline| Instant::now() < deadline) {
-            goal.error = goal.error.max(ROUNDINGS * self.floor);
+            goal.error = goal.error.max(f64::EPSILON * self.load);
             self.halt = self.method.step(&self.island, &mut self.point, goal).err();
         }
     }
@@ -171,14 +171,14 @@ impl<const B: usize, M: Method<B>> Iteration for Jobs<B, M> {
             largest = island.free.as_flattened().iter().fold(largest, |most, d| d.abs().max(most));
         }
         let unit = if f64::is_normal(largest) { largest } else { 1.0 };
-        for Job { island, method, point, floor, halt } in &mut self.jobs {
+        for Job { island, method, point, load, halt } in &mut self.jobs {
             island.free.as_flattened_mut().iter_mut().for_each(|d| *d /= unit);
             point.impulses = island.gather(guess, |root| root / unit);
             island.measure(point);
             method.start(island, point);
-            (*floor, *halt) = (f64::EPSILON * island.load(), None);
+            (*load, *halt) = (island.load(), None);
         }
-        self.load = norm(self.jobs.iter().map(|job| [job.floor / f64::EPSILON]));
+        self.load = norm(self.jobs.iter().map(|job| [job.load]));
         (self.unit, self.margin) = (unit, MARGIN);
     }
 

@@ -1,0 +1,135 @@
+"""Races one signorini solver against the fastest of eight Siconos solvers on each problem.
+
+Both sides get the same assembled problem under Coulomb's law, start from zero on one thread, have
+5 s, and must pass `signorini check` at 1e-8. Each Siconos solver runs at the loosest of its own
+tolerances that passes, and is charged the CPU time of that run alone. signorini is charged the wall
+time of set-up, iteration and judging. Reading is not timed.
+
+The speed-up is the geometric mean over the problems that Siconos solves in more than 1 ms. There a
+failure of signorini counts as 5 s.
+"""
+
+import argparse
+import json
+import multiprocessing
+import os
+import signal
+import statistics
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import product
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "adaptors"))
+import siconos
+
+TOLERANCE, LIMIT_SECONDS, TRIVIAL_SECONDS = 1e-8, 5.0, 1e-3
+REPEATS = 3
+
+
+@dataclass(frozen=True)
+class Heat:
+    """Seconds to a solution that passes; the limit if there was none."""
+
+    theirs: float
+    ours: float
+
+
+def passes(file: Path, answer: Path) -> bool:
+    return bool(product.report("check", file, answer, "--tol", TOLERANCE)["passed"])
+
+
+def drive(problem: dict[str, Any], method: str, tolerance: float, cap: float, answer: Path) -> None:
+    """Runs in a process of its own, which the timer ends after `cap` seconds of CPU time."""
+    silence = os.open(os.devnull, os.O_WRONLY)
+    for stream in (sys.stdout, sys.stderr):
+        os.dup2(silence, stream.fileno())
+    session = siconos.Session(problem, method)
+    signal.setitimer(signal.ITIMER_PROF, cap)
+    session.advance(tolerance, siconos.INT_MAX // 2, float("inf"))
+    signal.setitimer(signal.ITIMER_PROF, 0)
+    found = {"impulses": session.answer(), "seconds": session.seconds}
+    answer.write_text(json.dumps(found, allow_nan=False))
+
+
+def siconos_seconds(file: Path, problem: dict[str, Any], method: str, cap: float) -> float:
+    answer = file.with_name("siconos.json")
+    for exponent in range(7, 17):
+        arguments = (problem, method, 10.0**-exponent, cap, answer)
+        process = multiprocessing.get_context("fork").Process(target=drive, args=arguments)
+        process.start()
+        process.join()
+        if process.exitcode:
+            break
+        if passes(file, answer):
+            return float(json.loads(answer.read_bytes())["seconds"])
+    return LIMIT_SECONDS
+
+
+def our_seconds(file: Path, solver: str) -> float:
+    answer, times = file.with_name("signorini.json"), []
+    limits = ("--tol", TOLERANCE, "--time-limit", LIMIT_SECONDS, "--threads", 1)
+    for _ in range(REPEATS):
+        product.run("solve", file, "--solver", solver, *limits, "--output", answer)
+        if not passes(file, answer):
+            return LIMIT_SECONDS
+        seconds = json.loads(answer.read_bytes())["seconds"]
+        times.append(float(seconds["prepare"] + seconds["iterate"] + seconds["judge"]))
+    return statistics.median(times)
+
+
+def heat(path: Path, file: Path, solver: str) -> Heat | None:
+    """Races on the problem in `path`, which is first assembled into `file`."""
+    try:
+        product.run("convert", path, file, "--assemble", "--law", "coulomb")
+        problem = json.loads(file.read_bytes())
+        reason = siconos.refusal(problem)
+    except product.Refused as refusal:
+        reason = str(refusal)
+    if reason:
+        print(f"skipped {path.name}: {reason}", file=sys.stderr)
+        return None
+    best, winner = (LIMIT_SECONDS if problem["cones"] else 0.0), "none"
+    for method in siconos.METHODS if problem["cones"] else ():
+        seconds = siconos_seconds(file, problem, method, max(best, TRIVIAL_SECONDS))
+        if seconds < best:
+            best, winner = seconds, method
+    ours = our_seconds(file, solver)
+    print(f"{path.name:46}{1e3 * best:10.3f} ms {winner:26}{1e3 * ours:10.3f} ms", flush=True)
+    return Heat(best, ours)
+
+
+def summary(heats: list[Heat]) -> str:
+    ratios = [h.theirs / h.ours for h in heats if TRIVIAL_SECONDS < h.theirs < LIMIT_SECONDS]
+    gain = f"{statistics.geometric_mean(ratios):.2f} on {len(ratios)}" if ratios else "not measured"
+    return (
+        f"of {len(heats)}: Siconos solves {sum(h.theirs < LIMIT_SECONDS for h in heats)}, "
+        f"signorini {sum(h.ours < LIMIT_SECONDS for h in heats)}; speed-up {gain}"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("paths", nargs="+", type=Path, help="problem files, or folders of them")
+    parser.add_argument("--solver", default="auto")
+    args = parser.parse_args()
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    # A missing Siconos must end the race here: in a heat it would count as a failure to solve.
+    siconos.load_library()
+    files = [f for path in args.paths for f in (sorted(path.iterdir()) if path.is_dir() else [path])]
+    print(f"{'problem':46}{'Siconos':>13} {'by':26}{'signorini':>13}")
+    with tempfile.TemporaryDirectory() as folder:
+        found = [heat(path, Path(folder, "problem.json"), args.solver) for path in files]
+    heats = [heat for heat in found if heat]
+    if not heats:
+        raise SystemExit("there is no problem to race on")
+    print(summary(heats))
+
+
+if __name__ == "__main__":
+    main()

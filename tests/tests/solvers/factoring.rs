@@ -1,0 +1,134 @@
+//! The solvers that factor N: `admm`, `prox-newton`, and `auto`, which decides when to.
+
+use proptest::prelude::*;
+use signorini::multibody::{Simulation, catalogue};
+use signorini::planted::{Recipe, Storage};
+use signorini::{Law, Options, Problem, Run, Settings, Solution, Status};
+
+use crate::{
+    assert_declines, attempt, gap, lcp, note, recipes, round_laws, seeded, settings, solved, solver,
+};
+
+const FACTORING: [&str; 3] = ["admm", "prox-newton", "auto"];
+
+/// The first problem of a scene.
+fn scene(name: &str, keys: &str) -> Problem {
+    let scene = catalogue::build(name, Options::parse(keys.split(' ')).unwrap()).unwrap();
+    Simulation::new(scene).unwrap().problem().unwrap().problem
+}
+
+fn has_note(solution: &Solution, name: &str) -> bool {
+    solution.notes.iter().any(|note| note.0 == name)
+}
+
+proptest! {
+    #![proptest_config(seeded(48))]
+
+    #[test]
+    fn each_finds_the_planted_velocities(recipe in recipes()) {
+        let planted = recipe.plant();
+        for spec in FACTORING {
+            prop_assert!(gap(&solved(spec, &planted.problem).velocities, &planted.velocities) < 1e-6);
+        }
+    }
+
+    #[test]
+    fn auto_takes_redundant_contacts_and_high_friction_under_every_law(
+        seed: u64, form in 0..3usize, law in round_laws(), facets in proptest::option::of(3..9u32),
+    ) {
+        let recipe = Recipe::new(seed).contacts(30).joints(2).redundant(true).friction(1.5);
+        let recipe = recipe.storage(Storage::ALL[form]).law(law.with_facets(facets).unwrap());
+        solved("auto", &recipe.plant().problem);
+    }
+}
+
+/// Statics gives the answer: the floor bears the whole weight.
+#[test]
+fn a_million_times_heavier_body_rests_on_a_column() {
+    for (shape, law) in [("sphere", Law::CONVEX), ("box", Law::CONVEX), ("box", Law::COULOMB)] {
+        let keys = format!("shape={shape} height=10 mass=1 mass_ratio=1e6 step=0.01");
+        let problem = scene("column", &keys).with_law(law);
+        // Each level bears the bodies above it.
+        let borne = (0..10).map(|level| 1e6 + f64::from(level)).sum::<f64>() * 9.81 * 0.01;
+        for spec in ["prox-newton", "auto"] {
+            let normals: f64 = solved(spec, &problem).impulses.iter().step_by(3).sum();
+            assert!((normals / borne - 1.0).abs() < 1e-6, "{spec}, {shape}: {normals}");
+        }
+    }
+}
+
+#[test]
+fn auto_factors_only_what_sweeps_cannot_finish() {
+    let easy = solved("auto", &Recipe::new(1).contacts(40).storage(Storage::Rigid).plant().problem);
+    let hard = solved("auto", &scene("column", "height=30 mass_ratio=1e6"));
+    assert!(has_note(&easy, "matrix-free sweeps") && has_note(&hard, "matrix-free sweeps"));
+    assert!(has_note(&hard, "Newton steps") && !has_note(&easy, "islands"));
+    let single = solved("auto", &lcp(&[2.0], &[-1.0]));
+    assert!(!has_note(&single, "Newton steps"));
+}
+
+#[test]
+fn auto_stays_matrix_free_where_the_others_decline() {
+    let problem = scene("column", "height=30 mass_ratio=1e6");
+    let brief = settings().with_max_iterations(Some(3000));
+    let solution = signorini::solve(&problem, solver("auto:memory=0.001").as_ref(), brief).unwrap();
+    assert_eq!(note(&solution, "matrix-free sweeps"), "3000");
+    assert!(note(&solution, "not factored").contains("memory="));
+    assert_declines("admm:memory=0.001", &problem, "over the limit of 0.001 MiB");
+    assert_declines("prox-newton:memory=0.001", &problem, "over the limit of 0.001 MiB");
+}
+
+/// A bimatrix game, on which Lemke's path is a ray and no diagonal entry gives a step length.
+#[test]
+fn auto_solves_an_lcp_without_a_diagonal() {
+    let game = [[0., 0., 3., 1.], [0., 0., 1., 2.], [1., 4., 0., 0.], [2., 1., 0., 0.]];
+    solved("auto", &lcp(game.as_flattened(), &[-1.0; 4]));
+}
+
+/// The two velocities always add up to −2.
+#[test]
+fn newton_stops_by_itself_where_there_is_no_solution() {
+    let jammed = lcp(&[1.0, -1.0, -1.0, 1.0], &[-1.0, -1.0]);
+    for spec in ["prox-newton", "auto"] {
+        let solution = attempt(spec, &jammed).unwrap();
+        assert_eq!(solution.status, Status::Stalled, "{spec}");
+        assert!(solution.iterations < 5000, "{spec} took {}", solution.iterations);
+    }
+}
+
+#[test]
+fn admm_reuses_its_factors() {
+    let problem = Recipe::new(5).contacts(12).plant().problem;
+    let adaptive = solved("admm:rho=1000", &problem);
+    assert!(5 * note(&adaptive, "factorisations").parse::<u64>().unwrap() <= adaptive.iterations);
+    let fixed = solved("admm:rho=10,adaptive=false,alpha=1.5", &problem);
+    assert_eq!(note(&fixed, "factorisations"), "1");
+    assert!(adaptive.iterations < fixed.iterations);
+}
+
+#[test]
+fn the_thread_count_changes_no_bit_of_many_islands() {
+    let size = 30 * 30;
+    let entry = |at: usize| {
+        let (row, column) = (at / size, at % size);
+        f64::from(row / 30 == column / 30) * (1.0 + f64::from(row == column) * 0.01)
+    };
+    let free: Vec<f64> = (0..size).map(|row| -1.0 + 0.01 * (row as f64).sin()).collect();
+    let problem = lcp(&(0..size * size).map(entry).collect::<Vec<_>>(), &free);
+    let on = |threads: usize| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| solved("auto", &problem))
+    };
+    let (one, two) = (on(1), on(2));
+    assert_eq!(note(&one, "islands"), "30");
+    assert_eq!((one.impulses, one.notes), (two.impulses, two.notes));
+}
+
+#[test]
+fn a_tolerance_below_rounding_ends_without_fresh_starts() {
+    let problem = Recipe::new(3).contacts(10).plant().problem;
+    let run = Run::new(&problem).settings(Settings::default().with_tolerance(1e-30));
+    let solution = run.solve(solver("auto").as_ref()).unwrap();
+    assert!(solution.status == Status::Stalled && solution.residual < 1e-13, "{solution:?}");
+    assert!(!has_note(&solution, "fresh starts"));
+}
