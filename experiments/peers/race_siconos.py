@@ -94,7 +94,7 @@ def heat(path: Path, file: Path, solver: str) -> Heat | None:
         return None
     best, winner = (LIMIT_SECONDS if problem["cones"] else 0.0), "none"
     for method in siconos.METHODS if problem["cones"] else ():
-        seconds = siconos_seconds(file, problem, method, max(best, TRIVIAL_SECONDS))
+        seconds = siconos_seconds(file, problem, method, best + TRIVIAL_SECONDS)
         if seconds < best:
             best, winner = seconds, method
     ours = our_seconds(file, solver)
@@ -121,7 +121,9 @@ def main() -> None:
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     # A missing Siconos must end the race here: in a heat it would count as a failure to solve.
     siconos.load_library()
-    files = [f for path in args.paths for f in (sorted(path.iterdir()) if path.is_dir() else [path])]
+    files = [
+        f for path in args.paths for f in (sorted(path.iterdir()) if path.is_dir() else [path])
+    ]
     print(f"{'problem':46}{'Siconos':>13} {'by':26}{'signorini':>13}")
     with tempfile.TemporaryDirectory() as folder:
         found = [heat(path, Path(folder, "problem.json"), args.solver) for path in files]

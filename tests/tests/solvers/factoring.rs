@@ -68,6 +68,16 @@ fn auto_factors_only_what_sweeps_cannot_finish() {
 }
 
 #[test]
+fn auto_leaves_the_sweeps_early_when_iterations_are_few() {
+    let problem = scene("column", "height=30 mass_ratio=1e6");
+    let few = settings().with_max_iterations(Some(100));
+    assert_eq!(
+        signorini::solve(&problem, solver("auto").as_ref(), few).unwrap().status,
+        Status::Converged
+    );
+}
+
+#[test]
 fn auto_stays_matrix_free_where_the_others_decline() {
     let problem = scene("column", "height=30 mass_ratio=1e6");
     let brief = settings().with_max_iterations(Some(3000));

@@ -13,11 +13,14 @@ mod jordan;
 mod ladder;
 
 use signorini_problem::{
-    Breakdown, Budget, Form, Iteration, Judge, Law, OptionError, Options, Problem, Progress,
+    Breakdown, Budget, FIXED, Form, Iteration, Judge, Law, OptionError, Options, Problem, Progress,
     Solver, Unsupported,
 };
+use signorini_sparse::block::{Elimination, Pattern};
 
 use self::ladder::Ladder;
+use crate::block::Block;
+use crate::bodies::Bodies;
 use crate::islands::{self, Family, Island, Islands, Memory};
 use crate::{Lemke, Order, Pgs};
 
@@ -25,15 +28,17 @@ use crate::{Lemke, Order, Pgs};
 const FEW_ROWS: usize = 64;
 const FEW_ASSEMBLED_ROWS: usize = 6000;
 /// The sweeps' progress is reviewed after so many, and then whenever their number has doubled.
-const FIRST_REVIEW: u64 = 32;
+const FIRST_REVIEW: u64 = 16;
 /// Work in block products: of a matrix-free sweep for each row, and of forming and ordering N for
 /// each of its entries.
-const SWEEP_WORK: f64 = 2.0;
-const ASSEMBLY_WORK: f64 = 5.0;
+const SWEEP_WORK: f64 = 1.0;
+const ASSEMBLY_WORK: f64 = 25.0;
 /// The ladder takes about so many factorisations.
 const LADDER_COST: f64 = 30.0;
 /// A forecast is rough, so sweeps first get this share of the work that would replace them.
 const DOWN_PAYMENT: f64 = 0.15;
+/// Work of a few milliseconds, which counts as paid when the iteration limit would stop the sweeps.
+const TRIFLE: f64 = 1e6;
 
 /// The solver that chooses for itself.
 #[derive(Clone, Copy, Debug, Default)]
@@ -79,6 +84,7 @@ impl Solver for Auto {
             law,
             sweeps,
             ladder,
+            hint: None,
             factor_work: None,
             run: Run::default(),
         }))
@@ -90,12 +96,28 @@ fn forecast(before: f64, now: f64, goal: f64) -> f64 {
     if now < before { (now / goal).ln() / (before / now).ln() } else { f64::INFINITY }
 }
 
+/// A low estimate of the work of factoring N, from the far smaller graph of the bodies; 0 if there
+/// are none. With `k` contacts for each body, a cut through the contacts is about `k` times wider.
+fn work_by_bodies(problem: &Problem) -> f64 {
+    let Some(bodies) = Bodies::recognise(problem, &Block::list(problem)) else { return 0.0 };
+    let mut neighbours = vec![Vec::new(); bodies.count()];
+    for &[first, second] in bodies.pairs.iter().filter(|pair| !pair.contains(&FIXED)) {
+        neighbours[first as usize].push(second);
+        neighbours[second as usize].push(first);
+    }
+    let mut plan = Elimination::default();
+    plan.plan(&Pattern::new(bodies.count(), |body, out| out.extend(&neighbours[body])), |_| true);
+    plan.work() * (bodies.pairs.len() as f64 / bodies.count().max(1) as f64).powi(2)
+}
+
 struct Escalation<'p> {
     solver: Auto,
     problem: &'p Problem,
     law: Law,
     sweeps: Option<Box<dyn Iteration + 'p>>,
     ladder: Option<Box<dyn Islands>>,
+    /// A low estimate of the work of factoring N, once made.
+    hint: Option<f64>,
     /// The work of factoring N, or why it does not fit, once known.
     factor_work: Option<Result<f64, String>>,
     run: Run<'p>,
@@ -138,16 +160,21 @@ impl Escalation<'_> {
             Ok(entries) => ASSEMBLY_WORK * entries,
             Err(reason) => return self.factor_work = Some(Err(reason)),
         };
-        if 2.0 * spent < assembly || matches!(self.factor_work, Some(Err(_))) {
+        if 2.0 * spent.max(TRIFLE) < assembly || matches!(self.factor_work, Some(Err(_))) {
             return;
         }
         let mut impulses = vec![0.0; problem.rows()];
         self.impulses(&mut impulses);
-        let mut ahead = 0.5 * spent * self.forecast(&impulses, budget.tolerance);
-        if budget.tolerance == 0.0 {
-            ahead = ahead.min(budget.iterations_left as f64 * sweep);
-        }
-        if ahead <= 2.0 * assembly {
+        let ahead = 0.5 * spent * self.forecast(&impulses, budget.tolerance);
+        let allowed = budget.iterations_left as f64 * sweep;
+        let worth = if budget.tolerance > 0.0 && ahead > allowed {
+            // Sweeps would miss the tolerance, and the ladder needs far fewer iterations.
+            spent.max(TRIFLE) / DOWN_PAYMENT
+        } else {
+            ahead.min(allowed).min(spent / DOWN_PAYMENT)
+        };
+        let hint = || work_by_bodies(problem);
+        if worth <= assembly || worth <= LADDER_COST * *self.hint.get_or_insert_with(hint) {
             return;
         }
         if self.ladder.is_none() {
@@ -155,7 +182,7 @@ impl Escalation<'_> {
         }
         let Some(ladder) = &mut self.ladder else { return };
         match self.factor_work.get_or_insert_with(|| ladder.factor_work(memory)) {
-            Ok(work) if ahead.min(spent / DOWN_PAYMENT) > LADDER_COST * *work => {
+            Ok(work) if worth > LADDER_COST * *work => {
                 let finite = impulses.iter().all(|impulse| impulse.is_finite());
                 impulses.iter_mut().filter(|_| !finite).for_each(|impulse| *impulse = 0.0);
                 ladder.start(&self.run.free, &impulses);
