@@ -107,6 +107,15 @@ fn newton_stops_by_itself_where_there_is_no_solution() {
 }
 
 #[test]
+fn a_warm_start_is_dropped_where_nothing_presses() {
+    let open = lcp(&[1.0, -1.0, -1.0, 1.0 + 1e-9], &[0.0, 0.0]);
+    for spec in FACTORING {
+        let run = Run::new(&open).settings(settings()).warm_start(&[1e3, 1e3]);
+        assert_eq!(run.solve(solver(spec).as_ref()).unwrap().impulses, [0.0; 2], "{spec}");
+    }
+}
+
+#[test]
 fn admm_reuses_its_factors() {
     let problem = Recipe::new(5).contacts(12).plant().problem;
     let adaptive = solved("admm:rho=1000", &problem);

@@ -33,6 +33,9 @@ const FIRST_REVIEW: u64 = 16;
 /// each of its entries.
 const SWEEP_WORK: f64 = 1.0;
 const ASSEMBLY_WORK: f64 = 25.0;
+/// The same two for each entry of an N that is assembled already.
+const PRODUCT_WORK: f64 = 0.4;
+const SPLIT_WORK: f64 = 5.0;
 /// The ladder takes about so many factorisations.
 const LADDER_COST: f64 = 30.0;
 /// A forecast is rough, so sweeps first get this share of the work that would replace them.
@@ -154,12 +157,12 @@ impl Escalation<'_> {
     /// only when the sweeps have cost enough to warrant the look.
     fn review(&mut self, budget: Budget) {
         let (problem, memory) = (self.problem, self.solver.memory);
-        let sweep = SWEEP_WORK * problem.rows() as f64;
-        let spent = self.run.sweeps as f64 * sweep;
-        let assembly = match memory.admit(problem) {
-            Ok(entries) => ASSEMBLY_WORK * entries,
-            Err(reason) => return self.factor_work = Some(Err(reason)),
+        let (sweep, assembly) = match (memory.admit(problem), problem.form()) {
+            (Ok(entries), Form::Assembled(_)) => (PRODUCT_WORK * entries, SPLIT_WORK * entries),
+            (Ok(entries), _) => (SWEEP_WORK * problem.rows() as f64, ASSEMBLY_WORK * entries),
+            (Err(reason), _) => return self.factor_work = Some(Err(reason)),
         };
+        let spent = self.run.sweeps as f64 * sweep;
         if 2.0 * spent.max(TRIFLE) < assembly || matches!(self.factor_work, Some(Err(_))) {
             return;
         }

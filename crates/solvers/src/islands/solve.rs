@@ -173,10 +173,11 @@ impl<const B: usize, M: Method<B>> Iteration for Jobs<B, M> {
         let unit = if f64::is_normal(largest) { largest } else { 1.0 };
         for Job { island, method, point, load, halt } in &mut self.jobs {
             island.free.as_flattened_mut().iter_mut().for_each(|d| *d /= unit);
-            point.impulses = island.gather(guess, |root| root / unit);
+            (*load, *halt) = (island.load(), None);
+            // Zero impulses solve an island without load, which has no scale to iterate by.
+            point.impulses = island.gather(guess, |root| f64::from(*load > 0.0) * root / unit);
             island.measure(point);
             method.start(island, point);
-            (*load, *halt) = (island.load(), None);
         }
         self.load = norm(self.jobs.iter().map(|job| [job.load]));
         (self.unit, self.margin) = (unit, MARGIN);
