@@ -21,7 +21,18 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 # Places and values from SolverOptions.h, Friction_cst.h and NumericsMatrix.h.
-METHODS = {"nsgs": 500, "prox": 502, "nsn-ac": 504, "admm": 523}
+METHODS = {
+    "prox": 502,
+    "nsgs": 500,
+    "nsn-ac": 504,
+    "admm": 523,
+    "admm-constant": 523,
+    "nsgs-ac": 500,
+    "nsgs-projection-iterated": 500,
+    "nsgs-projection": 500,
+}
+ONE_CONTACT_SOLVERS = {"nsgs-ac": 550, "nsgs-projection-iterated": 553, "nsgs-projection": 552}
+PLANAR_NSGS = 400
 MAX_ITER, ITER_DONE, TOL = 0, 1, 0
 ADMM_RHO_STRATEGY, SCALED_RESIDUAL_BALANCING = 9, 3
 SPARSE_STORAGE = 2
@@ -58,6 +69,8 @@ def load_library() -> ctypes.CDLL:
         "NM_new_SBM": (pointer, [c_int, c_int, pointer]),
         "frictionContactProblem_new_with_data": (pointer, [c_int, c_int] + [pointer] * 3),
         "solver_options_create": (POINTER(SolverOptions), [c_int]),
+        "solver_options_update_internal": (None, [pointer, ctypes.c_size_t, c_int]),
+        "fc2d_driver": (c_int, [pointer] * 4),
         "fc3d_driver": (c_int, [pointer] * 4),
     }
     for function, (result, arguments) in signatures.items():
@@ -72,31 +85,51 @@ class Session:
     def __init__(self, problem: dict[str, Any], method: str) -> None:
         self.library = library = load_library()
         self.method, self.iterations, self.seconds, self.succeeded = method, 0, 0.0, False
-        rows, matrix = len(problem["d"]), problem["N"]
+        contacts, matrix = len(problem["cones"]), problem["N"]
+        given = len(problem["d"]) // contacts
+        # Only nsgs exists in the plane. For the others a contact gets an unloaded second tangent.
+        self.dimension = given if method == "nsgs" else 3
+        self.places = [
+            row // given * self.dimension + row % given for row in range(given * contacts)
+        ]
+        rows = self.dimension * contacts
         triplets = library.NM_create(SPARSE_STORAGE, rows, rows)
-        library.NM_triplet_alloc(triplets, len(matrix["values"]) + 1)
-        for entry in zip(matrix["rows"], matrix["cols"], matrix["values"], strict=True):
-            library.NM_entry(triplets, *entry)
+        library.NM_triplet_alloc(triplets, len(matrix["values"]) + rows)
+        for row, column, value in zip(
+            matrix["rows"], matrix["cols"], matrix["values"], strict=True
+        ):
+            library.NM_entry(triplets, self.places[row], self.places[column], value)
+            if given < self.dimension and row == column and row % given == 1:
+                library.NM_entry(triplets, self.places[row] + 1, self.places[row] + 1, value)
         blocks = library.SBM_new()
-        library.SBM_from_csparse(3, library.NM_csc(triplets), blocks)
+        library.SBM_from_csparse(self.dimension, library.NM_csc(triplets), blocks)
         # Siconos keeps pointers to these arrays.
-        self.free = (c_double * rows)(*problem["d"])
-        self.mu = (c_double * (rows // 3))(*(cone["mu"] for cone in problem["cones"]))
-        self.impulses, self.velocities = (c_double * rows)(), (c_double * rows)()
+        self.free, self.impulses, self.velocities = ((c_double * rows)() for _ in range(3))
+        for place, value in zip(self.places, problem["d"], strict=True):
+            self.free[place] = value
+        self.mu = (c_double * contacts)(*(cone["mu"] for cone in problem["cones"]))
         self.problem = library.frictionContactProblem_new_with_data(
-            3, rows // 3, library.NM_new_SBM(rows, rows, blocks), self.free, self.mu
+            self.dimension, contacts, library.NM_new_SBM(rows, rows, blocks), self.free, self.mu
         )
+
+    def answer(self) -> list[float]:
+        """The impulses, in the problem's own rows."""
+        return [self.impulses[place] for place in self.places]
 
     def advance(self, tolerance: float, iterations: int, seconds: float) -> bool:
         """Whether Siconos returned in time. It has no time limit, so it runs on a thread."""
-        options = self.library.solver_options_create(METHODS[self.method])
+        library, planar = self.library, self.dimension == 2
+        driver = library.fc2d_driver if planar else library.fc3d_driver
+        options = library.solver_options_create(PLANAR_NSGS if planar else METHODS[self.method])
+        if self.method in ONE_CONTACT_SOLVERS:
+            library.solver_options_update_internal(options, 0, ONE_CONTACT_SOLVERS[self.method])
         options.contents.reals[TOL], options.contents.integers[MAX_ITER] = tolerance, iterations
         if self.method == "admm":
             options.contents.integers[ADMM_RHO_STRATEGY] = SCALED_RESIDUAL_BALANCING
 
         def drive() -> None:
             start = time.thread_time()
-            code = self.library.fc3d_driver(self.problem, self.impulses, self.velocities, options)
+            code = driver(self.problem, self.impulses, self.velocities, options)
             self.seconds += time.thread_time() - start
             self.iterations += options.contents.integers[ITER_DONE]
             self.succeeded = code == 0
@@ -108,10 +141,11 @@ class Session:
 
 
 def refusal(problem: dict[str, Any]) -> str | None:
-    if any(cone["type"] != "friction" or cone.get("dim", 3) != 3 for cone in problem["cones"]):
-        return "Siconos' fc3d solvers take only friction cones in space"
+    kinds = {(cone["type"], cone.get("dim", 3)) for cone in problem["cones"]}
+    if len(kinds) > 1 or any(kind != "friction" for kind, _ in kinds):
+        return "Siconos' friction solvers take only friction cones of one dimension"
     if problem["cones"] and (problem.get("law") != "coulomb" or problem.get("facets")):
-        return "Siconos' fc3d solvers take only Coulomb's law on round cones"
+        return "Siconos' friction solvers take only Coulomb's law on round cones"
     return None
 
 
@@ -141,7 +175,7 @@ def main() -> None:
     while True:
         left = iterations - session.iterations
         in_time = session.advance(tolerance, left, seconds - session.seconds)
-        answer: dict[str, Any] = {"impulses": session.impulses[:]}
+        answer: dict[str, Any] = {"impulses": session.answer()}
         if not in_time:
             finish(args.answer, answer | {"status": "time-limit", "seconds": seconds})
         answer |= {"iterations": session.iterations, "seconds": session.seconds}
