@@ -158,7 +158,8 @@ impl Results {
                 None => laws.push((law, vec![rows])),
             }
         }
-        let section = |(law, cases)| Section::new(law, cases, &self.solvers, self.limits().seconds);
+        let cpu_limit = self.limits().seconds.map(|limit| limit * self.protocol.threads as f64);
+        let section = |(law, cases)| Section::new(law, cases, &self.solvers, cpu_limit);
         laws.into_iter().map(section).collect()
     }
 }

@@ -20,7 +20,7 @@ pub struct Section<'a> {
     /// The place of each of `solvers` among all solvers of the campaign.
     pub(crate) places: Vec<usize>,
     all_solvers: usize,
-    time_limit: f64,
+    failure_seconds: f64,
 }
 
 impl<'a> Section<'a> {
@@ -29,21 +29,22 @@ impl<'a> Section<'a> {
         law: Law,
         cases: Vec<&'a [Row]>,
         all: &'a [Arc<Entrant>],
-        time_limit: Option<f64>,
+        cpu_limit: Option<f64>,
     ) -> Self {
         let applies = |&place: &usize| {
             cases.iter().any(|rows| rows[place].measurement.status != Verdict::NotApplicable)
         };
         let (places, others): (Vec<usize>, Vec<usize>) = (0..all.len()).partition(applies);
-        let longest = || {
-            let rows = cases.iter().copied().flatten();
-            rows.filter_map(Row::ranked_seconds).fold(0.0, f64::max)
-        };
+        // A success may overrun the limit a little, and must still cost less than a failure.
+        let rows = cases.iter().copied().flatten();
+        let counted = rows.filter(|row| cpu_limit.is_none() || row.measurement.converged());
+        let times = counted.filter_map(Row::ranked_seconds);
+        let failure_seconds = times.fold(cpu_limit.unwrap_or(0.0), f64::max);
         Self {
             law,
             solvers: places.iter().map(|&place| &*all[place]).collect(),
             declined: others.into_iter().map(|place| &cases[0][place]).collect(),
-            time_limit: time_limit.unwrap_or_else(longest),
+            failure_seconds,
             cases,
             places,
             all_solvers: all.len(),
@@ -74,9 +75,14 @@ impl<'a> Section<'a> {
     }
 
     /// The time that each solver took to bring each problem to this residual. A solver that
-    /// declined a problem has failed on it, and a failure costs the time limit.
+    /// declined a problem has failed on it, and a failure costs the time limit on every thread.
     pub fn costs(&self, residual: f64) -> Costs {
-        let seconds = |at| self.rows(at, residual).map(|row| row.seconds_to(residual)).collect();
-        Costs::new((0..self.cases.len()).map(seconds).collect(), self.time_limit)
+        let in_time = |seconds: &f64| *seconds <= self.failure_seconds;
+        let cost = |row: &Row| {
+            let seconds = row.seconds_to(residual);
+            if row.measurement.converged() { seconds } else { seconds.filter(in_time) }
+        };
+        let problems = (0..self.cases.len()).map(|at| self.rows(at, residual).map(cost).collect());
+        Costs::new(problems.collect(), self.failure_seconds)
     }
 }

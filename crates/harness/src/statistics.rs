@@ -84,6 +84,8 @@ impl Costs {
 pub struct PowerLaw {
     /// The slope on logarithmic axes.
     pub exponent: f64,
+    /// The standard error of the slope.
+    pub error: f64,
     /// y at x = 1.
     pub factor: f64,
 }
@@ -100,8 +102,11 @@ impl PowerLaw {
         }
         let [x_mean, y_mean] = [&x, &y].map(|logs| logs.iter().sum::<f64>() / logs.len() as f64);
         let covariance: f64 = x.iter().zip(&y).map(|(x, y)| (x - x_mean) * (y - y_mean)).sum();
-        let exponent = covariance / x.iter().map(|x| (x - x_mean).powi(2)).sum::<f64>();
-        Some(Self { exponent, factor: (y_mean - exponent * x_mean).exp() })
+        let spread: f64 = x.iter().map(|x| (x - x_mean).powi(2)).sum();
+        let exponent = covariance / spread;
+        let misses = x.iter().zip(&y).map(|(x, y)| (y - y_mean - exponent * (x - x_mean)).powi(2));
+        let error = (misses.sum::<f64>() / (x.len() - 2) as f64 / spread).sqrt();
+        Some(Self { exponent, error, factor: (y_mean - exponent * x_mean).exp() })
     }
 
     /// y at this x.

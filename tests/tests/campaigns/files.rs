@@ -41,7 +41,8 @@ fn the_built_in_set_needs_no_files() {
 #[test]
 fn an_unreadable_file_is_a_row_in_a_folder_and_an_error_by_name() {
     let folder = with_set(1, &[]);
-    fs::write(folder.path("set/bad.json"), r#"{"format": "ccp", "version": 1, "cones": ["#).unwrap();
+    fs::write(folder.path("set/bad.json"), r#"{"format": "ccp", "version": 1, "cones": ["#)
+        .unwrap();
     fs::write(folder.path("set/README.md"), "# Problems").unwrap();
     folder.refuses("compare set/bad.json set/p0.json", "bad.json");
     folder.refuses("compare absent", "absent");
@@ -49,7 +50,9 @@ fn an_unreadable_file_is_a_row_in_a_folder_and_an_error_by_name() {
     folder.refuses("compare set --solver pgz", "did you mean pg");
     // The second run must not take the first one's output for problems.
     for _ in 0..2 {
-        assert!(folder.run("compare set --solver pgs --out set/o", 0).stdout.contains("unreadable"));
+        assert!(
+            folder.run("compare set --solver pgs --out set/o", 0).stdout.contains("unreadable")
+        );
         let rows = read(&folder, "set/o");
         assert_eq!(column(&rows, "problem"), ["bad.json", "p0.json"]);
         assert_row(&rows[0], "not-applicable", "unreadable file: ");
@@ -72,7 +75,10 @@ fn grids_laws_and_tolerances_multiply() {
     assert_eq!(column(&rows, "status"), ["converged"; 36]);
     assert_eq!(column(&rows[..3], "solver"), ["pgs:omega=0.2", "pgs:omega=0.4", "pgs:omega=0.6"]);
     let every = |name, stride| column(&rows, name).into_iter().step_by(stride).collect::<Vec<_>>();
-    assert_eq!(every("problem", 12), ["p1.json", "column:height=1,steps=1", "column:height=2,steps=1"]);
+    assert_eq!(
+        every("problem", 12),
+        ["p1.json", "column:height=1,steps=1", "column:height=2,steps=1"]
+    );
     assert_eq!(every("facets", 6), ["", "4"].repeat(3));
     assert_eq!(every("tolerance", 3), ["0.01", "1e-6"].repeat(6));
 
@@ -93,9 +99,13 @@ fn a_faulty_campaign_is_refused_before_any_work() {
         ("solvers = [{ name = 'pgs', set = { omgea = 1 } }]", "did you mean omega"),
         ("solvers = [{ name = 'pgs', set.omega = { from = 1, to = 0.5 } }]", "omega: the range"),
         ("solvers = ['exec:no-such-program']", "no program"),
-        ("scenes = [{ name = 'column' }, { name = 'column', set.hieght = 2 }]", "did you mean height"),
+        (
+            "scenes = [{ name = 'column' }, { name = 'column', set.hieght = 2 }]",
+            "did you mean height",
+        ),
         ("scenes = [{ name = 'colum' }]", "did you mean column"),
         ("laws = ['colomb']", "use convex or coulomb"),
+        ("repeats =\u{a0}2", "no-break space"),
         ("repeats = 0", "repeats is 0"),
         ("tolerances = [nan]", "tolerance is NaN"),
         ("version = 2\nnovelty = 1", "version is 2"),

@@ -12,7 +12,10 @@ fn assert_fault(fault: &str, flags: &str, status: &str, reason: &str) -> String 
     let rows = read(&folder, "out/compare");
     assert_row(&rows[0], status, reason);
     assert_row(&rows[1], "converged", "");
-    assert!(text(&folder, "out/compare/tables/convex-summary.csv").contains("fault={},0.0".replace("{}", fault).as_str()));
+    assert!(
+        text(&folder, "out/compare/tables/convex-summary.csv")
+            .contains(&format!("fault={fault},0.0"))
+    );
     text(&folder, "out/compare/plots/convex-convergence-p0.json.svg")
 }
 

@@ -27,7 +27,8 @@ fn names_are_escaped_in_every_output() {
         assert!(!page.contains("<img") && page.contains("=&lt;img src=x"));
         assert_eq!(page.contains("class=packed"), others > 0);
         assert_eq!(page.matches("</script>").count(), 2);
-        let plot = text(&folder, "o/plots/convex-convergence-img-src-x-onerror-a-input-x-_-json.svg");
+        let plot =
+            text(&folder, "o/plots/convex-convergence-img-src-x-onerror-a-input-x-_-json.svg");
         assert!(!plot.contains("<img") && plot.contains("&lt;img src=z"));
         let table = |extension| text(&folder, &format!("o/tables/convex-times.{extension}"));
         assert!(table("csv").starts_with("problem,rows,'@<"));
@@ -41,7 +42,10 @@ fn like_names_stay_apart_and_stale_plots_go() {
     let folder = with_set(1, &[("p0.json", SLIDING), ("é.json", SLIDING), ("è.json", SLIDING)]);
     let plots = || fs::read_dir(folder.path("o/plots")).unwrap().count();
     folder.run("compare set p0.json é.json è.json set/p0.json --solver pgs --out o", 0);
-    assert_eq!(column(&read(&folder, "o"), "problem"), ["set/p0.json", "p0.json", "é.json", "è.json"]);
+    assert_eq!(
+        column(&read(&folder, "o"), "problem"),
+        ["set/p0.json", "p0.json", "é.json", "è.json"]
+    );
     let before = plots();
     fs::write(folder.path("o/plots/mine.svg"), "").unwrap();
     folder.run("compare p0.json --solver pgs --out o", 0);

@@ -66,7 +66,8 @@ fn crashes_and_garbage_cost_one_row() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_hang_is_killed_with_all_that_it_started() {
-    let start = "trap '' TERM; setsid sleep 100 & echo $! $$ >> pids; sleep 100 & echo $! >> pids\n";
+    let start =
+        "trap '' TERM; setsid sleep 100 & echo $! $$ >> pids; sleep 100 & echo $! >> pids\n";
     let (row, folder) = row_of(&format!("{start}yes"), &["--time-limit", "1"]);
     assert_row(&row, "time-limit", "killed");
     assert_eq!(text(&folder, "pids").split_whitespace().count(), 3);
@@ -119,5 +120,8 @@ fn the_python_example_solves_both_laws() {
 #[ignore = "needs python3 and libsiconos-numerics-dev"]
 fn the_siconos_adaptor_solves_coulombs_law() {
     let rows = adaptor_rows("siconos.py", "set.method = ['nsgs', 'nsn-ac', 'prox', 'admm']");
-    assert_eq!(crate::rows::column(&rows, "status"), [["not-applicable"; 4], ["converged"; 4]].concat());
+    assert_eq!(
+        crate::rows::column(&rows, "status"),
+        [["not-applicable"; 4], ["converged"; 4]].concat()
+    );
 }

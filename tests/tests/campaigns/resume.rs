@@ -49,7 +49,8 @@ fn a_killed_campaign_resumes_to_the_rows_of_a_whole_one() {
     assert_eq!(calls(&folder), 4);
 
     // A kill may also cut a line short.
-    fs::write(folder.path("cut/rows.jsonl"), text(&folder, "cut/rows.jsonl") + "{\"row\":[").unwrap();
+    fs::write(folder.path("cut/rows.jsonl"), text(&folder, "cut/rows.jsonl") + "{\"row\":[")
+        .unwrap();
     assert!(folder.run("report cut", 0).stderr.contains("19 of 30 rows are missing"));
     assert!(folder.run("compare c.toml --out cut", 0).stderr.contains("11 of 30 rows are saved"));
     assert_eq!(calls(&folder), 7);
@@ -100,7 +101,8 @@ fn three_shards_merge_to_the_rows_of_a_whole_campaign() {
     assert_eq!(read(&folder, "one"), read(&folder, "part1"));
     assert_eq!(calls(&folder), 0);
 
-    let moved = text(&folder, "part2/rows-2-of-3.jsonl").replace(r#""host":""#, r#""host":"other-"#);
+    let moved =
+        text(&folder, "part2/rows-2-of-3.jsonl").replace(r#""host":""#, r#""host":"other-"#);
     fs::write(folder.path("part2/rows-2-of-3.jsonl"), moved).unwrap();
     assert!(folder.run("report part1 part2 part3", 0).stderr.contains("different machines"));
 

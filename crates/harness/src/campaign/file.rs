@@ -114,14 +114,18 @@ pub(super) fn recognise(path: &Path) -> bool {
 }
 
 pub(super) fn explain(error: &toml::de::Error) -> CampaignError {
-    CampaignError::new(suggest(error.message().trim()))
+    CampaignError::new(suggest(error.message().trim()).replace("expected f64", "expected a number"))
 }
 
 /// The campaign in `text`, with `defaults` for what it leaves out.
 pub(super) fn parse(text: &str, defaults: Campaign) -> Result<Campaign> {
     let located = |error: toml::de::Error| {
         let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-        CampaignError::new(format!("line {}: {}", before.split('\n').count(), explain(&error)))
+        let number = before.split('\n').count();
+        let line = text.lines().nth(number - 1).unwrap_or_default();
+        let pasted = line.contains(['\u{a0}', '“', '”', '‘', '’']);
+        let hint = if pasted { "; the line has a no-break space or a curly quote" } else { "" };
+        CampaignError::new(format!("line {number}: {}{hint}", explain(&error)))
     };
     // The version comes first, because a newer one explains any unknown key.
     let version = text.parse::<Table>().map_err(located)?.remove("version");

@@ -190,6 +190,8 @@ impl Campaign {
             (1.0..f64::INFINITY).contains(&memory),
             "the memory limit is {memory} MB; use 1 or more"
         );
+        let limited = seconds.is_some() || self.limits.iterations.is_some();
+        ensure!(limited || !self.tolerances.contains(&0.0), "a tolerance of 0 needs a limit");
         ensure!(self.repeats > 0, "repeats is 0; use 1 or more");
         ensure!(self.threads > 0, "threads is 0; use 1 or more");
         self.laws_for(&[], Law::CONVEX).map(drop)

@@ -3,11 +3,12 @@
 use std::sync::Once;
 
 use plotters::coord::Shift;
-use plotters::element::{DashedPathElement, Drawable, PointCollection};
+use plotters::element::{Drawable, PointCollection};
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use super::Style;
+use super::style::DASHES;
 
 pub(super) type Point = [f64; 2];
 
@@ -41,8 +42,22 @@ pub(super) fn render(size: Point, draw: impl FnOnce(&Canvas<'_>)) -> String {
         draw(&canvas);
     }
     let in_units = format!(r#"width="{columns}" height="{rows}""#);
-    let in_pixels = format!(r#"width="{width}" height="{height}" stroke-linejoin="round""#);
-    svg.replacen(&in_units, &in_pixels, 1).replace(r#" opacity="1""#, "")
+    let font = format!(r#" font-family="{FAMILY}""#);
+    let in_pixels = format!(r#"width="{width}" height="{height}" stroke-linejoin="round"{font}"#);
+    svg = svg.replace(&font, "").replacen(&in_units, &in_pixels, 1);
+    for (code, dash) in DASHES.iter().enumerate() {
+        let pattern = dash.map(|(dash, gap)| units([dash, gap]));
+        let pattern = pattern.map(|(dash, gap)| format!(r#" stroke-dasharray="{dash} {gap}""#));
+        svg =
+            svg.replace(&format!(r#" opacity="{}""#, opacity(code)), &pattern.unwrap_or_default());
+    }
+    svg
+}
+
+/// Plotters would draw each dash as an element of its own, which doubles a file. So a line carries
+/// its place in [`DASHES`] as its opacity, and [`render`] turns that into SVG's own dashes.
+fn opacity(code: usize) -> f64 {
+    1.0 / (1 << code) as f64
 }
 
 fn font(height: f64) -> FontDesc<'static> {
@@ -100,9 +115,9 @@ impl<'a> Canvas<'a> {
     }
 
     pub(super) fn styled_line(&self, points: &[Point], style: Style, width: f64) {
-        let Some((dash, gap)) = style.dash else { return self.line(points, style.colour, width) };
-        let (dash, gap) = units([dash, gap]);
-        self.draw(&DashedPathElement::new(path(points), dash, gap, pen(style.colour, width)));
+        let code = DASHES.iter().position(|&dash| dash == style.dash).unwrap_or(0);
+        let pen = ShapeStyle { color: style.colour.mix(opacity(code)), ..pen(style.colour, width) };
+        self.draw(&PathElement::new(path(points), pen));
     }
 
     pub(super) fn outline(&self, corners: &[Point], colour: RGBColor, width: f64) {

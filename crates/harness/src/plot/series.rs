@@ -108,7 +108,9 @@ impl Series {
             canvas.styled_line(&pixels, style, LINE_WIDTH);
         }
         let visible = shares.iter().copied().filter(inside);
-        let end = pieces.last().and_then(|piece| piece.last().copied()).or(visible.clone().next());
+        // A curve that misses the frame altogether still shows, on the edge nearest its end.
+        let nearest = shares.last().map(|point| point.map(|share| share.clamp(0.0, 1.0)));
+        let end = pieces.last().and_then(|piece| piece.last().copied()).or(nearest);
         let crosses: Vec<Point> = match self.kind {
             _ if !self.has_diverged() => Vec::new(),
             Kind::Markers => visible.clone().filter(|point| point[1] == 1.0).collect(),

@@ -16,7 +16,7 @@ const PALETTE: [RGBColor; 8] = [
 ];
 
 /// The lengths of a dash and of a gap, in pixels.
-const DASHES: [Option<(f64, f64)>; 3] = [None, Some((9.0, 5.0)), Some((3.0, 4.0))];
+pub(super) const DASHES: [Option<(f64, f64)>; 3] = [None, Some((9.0, 5.0)), Some((3.0, 4.0))];
 
 /// Markers are regular polygons: corners, the first corner's angle in degrees, and the radius that
 /// gives them all about the same area.
@@ -43,6 +43,10 @@ pub struct Style {
 }
 
 impl Style {
+    /// For a line that must show over markers of any colour.
+    pub(crate) const BLACK: Self =
+        Self { colour: RGBColor(0, 0, 0), dash: None, marker: MARKERS[0], hollow: false };
+
     /// The style at this place in the cycle. The first eight differ in colour; later ones repeat
     /// the colours with dashes and hollow markers.
     pub fn nth(index: usize) -> Self {

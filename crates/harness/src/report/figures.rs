@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use signorini_problem::Status;
 
 use super::View;
-use crate::plot::{Axis, Field, Figure, Panel, Series};
+use crate::plot::{Axis, Field, Figure, Panel, Series, Style};
 use crate::statistics::{SHIFT_SECONDS, range};
-use crate::{Row, TracePoint, Verdict};
+use crate::{Entrant, Row, TracePoint, Verdict};
 
 /// Above this residual, a curve has left its plot.
 const HIGHEST_RESIDUAL: f64 = 1e3;
@@ -15,6 +15,9 @@ const HIGHEST_RESIDUAL: f64 = 1e3;
 const LOWEST_SHARE: f64 = 1e-3;
 /// A staircase is drawn with no more corners than about this, which no eye can tell from all.
 const MOST_CORNERS: usize = 150;
+/// The profiles of so few problems would hide each other, so they are drawn this far apart.
+const FEW_PROBLEMS: usize = 6;
+const DODGE: f64 = 0.007;
 /// Markers closer than this, in decades along both axes, are drawn once.
 const MARKER_DECADES: f64 = 0.15;
 
@@ -38,10 +41,13 @@ pub(super) fn profiles(view: &View<'_>) -> Figure {
             let corners = costs.profile(solver);
             let last = corners[corners.len() - 1];
             let some = corners.iter().copied().step_by(corners.len().div_ceil(MOST_CORNERS));
-            Series::steps(label, some.chain([last, (end, last.1)]))
+            let few = costs.problems() <= FEW_PROBLEMS;
+            let place = (solver as f64 + 0.5) / solvers.len() as f64 - 0.5;
+            let lift = if few { place * (DODGE * solvers.len() as f64).min(0.08) } else { 0.0 };
+            Series::steps(label, some.chain([last, (end, last.1)]).map(|(x, y)| (x, y + lift)))
         };
         let x = Axis::log("factor on the best time, τ").from(1.0).to(end);
-        Panel::new(x, Axis::linear("share solved within τ").from(-0.03).to(1.03))
+        Panel::new(x, Axis::linear("share solved within τ").from(-0.05).to(1.05))
             .title(format!("residual {level:e}"))
             .extend(each_solver(view, staircase))
     });
@@ -86,7 +92,8 @@ pub(super) fn growth(view: &View<'_>) -> Option<Figure> {
     let (rows, times) = (range(&rows)?, range(&times)?);
     let axis = |label, [least, most]: [f64; 2]| Axis::log(label).from(least / 1.5).to(1.5 * most);
 
-    let panel = |(solver, label): (usize, String)| {
+    let panel = |(solver, entrant): (usize, &&Entrant)| {
+        let time = if entrant.self_timed { "self-reported (s)" } else { "CPU time (s)" };
         let (style, fit) = (view.style(solver), view.growth(solver));
         let markers = |solved: bool| {
             let mut seen = HashSet::new();
@@ -97,13 +104,14 @@ pub(super) fn growth(view: &View<'_>) -> Option<Figure> {
         };
         let solved: Vec<f64> = view.sized_times(solver).filter_map(|(x, y)| y.map(|_| x)).collect();
         let line = fit.zip(range(&solved)).map(|(fit, ends)| ends.map(|rows| (rows, fit.at(rows))));
-        let exponent = fit.map(|fit| format!(": {:.2}", fit.exponent)).unwrap_or_default();
-        Panel::new(axis("rows", rows), axis("CPU time (s)", times))
-            .title(label + &exponent)
-            .extend(line.map(|line| Series::line("", line).style(style)))
+        let exponent =
+            fit.map(|fit| format!(": {:.1} ± {:.1}", fit.exponent, fit.error)).unwrap_or_default();
+        Panel::new(axis("rows", rows), axis(time, times))
+            .title(format!("{}{exponent}", entrant.label))
             .extend([markers(true), markers(false)])
+            .extend(line.map(|line| Series::line("", line).style(Style::BLACK)))
     };
-    let figure = Figure::new(view.labels().into_iter().enumerate().map(panel));
+    let figure = Figure::new(view.section.solvers().iter().enumerate().map(panel));
     let what = "Time against size, with the fitted exponent; + is a failure";
     Some(titled(figure.columns(4).panel_size(200, 140), view, what))
 }
@@ -118,7 +126,7 @@ pub(super) fn heat_map(view: &View<'_>) -> Figure {
     let (width, height) = (side(labels.len(), 30), side(costs.problems(), 20));
     let problems = Axis::categories("", view.section.problems().map(|problem| &problem.name));
     let figure = Figure::new([Panel::new(Axis::categories("", labels), problems).field(field)]);
-    titled(figure.panel_size(width, height), view, "Grey is a failure")
+    titled(figure.panel_size(width, height), view, "Speed; grey is a failure")
 }
 
 pub(super) fn has_diverged(row: &Row) -> bool {

@@ -11,6 +11,8 @@ use crate::{Limits, Results, Section};
 const DRAWN_CASES: usize = 12;
 /// A section with more problems than this starts with its long parts folded.
 const UNFOLDED_PROBLEMS: usize = 60;
+/// A machine that gives its solvers less than this share of a core is busy with other work.
+const BUSY_SHARE: f64 = 0.8;
 const MOST_FAULTS: usize = 500;
 
 /// The figures of a section, as SVG.
@@ -84,20 +86,20 @@ impl Page {
             summary.html(None)
         );
         self.sections += 1;
-        for row in &view.section.declined {
-            let reason = html(row.measurement.reason.as_deref().unwrap_or_default());
-            let label = html(&row.solver.label);
-            *text += &format!("<p class=aside><b>{label}</b> does not apply: {reason}.</p>\n");
+        for note in summary.notes() {
+            *text += &format!("<p class=aside>{}</p>\n", html(note));
         }
         *text += "<h3>Performance profiles</h3>\n<p>The share of the problems that a solver solves \
                   within τ times the best solver's time. The left edge shows how often it is the \
-                  fastest, the right edge how often it succeeds.</p>\n";
+                  fastest, the right edge how often it succeeds. With few problems, the curves \
+                  are drawn a little apart.</p>\n";
         *text += &figure(&drawings.profiles);
         *text += "<h3>Work against precision</h3>\n";
         *text += &figure(&drawings.precision);
         if let Some(growth) = &drawings.growth {
-            *text += "<h3>Time against size</h3>\n<p>The exponent is fitted to the solved problems; \
-                      failures stand at the time limit. Problems of different kinds blur it.</p>\n";
+            *text += "<h3>Time against size</h3>\n<p>The exponent, with its standard error, is \
+                      fitted to the solved problems; failures stand at the time limit. It means \
+                      little unless the problems are of one kind.</p>\n";
             *text += &figure(growth);
         }
         let open = if costs.problems() <= UNFOLDED_PROBLEMS { " open" } else { "" };
@@ -175,11 +177,19 @@ fn conditions(results: &Results) -> String {
         1 => "; times to looser residuals are read off the same solve",
         _ => ", each with a solve of its own",
     };
-    let timing = format!(
+    let mut timing = format!(
         "median of {}, on {}",
         counted(protocol.repeats as usize, "run"),
         counted(protocol.threads, "thread")
     );
+    let inside = || results.rows().iter().filter(|row| !row.solver.is_outside());
+    let cpu: f64 = inside().map(|row| row.measurement.cpu.solver()).sum();
+    let wall: f64 = inside().map(|row| row.measurement.wall.solver()).sum();
+    if wall > 1.0 && cpu < BUSY_SHARE * wall {
+        let share = 100.0 * cpu / wall;
+        timing +=
+            &format!("; the solvers got only {share:.0}% of a core, so time limits struck early");
+    }
     let facts = [
         ("Tolerance", tolerances.join(", ") + looser),
         ("Limits", if limits.is_empty() { "none".into() } else { limits.join(", ") }),

@@ -54,17 +54,28 @@ pub struct Table {
     pub(super) title: String,
     pub(super) header: Vec<Cell>,
     pub(super) rows: Vec<Vec<Cell>>,
+    pub(super) notes: Vec<String>,
 }
 
 impl Table {
     pub(super) fn new(title: String, header: impl IntoIterator<Item = impl ToString>) -> Self {
         let title = Cell::text(title).shown().into();
-        Self { title, header: header.into_iter().map(Cell::text).collect(), rows: Vec::new() }
+        Self {
+            title,
+            header: header.into_iter().map(Cell::text).collect(),
+            rows: Vec::new(),
+            notes: Vec::new(),
+        }
     }
 
     /// What the table shows.
     pub fn title(&self) -> &str {
         &self.title
+    }
+
+    /// Remarks that go below the table.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
     }
 
     /// The header and the rows as plain text, free of control characters.

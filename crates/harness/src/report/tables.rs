@@ -26,7 +26,7 @@ pub(super) fn summary(view: &View<'_>) -> Table {
         view.levels.iter().map(move |(level, _)| format!("{what} {level:e} ({unit})"))
     };
     let header = ["solver".into()].into_iter().chain(each("solved", "%")).chain(each("mean", "ms"));
-    let last = [format!("fastest {level:e}"), "size exponent".into()];
+    let last = [format!("fastest {level:e}"), "size exponent".into(), "its error".into()];
     let title = format!(
         "Law: {}. Share of {} solved, and shifted geometric mean of the time.",
         view.section.law(),
@@ -43,10 +43,12 @@ pub(super) fn summary(view: &View<'_>) -> Table {
             row.push(milliseconds(Some(costs.shifted_geometric_mean(solver, SHIFT_SECONDS))));
         }
         row.push(Cell::count(Some(costs.wins(solver))));
-        row.push(Cell::count(view.growth(solver).map(|fit| format!("{:.2}", fit.exponent))));
+        let fit = view.growth(solver);
+        let numbers = [fit.map(|fit| fit.exponent), fit.map(|fit| fit.error)];
+        row.extend(numbers.map(|number| Cell::count(number.map(|number| format!("{number:.2}")))));
         table.rows.push(row);
     }
-    table
+    Table { notes: declined(view), ..table }
 }
 
 /// For each solver, its time on a problem or how it failed.
@@ -182,12 +184,16 @@ fn ranking(view: &View<'_>) -> Table {
             .rows
             .push(start.into_iter().chain(times.iter().map(|row| row[solver].clone())).collect());
     }
-    for declined in &view.section.declined {
-        let mut row = vec![Cell::text(&declined.solver.label), Cell::text("n/a")];
-        row.resize(table.header.len(), Cell::text(""));
-        table.rows.push(row);
-    }
-    table
+    Table { notes: declined(view), ..table }
+}
+
+/// Why each solver that applies to none of a law's problems does not.
+fn declined(view: &View<'_>) -> Vec<String> {
+    let note = |row: &&Row| {
+        let reason = row.measurement.reason.as_deref().unwrap_or_default();
+        Cell::text(format!("{} does not apply ({reason})", row.solver.label)).shown().into()
+    };
+    view.section.declined.iter().map(note).collect()
 }
 
 impl Table {

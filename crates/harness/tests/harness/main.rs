@@ -1,5 +1,5 @@
 //! Tests of the harness, a module per feature.
 
-mod plot;
 mod campaign;
+mod plot;
 mod statistics;

@@ -45,6 +45,8 @@ fn a_fit_finds_the_exponent() {
     // In logarithms to base 2 the points are (0, 0), (1, 3), (2, 3): slope 3/2, intercept 1/2.
     let fit = PowerLaw::fit([(1.0, 1.0), (2.0, 8.0), (4.0, 8.0), (0.0, 1.0)]).unwrap();
     assert!((fit.exponent - 1.5).abs() < 1e-12 && (fit.at(2.0) - 4.0).abs() < 1e-12);
+    // The misses are −1/2, 1 and −1/2, on one degree of freedom, and x has the spread 2.
+    assert!((fit.error - 0.75f64.sqrt()).abs() < 1e-12);
     assert_eq!(PowerLaw::fit([(10.0, 1.0), (11.0, 2.0), (12.0, 4.0)]), None);
     assert_eq!(PowerLaw::fit([(1.0, 1.0), (10.0, 2.0)]), None);
 }

@@ -30,7 +30,12 @@ pub(super) fn present(results: &Results, out: &Path) -> Result<Outcome, Error> {
     report::write(results, out)?;
     drop(spinner);
     for table in report::overview(results) {
-        output::print(format_args!("{}\n{}\n", table.title(), output::table(&table.cells())))?;
+        let notes: String = table.notes().iter().map(|note| format!("{note}\n")).collect();
+        output::print(format_args!(
+            "{}\n{}\n{notes}",
+            table.title(),
+            output::table(&table.cells())
+        ))?;
     }
     for warning in results.warnings() {
         output::note(format_args!("warning: {}", warning.replace(char::is_control, " ")));
