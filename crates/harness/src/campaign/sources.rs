@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::fs;
+use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 
 use super::{Campaign, Recipe};
@@ -115,12 +116,25 @@ impl Search {
     }
 }
 
-/// Whether a file is plainly no problem: hidden, a document, a campaign or a campaign's output.
+/// Whether a file is plainly no problem: hidden, a document, a campaign, a campaign's output, a
+/// scene or a solution.
 fn passed_over(path: &Path, in_output: bool) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     [".", "readme", "license"].iter().any(|start| name.starts_with(start))
         || [".md", ".toml"].iter().any(|end| name.ends_with(end))
         || in_output && Store::is_own(&name)
+        || has_other_format(path)
+}
+
+/// Whether a file opens by naming one of the project's other JSON formats, all called `ccp-…`.
+fn has_other_format(path: &Path) -> bool {
+    let mut start = Vec::new();
+    let read = |file: fs::File| file.take(128).read_to_end(&mut start);
+    if !path.is_file() || fs::File::open(path).and_then(read).is_err() {
+        return false;
+    }
+    start.retain(u8::is_ascii_graphic);
+    start.starts_with(br#"{"format":"ccp-"#)
 }
 
 fn slashed(path: &Path) -> String {
