@@ -126,7 +126,7 @@ fn passed_over(path: &Path, in_output: bool) -> bool {
         || has_other_format(path)
 }
 
-/// Whether a file opens by naming one of the project's other JSON formats, all called `ccp-…`.
+/// Whether a file opens by naming one of the project's other JSON formats.
 fn has_other_format(path: &Path) -> bool {
     let mut start = Vec::new();
     let read = |file: fs::File| file.take(128).read_to_end(&mut start);
@@ -134,7 +134,8 @@ fn has_other_format(path: &Path) -> bool {
         return false;
     }
     start.retain(u8::is_ascii_graphic);
-    start.starts_with(br#"{"format":"ccp-"#)
+    let name = start.strip_prefix(br#"{"format":""#).unwrap_or_default();
+    name.starts_with(b"ccp-") || name.starts_with(b"signorini-")
 }
 
 fn slashed(path: &Path) -> String {
