@@ -1,0 +1,34 @@
+//! The figures of Anitescu and Tasora (2010).
+
+mod growth;
+mod interior_point;
+mod omega;
+mod phases;
+mod pouring;
+mod precision;
+mod segregation;
+mod shaker;
+mod silo;
+
+use std::process::ExitCode;
+
+use signorini_experiments::Paper;
+
+fn main() -> ExitCode {
+    Paper {
+        name: "anitescu-tasora-2010",
+        citation: "M. Anitescu and A. Tasora, *An iterative approach for cone complementarity \
+                   problems for nonsmooth dynamics* (2010)",
+        experiments: &[
+            segregation::EXPERIMENT,
+            omega::EXPERIMENT,
+            phases::EXPERIMENT,
+            precision::EXPERIMENT,
+            pouring::EXPERIMENT,
+            growth::EXPERIMENT,
+            silo::EXPERIMENT,
+            interior_point::EXPERIMENT,
+        ],
+    }
+    .main()
+}
