@@ -7,6 +7,7 @@ use nalgebra::{Matrix3, Matrix6, Matrix6x3, Vector3};
 use signorini_problem::{Cone, FIXED, Factored, Form, Problem, Rigid, RigidContact};
 
 use crate::block::Block;
+use crate::prefetch::prefetch;
 
 /// How far data may be from the shape that a layout assumes, relative to their size. It is a few
 /// dozen roundings, so the layout solves the problem that was given.
@@ -119,6 +120,15 @@ impl<'p> Bodies<'p> {
                 })
         };
         (blocks.iter().enumerate().map(is_central).collect(), constants)
+    }
+
+    /// Announces that block `index` will soon be read.
+    #[inline]
+    pub(crate) fn prefetch(&self, index: usize) {
+        prefetch(&self.pairs[index]);
+        if let Source::Rigid(rigid) = self.source {
+            rigid.contacts().get(index).into_iter().for_each(prefetch);
+        }
     }
 
     /// The normal and tangents of a contact between spheres.

@@ -14,6 +14,7 @@ mod lemke;
 mod nsgs;
 mod pgj;
 mod pgs;
+mod prefetch;
 mod prox_newton;
 mod requirements;
 mod shift;

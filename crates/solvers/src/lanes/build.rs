@@ -8,6 +8,7 @@ use super::schedule::{self, EMPTY, Schedule};
 use crate::block::Block;
 use crate::bodies::Bodies;
 use crate::first_order::StepRule;
+use crate::prefetch::prefetch;
 use crate::state::LINE;
 
 pub(super) struct Builder<'a> {
@@ -92,10 +93,15 @@ impl<'a> Builder<'a> {
         let own: Vec<_> = own.map(|&block| (block, pair(block))).collect();
         let (slots, spaced) = schedule::batches(&own, reach);
         let mut batches = Vec::with_capacity(slots.len());
-        for (index, slots) in slots.iter().enumerate() {
+        for (index, lanes) in slots.iter().enumerate() {
+            for &block in slots.get(index + 2).into_iter().flatten().filter(|&&slot| slot != EMPTY)
+            {
+                self.bodies.prefetch(block as usize);
+                prefetch(&self.blocks[block as usize]);
+            }
             batches.push(Batch::<Geometry, ROWS>::empty(index));
             let batch = &mut batches[index];
-            for (lane, &block) in slots.iter().enumerate().filter(|slot| *slot.1 != EMPTY) {
+            for (lane, &block) in lanes.iter().enumerate().filter(|slot| *slot.1 != EMPTY) {
                 for (own, line) in batch.bodies.iter_mut().zip(pair(block)) {
                     own[lane] = line.unwrap_or(own[lane]);
                 }
@@ -106,6 +112,7 @@ impl<'a> Builder<'a> {
                 batch.step[lane] = fill(&mut batch.geometry, LINE * index + lane, block as usize);
             }
         }
+
         Group { batches, slots, spaced }
     }
 

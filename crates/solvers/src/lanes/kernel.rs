@@ -11,6 +11,7 @@ use signorini_problem::{Cone, Projector};
 use super::batch::{Batch, Jacobians, Line, Normals, get_lane, set_lane};
 use super::part::Group;
 use crate::first_order::Relaxation;
+use crate::prefetch::prefetch;
 use crate::state::LINE;
 
 /// How many batches ahead their data is asked for.
@@ -254,23 +255,6 @@ fn project_round<S: Simd>(normal: f64x8<S>, slip: f64x8<S>, mu: f64x8<S>) -> (f6
     let normal = normal.max(0.0).max(on_surface);
     let radius = mu * normal;
     (normal, radius / slip.max(f64::MIN_POSITIVE).max(radius))
-}
-
-/// Asks for `data` to be brought into cache. A batch takes too long for the processor to look past
-/// it, so without this every batch would wait for memory.
-#[inline(always)]
-#[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
-fn prefetch<T>(data: &T) {
-    #[cfg(target_arch = "x86_64")]
-    for offset in (0..size_of::<T>()).step_by(size_of::<Line>()) {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        let address = std::ptr::from_ref(data).cast::<i8>().wrapping_add(offset);
-        // SAFETY: every x86-64 processor has SSE, and a prefetch neither reads nor faults.
-        #[allow(unsafe_code)]
-        unsafe {
-            _mm_prefetch::<_MM_HINT_T0>(address)
-        };
-    }
 }
 
 #[inline(always)]

@@ -10,6 +10,7 @@ use super::batch::{Batch, Jacobians, Line, Normals, get_lane, set_lane};
 use super::kernel::{self, Action, Lines};
 use super::schedule::EMPTY;
 use crate::block::Block;
+use crate::prefetch::prefetch;
 use crate::state::LINE;
 
 /// Batches of one kind.
@@ -52,6 +53,12 @@ impl<Geometry, const ROWS: usize> Group<Geometry, ROWS> {
     ) {
         let impulses = impulses.as_chunks_mut::<ROWS>().0;
         for (index, lane, block) in Self::lanes(&self.slots) {
+            if let Some(ahead) =
+                self.slots.get(index + 4).and_then(|lanes| blocks.get(lanes[lane] as usize))
+            {
+                prefetch(&free[ahead.start]);
+                prefetch(&guess[ahead.start]);
+            }
             let Batch { geometry, free: own, .. } = &mut self.batches[index];
             set_lane(own, lane, turn(geometry, index, lane, blocks[block].take(free)));
             set_lane(
