@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-import pychrono as chrono  # type: ignore[import-not-found]
+import pychrono as chrono
 from lattice import ENVELOPE, MASS, MU, RADIUS, STEP, SWEEPS
 
 Vector = tuple[float, float, float]

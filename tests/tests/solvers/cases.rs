@@ -209,7 +209,7 @@ fn faulty_files_are_refused_by_name() {
     let faults = [
         ("-0.5", "[-1, 2, 0]", ["cone 0", "mu"]),
         ("0.5", "[-1, 2]", ["3 by 3", "2 by 2"]),
-        ("0.5", "[null, 0, 0]", ["d", "null"]),
+        ("0.5", "[null, 0, 0]", ["in d:", "null"]),
     ];
     for (mu, free, words) in faults {
         let cause = read_contact(mu, free).unwrap_err();

@@ -59,11 +59,12 @@ pub fn read_json<T: DeserializeOwned>(
 
 pub(crate) fn parse_json<T: DeserializeOwned>(text: &str, stamp: Stamp) -> Fallible<T> {
     // A clean file is read in one pass. Only the others pay for mending and diagnosis.
-    if let Ok(value) = parse_stamped(text, stamp) {
+    if let Ok(value) = parse_stamped(text, stamp, &mut None) {
         return Ok(value);
     }
     let text = mend_numbers(text)?;
-    let error = match parse_stamped(&text, stamp) {
+    let mut open_key = None;
+    let error = match parse_stamped(&text, stamp, &mut open_key) {
         Ok(value) => return Ok(value),
         Err(error) => error,
     };
@@ -85,7 +86,8 @@ pub(crate) fn parse_json<T: DeserializeOwned>(text: &str, stamp: Stamp) -> Falli
     let message = plain.iter().fold(error.to_string(), |message, (rust, words)| {
         message.replace(&format!("expected {rust}"), &format!("expected {words}"))
     });
-    Err(suggest(&message).into())
+    let place = open_key.map_or_else(String::new, |key| format!("in {key}: "));
+    Err((place + &suggest(&message)).into())
 }
 
 /// Adds the nearest right name to a message of serde's about an unknown field or variant. Any other
@@ -103,15 +105,20 @@ pub fn suggest(message: &str) -> String {
     complaints.into_iter().find_map(advise).unwrap_or_else(|| message.into())
 }
 
-fn parse_stamped<T: DeserializeOwned>(text: &str, stamp: Stamp) -> serde_json::Result<T> {
+/// After a failure, `open_key` is the top-level key in whose value it happened.
+fn parse_stamped<T: DeserializeOwned>(
+    text: &str,
+    stamp: Stamp,
+    open_key: &mut Option<String>,
+) -> serde_json::Result<T> {
     let mut json = serde_json::Deserializer::from_str(text);
-    let value = json.deserialize_map(TopLevel(stamp, PhantomData))?;
+    let value = json.deserialize_map(TopLevel(stamp, open_key, PhantomData))?;
     json.end().map(|()| value)
 }
 
-struct TopLevel<T>(Stamp, PhantomData<T>);
+struct TopLevel<'a, T>(Stamp, &'a mut Option<String>, PhantomData<T>);
 
-impl<'de, T: DeserializeOwned> Visitor<'de> for TopLevel<T> {
+impl<'de, T: DeserializeOwned> Visitor<'de> for TopLevel<'_, T> {
     type Value = T;
 
     fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -119,17 +126,22 @@ impl<'de, T: DeserializeOwned> Visitor<'de> for TopLevel<T> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, entries: A) -> Result<T, A::Error> {
-        T::deserialize(MapAccessDeserializer::new(Unstamped { stamp: self.0, entries }))
+        T::deserialize(MapAccessDeserializer::new(Unstamped {
+            stamp: self.0,
+            open_key: self.1,
+            entries,
+        }))
     }
 }
 
 /// The entries of an object less those of the stamp, which are checked in passing.
-struct Unstamped<A> {
+struct Unstamped<'a, A> {
     stamp: Stamp,
+    open_key: &'a mut Option<String>,
     entries: A,
 }
 
-impl<'de, A: MapAccess<'de>> MapAccess<'de> for Unstamped<A> {
+impl<'de, A: MapAccess<'de>> MapAccess<'de> for Unstamped<'_, A> {
     type Error = A::Error;
 
     fn next_key_seed<K: DeserializeSeed<'de>>(
@@ -138,7 +150,9 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for Unstamped<A> {
     ) -> Result<Option<K::Value>, A::Error> {
         while let Some(key) = self.entries.next_key::<String>()? {
             if !Stamp::KEYS.contains(&key.as_str()) {
-                return seed.deserialize(key.into_deserializer()).map(Some);
+                let field = seed.deserialize(key.as_str().into_deserializer())?;
+                *self.open_key = Some(key);
+                return Ok(Some(field));
             }
             self.stamp.check(&key, &self.entries.next_value()?).map_err(Error::custom)?;
         }
@@ -146,6 +160,8 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for Unstamped<A> {
     }
 
     fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, A::Error> {
-        self.entries.next_value_seed(seed)
+        let value = self.entries.next_value_seed(seed)?;
+        *self.open_key = None;
+        Ok(value)
     }
 }
