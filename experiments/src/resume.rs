@@ -108,3 +108,30 @@ impl Shelf {
 fn checkpoint(log: &Path, steps: u64) -> PathBuf {
     log.with_extension(format!("{steps}.json"))
 }
+
+#[cfg(test)]
+mod tests {
+    use signorini::{Law, Settings};
+
+    use super::*;
+    use crate::record::build_scene;
+
+    #[test]
+    fn the_last_checkpoint_comes_back_with_its_log_and_only_in_its_context() -> Result {
+        let results = tempfile::tempdir()?;
+        let shelf = Shelf::new(results.path(), "figure", true);
+        let mut simulation = Simulation::new(build_scene("bowling")?)?;
+        for log in [[1.0, 2.0], [f64::INFINITY, f64::NAN]] {
+            simulation.step(&*crate::solver("pgs")?, Law::CONVEX, Settings::fixed_iterations(9))?;
+            shelf.put_simulation("h = 0.1", "seed 1", &simulation, &log)?;
+        }
+
+        let get = |key, context| shelf.get_simulation::<[f64; 2]>(key, context);
+        let (resumed, log) = get("h = 0.1", "seed 1")?.ok_or("nothing was kept")?;
+        assert_eq!((resumed.steps(), resumed.bodies()), (2, simulation.bodies()));
+        assert!(log[0].is_infinite() && log[1].is_nan());
+        assert!(get("h = 0.1", "seed 2")?.is_none() && get("h = 0,1", "seed 1")?.is_none());
+        assert_eq!(fs::read_dir(results.path().join(".unfinished/figure"))?.count(), 2);
+        Ok(())
+    }
+}

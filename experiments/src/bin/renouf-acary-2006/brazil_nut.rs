@@ -116,43 +116,50 @@ fn draw(data: &Data, page: &mut Page) -> Result {
     methods::tabulate_costs(data, page)
 }
 
-/// For each method, the percentage of spheres below the nut, averaged over the last cycle.
-fn final_places(data: &Data) -> Result<(Vec<f64>, String)> {
-    let last = data.number("cycles")? - 1.0;
-    let rows = data.table::<Row>("path")?.into_iter().filter(|row| row.cycles > last);
-    let shares = curves(rows, |row| (row.method, 100.0 * row.share_of_spheres_below_nut));
-    let place = |(method, all): (Method, Vec<f64>)| {
-        let place = mean(all);
-        (place, format!("{} {place:.0}%", method.name()))
-    };
-    let (places, words): (_, Vec<String>) = shares.into_iter().map(place).unzip();
-    Ok((places, words.join(", ")))
+/// For each method, the percentage of spheres below the nut, averaged over each cycle.
+fn places(data: &Data) -> Result<Vec<(Method, Vec<f64>)>> {
+    let cycles = curves(data.table::<Row>("path")?, |row| {
+        ((row.method, row.cycles.ceil()), 100.0 * row.share_of_spheres_below_nut)
+    });
+    Ok(curves(cycles, |((method, _), shares)| (method, mean(shares))))
 }
 
 const CLAIMS: &[Claim] = &[
     Claim {
         claim: "The nut rises with every method",
         paper: "figure 2",
-        criterion: "over the last cycle, more than half of the spheres are below it",
+        criterion: "from the first cycle to the last it passes more than 10% of the spheres",
         check: |data| {
-            let (places, measured) = final_places(data)?;
-            Ok(Finding::new(smallest(places) > 50.0, measured))
+            let (mut gains, mut words) = (Vec::new(), Vec::new());
+            for (method, places) in places(data)? {
+                let (first, last, cycles) = (places[0], places[places.len() - 1], places.len());
+                gains.push(last - first);
+                words.push(format!(
+                    "{} {first:.0}% to {last:.0}% in {cycles} cycles",
+                    method.name()
+                ));
+            }
+            Ok(Finding::new(smallest(gains) > 10.0, words.join("; ")))
         },
     },
     Claim {
-        claim: "The methods agree on where the nut ends",
+        claim: "The methods agree on the nut's ascent",
         paper: "section 6: the mechanical behaviour is preserved",
-        criterion: "the shares of spheres below it are within 20 points",
+        criterion: "in every cycle the share of spheres below it is within 20 points of that with \
+                    the sphere formula",
         check: |data| {
-            let (places, _) = final_places(data)?;
-            let spread = largest(places.clone()) - smallest(places);
-            Ok(Finding::new(spread < 20.0, format!("within {spread:.0} points")))
+            let places = places(data)?;
+            let pairs = places.iter().flat_map(|(_, own)| own.iter().zip(&places[0].1));
+            let spread = largest(pairs.map(|(own, reference)| (own - reference).abs()));
+            Ok(Finding::new(spread < 20.0, format!("within {spread:.0} points")).because(
+                "the bed is chaotic, so runs drift apart; Lemke and the QP also solve another law",
+            ))
         },
     },
     Claim {
         claim: "On the Brazil nut, Newton is faster than Lemke and the QP",
         paper: "section 6: the best suited to the splitting",
-        criterion: "less CPU time than each",
+        criterion: "less CPU time per step than each",
         check: |data| outruns(data, Method::Newton, &[Method::Lemke, Method::Qp]),
     },
 ];

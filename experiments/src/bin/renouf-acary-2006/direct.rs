@@ -122,13 +122,14 @@ fn draw(data: &Data, page: &mut Page) -> Result {
             .extend(curves)
     };
     page.plot("direct", Figure::new([LOOSE, TIGHT].map(panel)));
-    page.caption(
+    page.caption(format!(
         "Problems from settling packings, solved from zero impulses; each point is the median of \
-         five. A failure counts as an infinite time, so a point is missing where most solves \
-         failed. Both uses of Lemke solve Coulomb's law on 8 facets; Newton solves the round cone, \
-         and is shown for scale. Up to four spheres lie side by side on the floor, where one sweep \
-         is exact.",
-    );
+         five. A solve that has not met the residual after {} iterations counts as an infinite \
+         time, so a point is missing where most failed. Up to four spheres lie side by side on the \
+         floor, where one sweep is exact. Both uses of Lemke solve Coulomb's law on 8 facets; \
+         Newton solves the round cone, and is shown for scale.",
+        data.number("most iterations")?
+    ));
     let solved = |spec: &str, tolerance: f64| {
         let own = rows.iter().filter(|row| row.solver == spec && row.tolerance == tolerance);
         let met = own.clone().filter(|row| row.residual <= tolerance).count();
@@ -179,10 +180,11 @@ const CLAIMS: &[Claim] = &[
             let &(contacts, ratio) = ratios.last().ok_or("no sizes")?;
             let last = last_win(&ratios).unwrap_or_default();
             let measured = format!(
-                "{} times faster at {contacts} contacts; the direct method last wins at {last}",
+                "the direct method takes {} times as long at {contacts} contacts; it last wins at \
+                 {last}",
                 short(ratio)
             );
-            Ok(Finding::new(ratio > 1.0, measured))
+            Ok(Finding::new(ratio > 1.0, measured).because("the largest problem is still small"))
         },
     },
 ];

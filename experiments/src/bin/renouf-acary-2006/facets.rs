@@ -152,7 +152,7 @@ fn draw(data: &Data, page: &mut Page) -> Result {
         compass("friction against the slip / μγₙ", |row| row.against_slip),
         compass("sideways friction / μγₙ", |row| row.sideways),
         by_facets("relative error of the velocities").series(error),
-        by_facets("CPU a contact and sweep (ns)")
+        by_facets("CPU per contact and sweep (ns)")
             .series(cost(Method::Lemke, |row| row.lemke_ns))
             .series(cost(Method::Qp, |row| row.qp_ns))
             .series(newton.style(Method::Newton.style())),

@@ -138,7 +138,8 @@ fn draw(data: &Data, page: &mut Page) -> Result {
         "The right half of the ground sinks by {} mm under a wall without mortar. The pictures \
          show the end with Newton, Lemke and the QP, from left to right. A joint has come apart \
          when its blocks have moved against each other by a tenth of the settlement. The paper \
-         gives no dimensions, and 1,200 s for its run with Newton. {TWO_LAWS}",
+         gives no dimensions, and 1,200 s for its run with Newton on other hardware. \
+         {TWO_LAWS}",
         1e3 * data.number(SETTLEMENT)?,
     ));
     methods::tabulate_costs(data, page)
@@ -154,7 +155,8 @@ const CLAIMS: &[Claim] = &[
                 curves(data.table::<Row>("steps")?, |x| (x.method, x.share_of_joints_detached));
             let last = || all.iter().filter_map(|(_, shares)| Some(100.0 * shares.last()?));
             let (least, most) = (smallest(last()), largest(last()));
-            Ok(Finding::new(least > 0.0 && most < 50.0, format!("{least:.0}% to {most:.0}%")))
+            Ok(Finding::new(least > 0.0 && most < 50.0, format!("{least:.0}% to {most:.0}%"))
+                .because("the wall is small for its settlement, so the cracks reach most of it"))
         },
     },
     Claim {

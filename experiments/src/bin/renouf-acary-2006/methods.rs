@@ -105,16 +105,18 @@ pub fn histories<Row>(y: Axis, rows: &[Row], point: impl Fn(&Row) -> (Method, f6
 pub fn tabulate_costs(data: &Data, page: &mut Page) -> Result {
     let header = [
         "Method",
+        "Steps",
         "CPU (s)",
-        "Sweeps a step",
+        "Sweeps per step",
         "Steps at tolerance",
-        "ns a contact and sweep",
+        "ns per contact and sweep",
         "Deepest overlap (mm)",
     ];
     let rows = data.table::<Cost>("costs")?.into_iter().map(|cost| {
         let per_step = |count: u64| count as f64 / cost.steps as f64;
         [
             cost.method.map_or("", Method::name).into(),
+            cost.steps.to_string(),
             short(cost.cpu_s),
             short(per_step(cost.sweeps)),
             format!("{:.0}%", 100.0 * per_step(cost.converged_steps)),
@@ -126,11 +128,14 @@ pub fn tabulate_costs(data: &Data, page: &mut Page) -> Result {
     Ok(())
 }
 
-/// Whether the method `faster` took less CPU time than each of `slower`.
+/// Whether the method `faster` took less CPU time per step than each of `slower`.
 pub fn outruns(data: &Data, faster: Method, slower: &[Method]) -> Result<Finding> {
     let costs: Vec<Cost> = data.table("costs")?;
     let seconds = |method| {
-        costs.iter().find(|cost| cost.method == Some(method)).map_or(f64::NAN, |cost| cost.cpu_s)
+        costs
+            .iter()
+            .find(|cost| cost.method == Some(method))
+            .map_or(f64::NAN, |cost| cost.cpu_s / cost.steps as f64)
     };
     let ratio = |method: Method| seconds(method) / seconds(faster);
     let ratios: Vec<_> = slower.iter().map(|&x| format!("{} {:.2}", x.name(), ratio(x))).collect();
