@@ -10,7 +10,7 @@
 //! - The source halves ω when a sweep breaks its assumption A3. For Gauss-Seidel A3 is a condition
 //!   on each diagonal block, so the safeguard halves ω in advance, and only in the blocks at fault.
 //! - Where the theorem does not apply, the safeguard also halves ω when the iterates cycle.
-//! - Momentum between sweeps is optional.
+//! - Momentum between sweeps is optional. The safeguard shortens ω when it spirals.
 
 use signorini_problem::{
     Breakdown, Budget, Form, Iteration, Law, OptionError, Options, Problem, Progress, Solver,
@@ -130,6 +130,9 @@ struct Sweeps {
 /// Momentum restarts when the squared step has grown this many times: a sweep is not a symmetric
 /// map, so extrapolation can feed a spiral that the gradient test does not see.
 const SPIRAL_GROWTH: f64 = 4.0;
+/// A shorter step is closer to a symmetric map, so each spiral shortens it, down to this share.
+const SPIRAL_DAMPING: f64 = 0.85;
+const SPIRAL_FLOOR: f64 = 0.4;
 
 impl Sweeps {
     fn iteration(&mut self) {
@@ -154,6 +157,9 @@ impl Sweeps {
                 let step =
                     weighted_distance_squared(&self.weights, &next.impulses, &lookahead.impulses);
                 let spirals = step > SPIRAL_GROWTH * *shortest;
+                if spirals && self.method.rule.safeguard && self.relaxation.factor > SPIRAL_FLOOR {
+                    self.relaxation.factor *= SPIRAL_DAMPING;
+                }
                 let restarted = momentum.accept(&*self.engine, &self.weights, spirals);
                 *shortest = if restarted { f64::INFINITY } else { shortest.min(step) };
             }
@@ -197,7 +203,7 @@ impl Iteration for Sweeps {
         let mut notes = vec![("layout".into(), self.engine.layout())];
         if self.relaxation.factor < 1.0 {
             let omega = self.method.rule.omega * self.relaxation.factor;
-            notes.push(("omega after cycling".into(), omega.to_string()));
+            notes.push(("final omega".into(), omega.to_string()));
         }
         if let Iterate::Accelerated(momentum, _) = &self.iterate {
             notes.push(("restarts".into(), momentum.restarts.to_string()));
