@@ -59,7 +59,7 @@ pub(super) fn read(options: &mut Options) -> Result<Builder, OptionError> {
     let depth =
         options.optional_number("depth", positive, "box along y, m; by default the width")?;
     let starts = [("auto", None), ("random", Some(false)), ("dense", Some(true))];
-    let help = "first places; auto is dense for `spheres` without a box";
+    let help = "first places; auto is dense for `spheres` without a box or a fraction";
     let dense = options.choice("start", &starts, help)?;
     let fraction =
         options.number("fraction", 0.4, 0.001..=0.55, "volume fraction of start=random")?;
@@ -71,6 +71,7 @@ pub(super) fn read(options: &mut Options) -> Result<Builder, OptionError> {
     }
     let given = width.or(depth).map(|side| [side, depth.unwrap_or(side)]);
     let grows = given.is_none() && options.is_given("spheres");
+    let dense = dense.unwrap_or(grows && !options.is_given("fraction"));
     Ok(Box::new(move || {
         let mut random = ChaCha8Rng::seed_from_u64(scene.seed);
         let (sites, sides) = match from {
@@ -86,7 +87,7 @@ pub(super) fn read(options: &mut Options) -> Result<Builder, OptionError> {
                     sides[1]
                 );
                 let room = sides.map(|side| side / radius);
-                let centers = match dense.unwrap_or(grows) {
+                let centers = match dense {
                     true => lattice(count, room, &mut random),
                     false => scatter(count, room, fraction, &mut random),
                 };

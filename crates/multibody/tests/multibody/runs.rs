@@ -109,6 +109,7 @@ fn packings_start_inside_their_box_without_overlap() {
         0.01,
     );
     assert!(run(built("packing", "spheres=4000"), 0).contacts().len() > 5 * 4000);
+    assert!(run(built("packing", "spheres=400 fraction=0.1"), 0).contacts().len() < 400);
 }
 
 #[test]
