@@ -6,11 +6,12 @@ use std::process::Command;
 use serde::{Deserialize, Serialize};
 use signorini::Options;
 use signorini::formats::io::{self, Stamp};
+use signorini::harness::Machine;
 use signorini::multibody::{Scene, catalogue};
 
 use crate::Result;
 
-const STAMP: Stamp = Stamp { format: "signorini-experiment", version: 1 };
+const STAMP: Stamp = Stamp { format: "ccp-experiment", version: 1 };
 
 /// How much work a run does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -65,7 +66,7 @@ impl Record {
             threads,
             commit: commit().unwrap_or_else(|| "unknown".into()),
             profile: if cfg!(debug_assertions) { "dev" } else { "release" }.into(),
-            machine: machine(),
+            machine: machine(Machine::current()),
             parameters: Vec::new(),
             scenes: Vec::new(),
             tables: Vec::new(),
@@ -103,15 +104,13 @@ fn commit() -> Option<String> {
         output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().to_owned())
     };
     let changes = git(&["status", "--porcelain", "--", ":/", ":(top,exclude)results"])?;
-    let mark = if changes.is_empty() { "" } else { "-modified" };
+    let mark = if changes.is_empty() { "" } else { "-dirty" };
     Some(git(&["rev-parse", "--short=10", "HEAD"])? + mark)
 }
 
-fn machine() -> String {
-    let facts = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
-    let model = facts.lines().find_map(|line| line.strip_prefix("model name")?.split_once(':'));
-    let model = model.map_or(std::env::consts::ARCH, |(_, model)| model.trim());
-    format!("{model}, {} cores, {}", cores(), std::env::consts::OS)
+/// Leaves out the host's name, since records are published.
+fn machine(Machine { processor, cores, system, .. }: Machine) -> String {
+    format!("{processor}, {cores} cores, {system}")
 }
 
 pub(crate) fn cores() -> usize {

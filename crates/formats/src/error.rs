@@ -9,13 +9,12 @@ use std::path::{Path, PathBuf};
 pub struct FormatError {
     path: PathBuf,
     cause: String,
-    other_kind: bool,
 }
 
 impl FormatError {
     /// An error in the file at `path`.
     pub fn new(path: impl AsRef<Path>, cause: impl Display) -> Self {
-        Self { path: path.as_ref().into(), cause: cause.to_string(), other_kind: false }
+        Self { path: path.as_ref().into(), cause: cause.to_string() }
     }
 
     /// The file at fault.
@@ -27,31 +26,17 @@ impl FormatError {
     pub fn cause(&self) -> &str {
         &self.cause
     }
-
-    /// Whether the file is something else altogether, such as a licence or a picture, and not a
-    /// damaged file of the wanted kind. A search through a folder may pass over it.
-    pub fn is_other_kind(&self) -> bool {
-        self.other_kind
-    }
 }
 
 /// A result whose error does not name the file yet.
 pub(crate) type Fallible<T> = Result<T, Box<dyn std::error::Error>>;
-
-/// The cause behind [`FormatError::is_other_kind`].
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub(crate) struct OtherKind(pub(crate) String);
 
 /// Does `work` on the file at `path`, and blames that file for any failure.
 pub(crate) fn in_file<T>(
     path: impl AsRef<Path>,
     work: impl FnOnce(&Path) -> Fallible<T>,
 ) -> Result<T, FormatError> {
-    work(path.as_ref()).map_err(|cause| FormatError {
-        other_kind: cause.is::<OtherKind>(),
-        ..FormatError::new(&path, cause)
-    })
+    work(path.as_ref()).map_err(|cause| FormatError::new(&path, cause))
 }
 
 /// Fails with a formatted message.

@@ -52,6 +52,7 @@ impl MatrixMarket {
     }
 
     /// Whether N has the extension `.mtx` and the file of d exists.
+    #[doc(hidden)]
     pub fn is_complete(&self) -> bool {
         let is_market = |extension: &std::ffi::OsStr| extension.eq_ignore_ascii_case("mtx");
         self.matrix.extension().is_some_and(is_market) && self.free_velocity.exists()

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use signorini_problem::{Law, Problem};
 
-use crate::error::{Fallible, FormatError, OtherKind, in_file, refuse};
+use crate::error::{Fallible, FormatError, in_file, refuse};
 #[cfg(feature = "hdf5")]
 use crate::fclib;
 use crate::io::{Content, read_content};
@@ -25,13 +25,13 @@ pub fn read_problem(path: impl AsRef<Path>) -> Result<Problem, FormatError> {
         Content::Text(text) if market::has_banner(&text) => {
             let advice = "a Matrix Market file is one matrix, not a problem; build the problem \
                           with `signorini convert N.mtx OUT.json --d d.mtx --mu MU`";
-            Err(OtherKind(advice.into()).into())
+            Err(advice.into())
         }
         Content::Text(text) if siconos::is_likely(&text) => siconos::parse(&text, None),
         Content::Text(text) => {
             let start: String = text.trim_start().chars().take(16).collect();
             let known = "not a JSON object, FCLIB HDF5 or Siconos text";
-            Err(OtherKind(format!("it starts with {start:?}, so it is {known}")).into())
+            refuse!("it starts with {start:?}, so it is {known}")
         }
     })
 }
@@ -53,6 +53,7 @@ pub fn write_problem(path: impl AsRef<Path>, problem: &Problem) -> Result<(), Fo
 }
 
 /// Like [`write_problem`], but with N itself in place of its factors, and under `law`.
+#[doc(hidden)]
 pub fn write_assembled(
     path: impl AsRef<Path>,
     problem: &Problem,

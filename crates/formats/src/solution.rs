@@ -75,6 +75,7 @@ pub fn write_solution(
 }
 
 /// Writes to a stream what [`write_solution`] writes to a file, and the published `measures` too.
+#[doc(hidden)]
 pub fn print_solution(
     out: &mut dyn std::io::Write,
     solver: &str,

@@ -35,12 +35,13 @@ pub mod statistics;
 mod store;
 mod worker;
 
-pub use campaign::{Campaign, Entrant, Limits, Recipe, Shard};
+pub use campaign::{Campaign, Entrant, Limits, SceneRecipe, Shard};
 pub use error::CampaignError;
 pub use machine::Machine;
-pub use record::{Facts, Measurement, ProblemRecord, Row, TracePoint, Verdict};
+pub use record::{Measurement, Outcome, ProblemFacts, ProblemRecord, Row, TracePoint};
 pub use results::Results;
 pub use runner::{Event, Runner};
 pub use section::Section;
+#[doc(hidden)]
 pub use slurm::Sbatch;
 pub use worker::Worker;

@@ -14,7 +14,7 @@ use crate::{Entrant, Machine};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
-pub enum Verdict {
+pub enum Outcome {
     /// The solver declined the problem, or the problem could not be read.
     #[default]
     NotApplicable,
@@ -25,7 +25,7 @@ pub enum Verdict {
     Ended(Status),
 }
 
-impl fmt::Display for Verdict {
+impl fmt::Display for Outcome {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::NotApplicable => formatter.pad("not-applicable"),
@@ -75,7 +75,7 @@ impl From<TracePoint> for StoredPoint {
 #[non_exhaustive]
 pub struct Measurement {
     /// How it ended.
-    pub status: Verdict,
+    pub status: Outcome,
     /// Why, unless it converged.
     pub reason: Option<String>,
     /// Iterations done. An outside solver reports them itself.
@@ -111,7 +111,7 @@ pub struct Measurement {
 }
 
 impl Measurement {
-    pub(crate) fn failed(status: Verdict, reason: impl Into<String>) -> Self {
+    pub(crate) fn failed(status: Outcome, reason: impl Into<String>) -> Self {
         Self { status, reason: Some(reason.into()), ..Self::default() }
     }
 
@@ -121,7 +121,7 @@ impl Measurement {
         if repeats.first()?.status != repeats.last()?.status {
             repeats.drain(..repeats.len() - 1);
         }
-        let timed = || repeats.iter().filter(|run| run.status != Verdict::NotApplicable);
+        let timed = || repeats.iter().filter(|run| run.status != Outcome::NotApplicable);
         let reported: Vec<f64> = timed().filter_map(|run| run.self_reported_seconds).collect();
         let wall_repeats = timed().map(|run| run.wall.solver()).collect();
         let cpu_repeats = timed().map(|run| run.cpu.solver()).collect();
@@ -134,7 +134,7 @@ impl Measurement {
 
     /// Whether the judge passed the answer.
     pub fn converged(&self) -> bool {
-        self.status == Verdict::Ended(Status::Converged)
+        self.status == Outcome::Ended(Status::Converged)
     }
 
     /// The median wall time of set-up and iteration.
@@ -151,7 +151,7 @@ impl Measurement {
 /// The size and kind of a problem.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct Facts {
+pub struct ProblemFacts {
     /// The rows of N.
     pub rows: usize,
     /// The friction cones.
@@ -163,7 +163,7 @@ pub struct Facts {
     pub(crate) law: LawText,
 }
 
-impl Facts {
+impl ProblemFacts {
     pub(crate) fn of(problem: &Problem) -> Self {
         Self {
             rows: problem.rows(),
@@ -184,7 +184,7 @@ pub struct ProblemRecord {
     /// The SHA-256 digest of its file; empty if that cannot be opened.
     pub hash: String,
     /// What it is, or why it cannot be read.
-    pub facts: Result<Facts, String>,
+    pub facts: Result<ProblemFacts, String>,
     /// Its place in the whole campaign.
     pub(crate) index: usize,
     /// The laws under which it is solved.
@@ -240,6 +240,6 @@ impl Row {
             return self.ranked_seconds().filter(|_| measurement.converged());
         }
         let reached = measurement.trace.iter().find(|point| point.residual <= residual);
-        reached.filter(|_| measurement.status != Verdict::Crashed).map(|point| point.cpu_seconds)
+        reached.filter(|_| measurement.status != Outcome::Crashed).map(|point| point.cpu_seconds)
     }
 }

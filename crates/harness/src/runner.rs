@@ -14,7 +14,9 @@ use crate::record::Origin;
 use crate::store::{GENERATED, Plan, Protocol, Slot, Store};
 use crate::worker::Job;
 use crate::worker::outside::Outside;
-use crate::{Campaign, Facts, Machine, ProblemRecord, Recipe, Results, Shard, Worker, digest};
+use crate::{
+    Campaign, Machine, ProblemFacts, ProblemRecord, Results, SceneRecipe, Shard, Worker, digest,
+};
 
 /// What a [`Runner`] is about to do. `done` of `total` such things lie behind it.
 #[derive(Clone, Copy, Debug)]
@@ -122,7 +124,7 @@ impl<'a> Runner<'a> {
         let fingerprint = digest::of_value(&(names, scenes, laws, facets, &solvers, &protocol));
 
         let earlier = store.read_plan().map(|plan| plan.problems).unwrap_or_default();
-        let known: HashMap<String, Facts> =
+        let known: HashMap<String, ProblemFacts> =
             earlier.into_iter().filter_map(|old| Some((old.hash, old.facts.ok()?))).collect();
         let own: Vec<_> =
             sources.iter().enumerate().filter(|own| self.shard.holds(own.0)).collect();
@@ -150,8 +152,8 @@ impl<'a> Runner<'a> {
     fn examine(
         &self,
         file: &Path,
-        known: &HashMap<String, Facts>,
-    ) -> Result<(String, Result<Facts, String>)> {
+        known: &HashMap<String, ProblemFacts>,
+    ) -> Result<(String, Result<ProblemFacts, String>)> {
         Ok(match digest::of_file(file) {
             Ok(hash) if known.contains_key(&hash) => (hash.clone(), Ok(known[&hash].clone())),
             Ok(hash) => (hash, self.worker.describe(file)?),
@@ -160,7 +162,7 @@ impl<'a> Runner<'a> {
     }
 
     /// The file of a scene's problem, made now unless the same build made it from the same input.
-    fn generate(&self, recipe: &Recipe, out: &Path, build: &str) -> Result<PathBuf> {
+    fn generate(&self, recipe: &SceneRecipe, out: &Path, build: &str) -> Result<PathBuf> {
         let values = recipe.set.iter().filter_map(|word| Some(word.split_once('=')?.1));
         let inputs = digest::of_named_files(&self.campaign.folder, values.chain([&*recipe.scene]));
         let folder = out.join(GENERATED);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use signorini_problem::Law;
 
 use crate::statistics::Costs;
-use crate::{Entrant, ProblemRecord, Row, Verdict};
+use crate::{Entrant, Outcome, ProblemRecord, Row};
 
 /// The problems that were solved under one law, and the solvers that apply to any of them. A
 /// problem that still lacks rows is left out.
@@ -32,7 +32,7 @@ impl<'a> Section<'a> {
         cpu_limit: Option<f64>,
     ) -> Self {
         let applies = |&place: &usize| {
-            cases.iter().any(|rows| rows[place].measurement.status != Verdict::NotApplicable)
+            cases.iter().any(|rows| rows[place].measurement.status != Outcome::NotApplicable)
         };
         let (places, others): (Vec<usize>, Vec<usize>) = (0..all.len()).partition(applies);
         // A success may overrun the limit a little, and must still cost less than a failure.

@@ -9,7 +9,7 @@ pub struct SceneError(String);
 
 impl SceneError {
     /// With this message.
-    pub fn new(message: impl Into<String>) -> Self {
+    pub(crate) fn new(message: impl Into<String>) -> Self {
         Self(message.into())
     }
 

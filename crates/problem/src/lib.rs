@@ -24,7 +24,7 @@ mod solution;
 mod solver;
 
 pub use cone::Cone;
-pub use driver::{Checkpoint, Run, Settings, solve};
+pub use driver::{Observation, Run, Settings, solve};
 pub use error::InvalidProblem;
 pub use form::{FIXED, Factored, Form, Rigid, RigidBody, RigidContact, RigidRow};
 pub use judge::{Judge, Measures};

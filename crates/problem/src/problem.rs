@@ -180,6 +180,7 @@ impl Problem {
 
     /// The wall time that construction spent factoring M. Every solve adds it to its set-up time,
     /// so whoever times the reading of a file subtracts it.
+    #[doc(hidden)]
     pub fn factor_seconds(&self) -> f64 {
         if let Form::Factored(factored) = &self.form { factored.factor_seconds } else { 0.0 }
     }

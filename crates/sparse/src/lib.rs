@@ -1,4 +1,4 @@
-//! Sparse factorisations for signorini.
+//! Sparse factorisations for signorini. Internal: its interface may change in any release.
 //!
 //! The only crate that names `faer`. Its generic code takes minutes to compile, so it is
 //! instantiated here once, behind plain functions.

@@ -45,6 +45,20 @@ fn figures_and_verdicts_follow_the_saved_tables() {
     assert!(refusal(&sandbox, &["--redraw"]).contains("step-size-lifts.csv"));
 }
 
+/// The fixture stands for data that users have saved, and must never change.
+#[test]
+fn a_version_1_record_is_redrawn() {
+    let sandbox = Sandbox::new(BINARY);
+    fs::create_dir(sandbox.folder()).unwrap();
+    for name in ["step-size.json", "step-size-lifts.csv"] {
+        let fixture = format!("{}/tests/fixtures/{name}", env!("CARGO_MANIFEST_DIR"));
+        fs::copy(fixture, sandbox.folder().join(name)).unwrap();
+    }
+    sandbox.succeed(&["--redraw"]);
+    assert_eq!(verdicts(&sandbox, "step-size"), ["reproduced", "differs"]);
+    assert!(sandbox.folder().join("step-size.svg").exists());
+}
+
 #[test]
 fn a_full_run_resumes_after_a_failure_and_leaves_nothing_behind() {
     let sandbox = Sandbox::new(BINARY);

@@ -44,7 +44,7 @@ fn an_unreadable_file_is_a_row_in_a_folder_and_an_error_by_name() {
     fs::write(folder.path("set/bad.json"), r#"{"format": "ccp", "version": 1, "cones": ["#)
         .unwrap();
     fs::write(folder.path("set/README.md"), "# Problems").unwrap();
-    fs::write(folder.path("set/scene.json"), r#"{ "format": "signorini-scene" }"#).unwrap();
+    fs::write(folder.path("set/scene.json"), r#"{ "format": "ccp-scene" }"#).unwrap();
     folder.run("solve set/p0.json --output set/solution.json", 0);
     folder.refuses("compare set/bad.json set/p0.json", "bad.json");
     folder.refuses("compare absent", "absent");

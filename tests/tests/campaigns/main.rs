@@ -7,6 +7,7 @@ mod names;
 mod outside;
 mod resume;
 mod rows;
+mod stored;
 #[allow(dead_code, reason = "the tests of the other commands use the rest")]
 #[path = "../cli/support.rs"]
 mod support;

@@ -6,7 +6,7 @@ use signorini_problem::{Cone, Law, Problem};
 
 use super::store::Source;
 use super::{COMPRESSED_COLUMNS, COMPRESSED_ROWS, GLOBAL, LOCAL};
-use crate::error::{Fallible, OtherKind, ensure, refuse};
+use crate::error::{Fallible, ensure, refuse};
 use crate::parts::{Parts, friction_cones, named};
 use crate::triplets::Triplets;
 
@@ -17,8 +17,7 @@ pub(crate) fn read(path: &Path) -> Fallible<Problem> {
                 !source.has("fclib_global_rolling") && !source.has("fclib_local_rolling"),
                 "it is an FCLIB problem with rolling friction, a cone that signorini does not have"
             );
-            let cause = format!("the HDF5 file has no FCLIB problem: no /{LOCAL} or /{GLOBAL}");
-            return Err(OtherKind(cause).into());
+            refuse!("the HDF5 file has no FCLIB problem: no /{LOCAL} or /{GLOBAL}");
         };
         Group { source, root }.problem()
     })

@@ -12,7 +12,7 @@ use signorini_problem::nearest;
 
 use super::mend::mend_numbers;
 use super::read_text;
-use crate::error::{Fallible, FormatError, OtherKind, ensure, in_file, refuse};
+use crate::error::{Fallible, FormatError, ensure, in_file, refuse};
 
 /// The `format` and `version` keys at the top of a stored file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -29,8 +29,8 @@ impl Stamp {
     fn check(self, key: &str, value: &Value) -> Fallible<()> {
         let Self { format, version: newest } = self;
         if key == "format" {
-            let other = || OtherKind(format!("its format is {value}, not \"{format}\""));
-            return if value == format { Ok(()) } else { Err(other().into()) };
+            ensure!(value == format, "its format is {value}, not \"{format}\"");
+            return Ok(());
         }
         let Some(version @ 1..) = value.as_u64() else {
             refuse!("version is {value}; it must be a whole number from 1");
@@ -92,6 +92,7 @@ pub(crate) fn parse_json<T: DeserializeOwned>(text: &str, stamp: Stamp) -> Falli
 
 /// Adds the nearest right name to a message of serde's about an unknown field or variant. Any other
 /// message comes back as it is.
+#[doc(hidden)]
 pub fn suggest(message: &str) -> String {
     let advise = |(opening, noun): (&str, &str)| {
         let (before, complaint) = message.split_once(opening)?;

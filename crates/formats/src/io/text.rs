@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use crate::error::{Fallible, FormatError, OtherKind, ensure, in_file, refuse};
+use crate::error::{Fallible, FormatError, ensure, in_file, refuse};
 
 /// The largest text file that is read: 64 GiB, or about 150 million contacts of rigid bodies.
 pub const MAX_TEXT_BYTES: u64 = 64 << 30;
@@ -27,7 +27,7 @@ pub(crate) enum Content {
 pub fn read_text(path: impl AsRef<Path>) -> Result<String, FormatError> {
     in_file(path, |path| match read_content(path)? {
         Content::Text(text) => Ok(text),
-        Content::Hdf5 => Err(OtherKind("it is an HDF5 file, not text".into()).into()),
+        Content::Hdf5 => refuse!("it is an HDF5 file, not text"),
     })
 }
 
@@ -44,7 +44,7 @@ pub(crate) fn read_content(path: &Path) -> Fallible<Content> {
     let utf16 = utf16_order(&bytes);
     if archive || (utf16.is_none() && bytes.contains(&0)) {
         let what = if archive { "compressed; unpack it first" } else { "binary, and not HDF5" };
-        return Err(OtherKind(format!("the file is {what}")).into());
+        refuse!("the file is {what}");
     }
 
     let length = file.metadata()?.len();

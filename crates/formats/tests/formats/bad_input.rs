@@ -113,17 +113,16 @@ fn a_cut_off_file_is_never_taken_for_whole() {
 #[test]
 fn files_that_hold_no_problem() {
     let pointer = "version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 58704\n";
-    for (content, cause, other_kind) in [
-        (pointer.as_bytes(), "Git LFS pointer", false),
-        (b" \n", "empty", false),
-        (b"\xff\xfe{\0\"", "UTF-16", false),
-        (b"\x1f\x8b\x08\0", "compressed", true),
-        (b"\x89PNG\0\0", "binary", true),
-        (b"Apache License", "starts with \"Apache License\"", true),
-        (fixture_text("solution-v1.json").as_bytes(), "\"ccp-solution\"", true),
-        (fixture_text("market.mtx").as_bytes(), "signorini convert", true),
+    for (content, cause) in [
+        (pointer.as_bytes(), "Git LFS pointer"),
+        (b" \n", "empty"),
+        (b"\xff\xfe{\0\"", "UTF-16"),
+        (b"\x1f\x8b\x08\0", "compressed"),
+        (b"\x89PNG\0\0", "binary"),
+        (b"Apache License", "starts with \"Apache License\""),
+        (fixture_text("solution-v1.json").as_bytes(), "\"ccp-solution\""),
+        (fixture_text("market.mtx").as_bytes(), "signorini convert"),
     ] {
-        assert_eq!(parse(content).unwrap_err().is_other_kind(), other_kind, "{cause}");
         assert_refused(parse(content), cause);
     }
     assert_refused(read_problem(fixture("")), "folder");

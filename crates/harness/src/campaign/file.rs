@@ -10,7 +10,7 @@ use signorini_formats::io::{read_text, suggest};
 use toml::Table;
 
 use super::grid::{self, Combination};
-use super::{Campaign, Entrant, Limits, Recipe};
+use super::{Campaign, Entrant, Limits, SceneRecipe};
 use crate::error::{CampaignError, Result, ensure};
 use crate::law_text::LawText;
 
@@ -177,7 +177,7 @@ fn labelled(name: &str, label: Option<&str>, set: &Table) -> Result<Vec<(String,
 }
 
 impl SceneTable {
-    fn recipes(mut self) -> Result<Vec<Recipe>> {
+    fn recipes(mut self) -> Result<Vec<SceneRecipe>> {
         let name = &self.name;
         ensure!(!self.set.contains_key("steps"), "{name}: steps belongs beside set, not in it");
         self.set.extend(self.steps.map(|steps| ("steps".into(), steps)));
@@ -189,7 +189,7 @@ impl SceneTable {
                 word["steps=".len()..].parse().map_err(|_| wrong())
             });
             let laws = self.laws.iter().map(|law| law.0).collect();
-            Ok(Recipe { label, scene: name.clone(), set, steps: steps.transpose()?, laws })
+            Ok(SceneRecipe { label, scene: name.clone(), set, steps: steps.transpose()?, laws })
         };
         labelled(name, self.label.as_deref(), &self.set)?.into_iter().map(recipe).collect()
     }

@@ -46,7 +46,7 @@ impl Entrant {
 /// [`Worker::serve`](crate::Worker::serve).
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct Recipe {
+pub struct SceneRecipe {
     /// The problem's name.
     pub label: String,
     /// The scene's name or file.
@@ -83,7 +83,7 @@ pub struct Campaign {
     /// Files, folders and glob patterns.
     pub problems: Vec<PathBuf>,
     /// Problems to be made by scenes.
-    pub scenes: Vec<Recipe>,
+    pub scenes: Vec<SceneRecipe>,
     /// With none, every solver of the registry.
     pub solvers: Vec<Entrant>,
     /// With none, each problem's own.
@@ -139,6 +139,7 @@ impl Campaign {
     }
 
     /// Whether this is a campaign file rather than a problem, by its extension or its content.
+    #[doc(hidden)]
     pub fn is_file(path: impl AsRef<Path>) -> bool {
         file::recognise(path.as_ref())
     }

@@ -5,7 +5,7 @@ use std::fs;
 use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 
-use super::{Campaign, Recipe};
+use super::{Campaign, SceneRecipe};
 use crate::error::{CampaignError, Result, at, ensure};
 use crate::store::Store;
 
@@ -15,7 +15,7 @@ pub(crate) enum Source<'a> {
     Named(PathBuf),
     /// A file that turned up in a folder or by a pattern.
     Found(PathBuf),
-    Scene(&'a Recipe),
+    Scene(&'a SceneRecipe),
 }
 
 /// Each problem with its unique name, in an order that is the same on every machine.
@@ -135,7 +135,7 @@ fn has_other_format(path: &Path) -> bool {
     }
     start.retain(u8::is_ascii_graphic);
     let name = start.strip_prefix(br#"{"format":""#).unwrap_or_default();
-    name.starts_with(b"ccp-") || name.starts_with(b"signorini-")
+    name.starts_with(b"ccp-")
 }
 
 fn slashed(path: &Path) -> String {

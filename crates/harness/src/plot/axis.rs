@@ -49,12 +49,12 @@ impl Axis {
     }
 
     /// Starts exactly here.
-    pub fn from(self, low: f64) -> Self {
+    pub fn starting_at(self, low: f64) -> Self {
         Self { fixed: [Some(low), self.fixed[1]], ..self }
     }
 
     /// Ends exactly here.
-    pub fn to(self, high: f64) -> Self {
+    pub fn ending_at(self, high: f64) -> Self {
         Self { fixed: [self.fixed[0], Some(high)], ..self }
     }
 

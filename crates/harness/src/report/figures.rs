@@ -7,7 +7,7 @@ use signorini_problem::Status;
 use super::View;
 use crate::plot::{Axis, Field, Figure, Panel, Series, Style};
 use crate::statistics::{SHIFT_SECONDS, range};
-use crate::{Entrant, Row, TracePoint, Verdict};
+use crate::{Entrant, Outcome, Row, TracePoint};
 
 /// Above this residual, a curve has left its plot.
 const HIGHEST_RESIDUAL: f64 = 1e3;
@@ -46,8 +46,8 @@ pub(super) fn profiles(view: &View<'_>) -> Figure {
             let lift = if few { place * (DODGE * solvers.len() as f64).min(0.08) } else { 0.0 };
             Series::steps(label, some.chain([last, (end, last.1)]).map(|(x, y)| (x, y + lift)))
         };
-        let x = Axis::log("factor on the best time, τ").from(1.0).to(end);
-        Panel::new(x, Axis::linear("share solved within τ").from(-0.05).to(1.05))
+        let x = Axis::log("factor on the best time, τ").starting_at(1.0).ending_at(end);
+        Panel::new(x, Axis::linear("share solved within τ").starting_at(-0.05).ending_at(1.05))
             .title(format!("residual {level:e}"))
             .extend(each_solver(view, staircase))
     });
@@ -75,7 +75,7 @@ pub(super) fn precision(view: &View<'_>) -> Figure {
     let panel = |y| Panel::new(Axis::log("residual reached"), y);
     let panels = [
         panel(Axis::log("mean CPU time (s)")).extend(each_solver(view, work)),
-        panel(Axis::linear("problems solved (%)").from(-3.0).to(103.0))
+        panel(Axis::linear("problems solved (%)").starting_at(-3.0).ending_at(103.0))
             .extend(each_solver(view, success)),
     ];
     titled(Figure::new(panels), view, "Work against precision")
@@ -90,7 +90,9 @@ pub(super) fn growth(view: &View<'_>) -> Option<Figure> {
     let points = solvers.flat_map(|solver| view.sized_times(solver)).map(charged);
     let (rows, times): (Vec<f64>, Vec<f64>) = points.filter(|(x, y)| x * y > 0.0).unzip();
     let (rows, times) = (range(&rows)?, range(&times)?);
-    let axis = |label, [least, most]: [f64; 2]| Axis::log(label).from(least / 1.5).to(1.5 * most);
+    let axis = |label, [least, most]: [f64; 2]| {
+        Axis::log(label).starting_at(least / 1.5).ending_at(1.5 * most)
+    };
 
     let panel = |(solver, entrant): (usize, &&Entrant)| {
         let time = if entrant.self_timed { "self-reported (s)" } else { "CPU time (s)" };
@@ -119,7 +121,7 @@ pub(super) fn growth(view: &View<'_>) -> Option<Figure> {
 pub(super) fn heat_map(view: &View<'_>) -> Figure {
     let (costs, labels) = (&view.tightest().1, view.labels());
     let places = |count: usize| (0..count).map(|place| place as f64).collect::<Vec<_>>();
-    let colour = Axis::log("speed, as a share of the best").from(1e-3).to(1.0);
+    let colour = Axis::log("speed, as a share of the best").starting_at(1e-3).ending_at(1.0);
     let speed = |solver, problem| costs.ratio(problem, solver).map_or(f64::NAN, f64::recip);
     let field = Field::cells(&places(labels.len()), &places(costs.problems()), colour, speed);
     let side = |count: usize, each: usize| (count * each).clamp(240, 1200) as u32;
@@ -130,7 +132,7 @@ pub(super) fn heat_map(view: &View<'_>) -> Figure {
 }
 
 pub(super) fn has_diverged(row: &Row) -> bool {
-    row.measurement.status == Verdict::Ended(Status::Diverged)
+    row.measurement.status == Outcome::Ended(Status::Diverged)
 }
 
 /// The residuals between which a convergence plot follows its curves.

@@ -2,7 +2,7 @@
 
 use super::table::{Cell, Table};
 use crate::statistics::range;
-use crate::{Facts, Results, Row};
+use crate::{ProblemFacts, Results, Row};
 
 /// Every row, with every digit.
 pub(super) fn table(results: &Results) -> Table {
@@ -56,7 +56,7 @@ const COLUMNS: &[Column] = &[
     ("machine", |row| Cell::text(row.law.map(|_| row.machine().to_string()).unwrap_or_default())),
 ];
 
-fn facts(row: &Row) -> Option<&Facts> {
+fn facts(row: &Row) -> Option<&ProblemFacts> {
     row.problem.facts.as_ref().ok()
 }
 

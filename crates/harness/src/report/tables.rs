@@ -3,7 +3,7 @@
 use super::View;
 use super::table::{Cell, Table, three_digits};
 use crate::statistics::{SHIFT_SECONDS, range};
-use crate::{Results, Row, Verdict};
+use crate::{Outcome, Results, Row};
 
 /// The heat map's classes, each with the greatest ratio to the best time that it covers.
 pub(super) const HEAT: [(f64, &str); 6] =
@@ -61,7 +61,7 @@ fn time_cells(view: &View<'_>, problem: usize) -> impl Iterator<Item = Cell> {
                 Cell::Heat(three_digits(1e3 * seconds), class)
             }
             None if row.measurement.false_claim => Cell::Heat("false claim".into(), "x"),
-            None if row.measurement.status == Verdict::NotApplicable => {
+            None if row.measurement.status == Outcome::NotApplicable => {
                 Cell::Heat("n/a".into(), "x")
             }
             None => Cell::Heat(row.measurement.status.to_string(), "x"),
@@ -125,7 +125,7 @@ pub(super) fn faults(results: &Results, most: usize) -> Option<Table> {
     let mut rows: Vec<Vec<Cell>> = Vec::new();
     for row in results.rows() {
         let measured = &row.measurement;
-        if row.law.is_none() || measured.false_claim || measured.status == Verdict::Crashed {
+        if row.law.is_none() || measured.false_claim || measured.status == Outcome::Crashed {
             let solver = row.law.map_or("", |_| &row.solver.label);
             let law = row.law.map(|law| law.to_string()).unwrap_or_default();
             let reason = measured.reason.as_deref().unwrap_or_default();

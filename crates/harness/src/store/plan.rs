@@ -7,7 +7,7 @@ use signorini_problem::Law;
 
 use super::Saved;
 use crate::law_text::LawText;
-use crate::{Entrant, Limits, Measurement, ProblemRecord, Row, Shard, Verdict, digest};
+use crate::{Entrant, Limits, Measurement, Outcome, ProblemRecord, Row, Shard, digest};
 
 /// The settings that all solves of a campaign share.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -80,7 +80,7 @@ impl Plan {
                 Ok(_) => saved.remove(&self.key(slot))?,
                 Err(cause) => {
                     let reason = format!("unreadable file: {cause}");
-                    (Measurement::failed(Verdict::NotApplicable, reason), Arc::default())
+                    (Measurement::failed(Outcome::NotApplicable, reason), Arc::default())
                 }
             };
             let (problem, solver) = (problems[slot.problem].clone(), solvers[slot.solver].clone());

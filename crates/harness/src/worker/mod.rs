@@ -18,7 +18,7 @@ use signorini_problem::Law;
 
 use crate::error::{Result, at};
 use crate::law_text::LawText;
-use crate::{Entrant, Facts, Limits, Measurement, Recipe, TracePoint};
+use crate::{Entrant, Limits, Measurement, ProblemFacts, SceneRecipe, TracePoint};
 
 const MARK: &str = "@signorini ";
 
@@ -40,6 +40,7 @@ impl Worker {
 
     /// Runs it in `folder`, with so many threads for a solver.
     #[must_use]
+    #[doc(hidden)]
     pub fn within(self, folder: impl Into<PathBuf>, threads: usize) -> Self {
         Self { folder: folder.into(), threads, ..self }
     }
@@ -55,7 +56,7 @@ impl Worker {
 #[derive(Serialize, Deserialize)]
 enum Task {
     Describe(OsString),
-    Generate(Recipe, OsString),
+    Generate(SceneRecipe, OsString),
     Solve(Job),
 }
 
@@ -90,7 +91,7 @@ impl Job {
 enum Message {
     /// The process is a worker indeed.
     Ready,
-    Described(Facts),
+    Described(ProblemFacts),
     /// A solver's clock starts now.
     Started {
         cpu_so_far: f64,

@@ -14,7 +14,7 @@ use signorini_problem::{Judge, Problem, Seconds, Status};
 use super::serve::{send, start_clock};
 use super::{Job, Message, system};
 use crate::error::{CampaignError, Result};
-use crate::{Measurement, TracePoint, Verdict, digest};
+use crate::{Measurement, Outcome, TracePoint, digest};
 
 /// A command, split into words as a shell would split it. No shell runs it.
 pub(crate) struct Outside {
@@ -155,10 +155,10 @@ impl Reply {
         job: &Job,
     ) -> Result<(Measurement, Option<Vec<f64>>), String> {
         let own_reason = self.extra("reason").as_str().map(|reason| format!("{reason:.200}"));
-        let own_status = Verdict::deserialize(self.extra("status")).ok();
-        if own_status == Some(Verdict::NotApplicable) {
+        let own_status = Outcome::deserialize(self.extra("status")).ok();
+        if own_status == Some(Outcome::NotApplicable) {
             let reason = own_reason.unwrap_or_else(|| "the solver declined the problem".into());
-            return Ok((Measurement::failed(Verdict::NotApplicable, reason), None));
+            return Ok((Measurement::failed(Outcome::NotApplicable, reason), None));
         }
         let given = self.impulses.as_ref().ok_or("the solver's answer has no impulses")?;
         let (count, rows) = (given.len(), problem.rows());
@@ -168,13 +168,13 @@ impl Reply {
         let impulses: Vec<f64> = given.iter().map(|value| value.unwrap_or(f64::NAN)).collect();
         let residual = Judge::new(problem, job.law.0).residual(&impulses);
 
-        let claimed = own_status == Some(Verdict::Ended(Status::Converged))
+        let claimed = own_status == Some(Outcome::Ended(Status::Converged))
             || self.extra("converged") == true;
         let passed = residual <= job.tolerance;
         let (status, finding) = match own_status {
             _ if passed => (Status::Converged, String::new()),
             _ if !residual.is_finite() => (Status::Diverged, "the answer is not finite".into()),
-            Some(Verdict::Ended(status)) if !claimed => {
+            Some(Outcome::Ended(status)) if !claimed => {
                 (status, format!("the residual is {residual:.1e}"))
             }
             _ => (Status::Stalled, format!("the residual is {residual:.1e}")),
@@ -185,7 +185,7 @@ impl Reply {
             None => format!("the solver ended, and {finding}"),
         };
         let measurement = Measurement {
-            status: Verdict::Ended(status),
+            status: Outcome::Ended(status),
             reason: (!passed).then_some(reason),
             iterations: self.extra("iterations").as_f64().map(|count| count as u64),
             residual: Some(residual),

@@ -11,7 +11,7 @@ use signorini_problem::{Judge, Problem, Registry, Run, Settings, Solver, Status}
 
 use super::outside::Outside;
 use super::{Job, MARK, Message, Task, Worker, system};
-use crate::{Facts, Measurement, Recipe, TracePoint, Verdict};
+use crate::{Measurement, Outcome, ProblemFacts, SceneRecipe, TracePoint};
 
 /// Judged iterates are sent this far apart at the least, so that quick solves run undisturbed.
 const NEWS_INTERVAL: Duration = Duration::from_millis(20);
@@ -24,7 +24,7 @@ impl Worker {
     /// `generate` makes the problem of a scene, or says why it cannot.
     pub fn serve(
         registry: &Registry,
-        generate: impl FnOnce(&Recipe) -> Result<Problem, String>,
+        generate: impl FnOnce(&SceneRecipe) -> Result<Problem, String>,
     ) -> ! {
         let line = io::stdin().lines().next().and_then(Result::ok).unwrap_or_default();
         let Ok(task) = serde_json::from_str(&line) else {
@@ -48,9 +48,8 @@ impl Worker {
         send(&Message::Ready);
 
         let outcome = match task {
-            Task::Describe(file) => {
-                read(file.as_ref()).map(|problem| send(&Message::Described(Facts::of(&problem))))
-            }
+            Task::Describe(file) => read(file.as_ref())
+                .map(|problem| send(&Message::Described(ProblemFacts::of(&problem)))),
             Task::Generate(recipe, file) => {
                 generate(&recipe).and_then(|problem| save(file.as_ref(), &problem))
             }
@@ -119,7 +118,7 @@ fn solve(job: &Job, registry: &Registry) -> Result<(), String> {
         let status = measurement.status;
         send(&Message::Measured(Box::new(measurement)));
         // The time of a failure ranks nothing, so it is not worth measuring again.
-        if !matches!(status, Verdict::Ended(Status::Converged | Status::IterationLimit)) {
+        if !matches!(status, Outcome::Ended(Status::Converged | Status::IterationLimit)) {
             break;
         }
     }
@@ -148,11 +147,11 @@ fn solve_here(
     });
     let solution = match run.solve(solver) {
         Ok(solution) => solution,
-        Err(why) => return (Measurement::failed(Verdict::NotApplicable, why.to_string()), None),
+        Err(why) => return (Measurement::failed(Outcome::NotApplicable, why.to_string()), None),
     };
     send(&Message::Judged { points, wall_seconds: solution.seconds.solver() });
     let measurement = Measurement {
-        status: Verdict::Ended(solution.status),
+        status: Outcome::Ended(solution.status),
         reason: solution.reason,
         iterations: Some(solution.iterations),
         residual: Some(solution.residual),

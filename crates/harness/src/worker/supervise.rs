@@ -10,7 +10,7 @@ use super::outside::Outside;
 use super::process::{Process, Remains};
 use super::{Job, Message, Task, Worker, absolute};
 use crate::error::{CampaignError, Result, at, ensure};
-use crate::{Entrant, Facts, Limits, Measurement, Recipe, TracePoint, Verdict};
+use crate::{Entrant, Limits, Measurement, Outcome, ProblemFacts, SceneRecipe, TracePoint};
 
 /// How often limits are checked while a worker is silent.
 const POLL: Duration = Duration::from_millis(20);
@@ -88,7 +88,7 @@ impl Worker {
     }
 
     /// What a problem file holds, or why it cannot be read.
-    pub(crate) fn describe(&self, file: &Path) -> Result<Result<Facts, String>> {
+    pub(crate) fn describe(&self, file: &Path) -> Result<Result<ProblemFacts, String>> {
         let mut facts = None;
         let failure =
             self.run(&Task::Describe(absolute(file)?), READING_SECONDS, None, |message| {
@@ -104,7 +104,7 @@ impl Worker {
     }
 
     /// Writes the problem of a scene to `file`, or says why not.
-    pub(crate) fn generate(&self, recipe: &Recipe, file: &Path) -> Result<Result<(), String>> {
+    pub(crate) fn generate(&self, recipe: &SceneRecipe, file: &Path) -> Result<Result<(), String>> {
         let task = Task::Generate(recipe.clone(), absolute(file)?);
         let failure = self.run(&task, f64::INFINITY, None, |_| None)?;
         Ok(failure.map_or(Ok(()), |failure| Err(failure.reason)))
@@ -128,9 +128,9 @@ impl Worker {
         // A peak may have come and gone between two polls.
         let peak = measurement.peak_bytes.zip(memory_mb);
         if let Some(reason) = peak.and_then(|(bytes, limit)| excess(bytes, limit)) {
-            (measurement.status, measurement.reason) = (Verdict::Crashed, Some(reason));
+            (measurement.status, measurement.reason) = (Outcome::Crashed, Some(reason));
         }
-        if measurement.status == Verdict::Crashed {
+        if measurement.status == Outcome::Crashed {
             std::thread::sleep(SIGNAL_DELAY);
         }
         Ok((measurement, watch.impulses))
@@ -138,6 +138,7 @@ impl Worker {
 
     /// Has the outside solver `exec:COMMAND` solve `problem`. A crash is a breakdown at zero
     /// impulses; a solver that is missing or declines is an error.
+    #[doc(hidden)]
     pub fn solve_outside(
         &self,
         spec: &str,
@@ -157,9 +158,9 @@ impl Worker {
 
         let mut solution = Solution::default();
         solution.status = match measured.status {
-            Verdict::Ended(status) => status,
-            Verdict::Crashed => Status::Breakdown,
-            Verdict::NotApplicable => {
+            Outcome::Ended(status) => status,
+            Outcome::Crashed => Status::Breakdown,
+            Outcome::NotApplicable => {
                 let reason = measured.reason.unwrap_or_default();
                 return Err(CampaignError::new(format!("{spec} does not apply: {reason}")));
             }
@@ -239,10 +240,10 @@ impl Watch {
     /// Records the repeat that did not end, with as much of it as was seen.
     fn cut_short(&mut self, failure: Failure, limit: f64) {
         let mut last = match failure.late {
-            false => Measurement::failed(Verdict::Crashed, failure.reason),
+            false => Measurement::failed(Outcome::Crashed, failure.reason),
             true => {
                 let reason = format!("killed for overrunning the time limit of {limit} s");
-                Measurement::failed(Verdict::Ended(Status::TimeLimit), reason + &failure.reason)
+                Measurement::failed(Outcome::Ended(Status::TimeLimit), reason + &failure.reason)
             }
         };
         if let Some((since, cpu_before)) = self.started {

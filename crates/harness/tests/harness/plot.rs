@@ -40,7 +40,9 @@ fn logarithmic_axes_have_labels_at_any_magnitude() {
 #[test]
 fn any_numbers_give_a_small_document() {
     let values = [0.0, -1.0, 1.0, 1.0 + 1e-15, 5e-324, f64::MAX, f64::MIN, f64::NAN, f64::INFINITY];
-    for axis in [Axis::linear("v"), Axis::log("v"), Axis::linear("v").from(2.0).to(1.0)] {
+    for axis in
+        [Axis::linear("v"), Axis::log("v"), Axis::linear("v").starting_at(2.0).ending_at(1.0)]
+    {
         for (a, b) in values.iter().flat_map(|&a| values.map(|b| (a, b))) {
             let value = |i: usize, _| [a, b][i];
             let panel = Panel::new(axis.clone(), axis.clone())

@@ -133,6 +133,7 @@ pub fn load(name_or_path: &str, mut options: Options) -> Result<Scene, SceneErro
 
 /// Reads the keys that every scene takes into `scene`, whose values are their defaults: `mu`,
 /// `restitution`, `seed` and those of [`Stepping::read`](crate::Stepping::read).
+#[doc(hidden)]
 pub fn read_common(mut scene: Scene, options: &mut Options) -> Result<Scene, OptionError> {
     let Material { friction, restitution, .. } = &mut scene.material;
     *friction = options.number("mu", *friction, 0.0.., "friction coefficient")?;

@@ -7,7 +7,7 @@ use signorini_formats::io::{Stamp, read_json, write_json};
 
 use super::Scene;
 
-const STAMP: Stamp = Stamp { format: "signorini-scene", version: 1 };
+const STAMP: Stamp = Stamp { format: "ccp-scene", version: 1 };
 
 impl Scene {
     /// Reads a scene file and checks the scene. One that gives no name takes the file's.

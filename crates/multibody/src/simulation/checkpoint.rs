@@ -1,6 +1,7 @@
 //! Saves a run, and resumes it to the same bits.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -11,28 +12,39 @@ use super::state::State;
 use super::{Moment, Simulation};
 use crate::error::{Checked, finite, require};
 use crate::model::Model;
-use crate::{Scene, SceneError, Vector};
+use crate::{Contact, Scene, SceneError, Vector};
 
 const STAMP: Stamp = Stamp { format: "ccp-checkpoint", version: 1 };
 
 /// How far from 1 the norm of a stored orientation may be.
 const UNIT_TOLERANCE: f64 = 1e-9;
 
-/// The contacts follow from the state, so only their impulses are kept.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Saved<'a> {
     scene: Cow<'a, Scene>,
     state: Cow<'a, State>,
-    impulses: Vec<Vector>,
+    contacts: Vec<SavedContact>,
+}
+
+/// Contacts follow from the state, so this only says whose impulse it is. A release that finds
+/// other contacts, or lists them in another order, can still use it.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct SavedContact {
+    bodies: [u32; 2],
+    point: Vector,
+    impulse: Vector,
 }
 
 impl Simulation {
     /// Writes the scene and its state to one file, whole or not at all.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), FormatError> {
         let (scene, state) = (Cow::Borrowed(&self.scene), Cow::Borrowed(&self.now.state));
-        let impulses = self.contacts().iter().map(|contact| contact.impulse).collect();
-        write_json(path, STAMP, &Saved { scene, state, impulses })
+        let keep =
+            |&Contact { bodies, point, impulse, .. }| SavedContact { bodies, point, impulse };
+        let contacts = self.contacts().iter().map(keep).collect();
+        write_json(path, STAMP, &Saved { scene, state, contacts })
     }
 
     /// The simulation that [`save`](Self::save) wrote. With the same solver and settings it goes on
@@ -42,7 +54,7 @@ impl Simulation {
     }
 }
 
-fn restore(Saved { scene, state, impulses }: Saved) -> Checked<Simulation> {
+fn restore(Saved { scene, state, contacts }: Saved) -> Checked<Simulation> {
     let (scene, state) = (scene.into_owned(), state.into_owned());
     let model = Model::new(&scene)?;
     let count = scene.bodies.len();
@@ -58,8 +70,21 @@ fn restore(Saved { scene, state, impulses }: Saved) -> Checked<Simulation> {
         finite("positions", [&body.position.norm_squared()])?;
     }
     let mut now = Moment::new(&scene, &model, state).map_err(SceneError::new)?;
-    let (saved, found) = (impulses.len(), now.contacts.len());
-    require!(saved == found, "it has impulses for {saved} contacts, but its bodies make {found}");
-    now.contacts.iter_mut().zip(impulses).for_each(|(contact, impulse)| contact.impulse = impulse);
+    restore_impulses(contacts, &mut now.contacts);
     Ok(Simulation { scene, model, now })
+}
+
+/// Gives each saved impulse to the nearest contact of the same bodies that has none yet.
+fn restore_impulses(saved: Vec<SavedContact>, contacts: &mut [Contact]) {
+    let mut open: HashMap<[u32; 2], Vec<&mut Contact>> = HashMap::new();
+    for contact in contacts {
+        open.entry(contact.bodies).or_default().push(contact);
+    }
+    for SavedContact { bodies, point, impulse } in saved {
+        let Some(own) = open.get_mut(&bodies) else { continue };
+        let distance = |at: &usize| (own[*at].point - point).norm_squared();
+        if let Some(nearest) = (0..own.len()).min_by(|a, b| distance(a).total_cmp(&distance(b))) {
+            own.remove(nearest).impulse = impulse;
+        }
+    }
 }

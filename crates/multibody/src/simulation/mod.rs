@@ -12,7 +12,7 @@ mod report;
 mod state;
 
 use nalgebra::Isometry3;
-use signorini_problem::{Checkpoint, Law, Run, Settings, Solution, Solver, Status};
+use signorini_problem::{Law, Observation, Run, Settings, Solution, Solver, Status};
 
 pub use posing::StepProblem;
 pub use report::{Phases, StepReport};
@@ -25,7 +25,7 @@ use posing::Level;
 use report::Stopwatch;
 use state::State;
 
-type Observer<'a> = &'a mut dyn FnMut(&Checkpoint<'_>);
+type Observer<'a> = &'a mut dyn FnMut(&Observation<'_>);
 
 /// A scene in motion. The same scene, solver and settings give the same bits on any number of
 /// threads.
@@ -135,7 +135,7 @@ impl Simulation {
         solver: &dyn Solver,
         law: Law,
         settings: Settings,
-        mut observer: impl FnMut(&Checkpoint<'_>),
+        mut observer: impl FnMut(&Observation<'_>),
     ) -> Result<StepReport, StepError> {
         self.take_step(solver, law, settings, Some(&mut observer))
     }

@@ -16,7 +16,7 @@ fn draw(view: &View, bodies: impl IntoIterator<Item = Body>) -> Picture {
 
 /// From the front, on 4 m by 4 m.
 fn front() -> View {
-    View::default().size(200).caption(false).from(0.0, 0.0).focus([-2.0; 3], [2.0; 3])
+    View::default().size(200).caption(false).seen_from(0.0, 0.0).focus([-2.0; 3], [2.0; 3])
 }
 
 /// The area in m² of the pixels of the [`front`] view, less its border, that pass `test`.

@@ -1,13 +1,13 @@
-//! The scene file.
+//! Scene files and checkpoints.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use signorini_multibody::{Scene, Vector, catalogue};
+use signorini_multibody::{Scene, Simulation, Vector, catalogue};
 use signorini_problem::Options;
 
 use crate::scenes::small_scenes;
-use crate::support::{assert_near, run};
+use crate::support::{assert_near, run, watch};
 
 fn in_crate(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
@@ -30,6 +30,38 @@ fn version_1_keeps_its_meaning() {
         assert_near((body(name).position - Vector::from(expected)).norm(), 0.0, 1e-3);
     }
     assert!(!body("late").present);
+}
+
+/// Saved after 10 steps of 0.01 s under a gravity of 10: 2 kg rest on the floor, 3 kg hang from a
+/// rod, and a stone falls from a height of 20.
+#[test]
+fn a_version_1_checkpoint_keeps_its_meaning() {
+    let mut simulation = Simulation::resume(in_crate("tests/fixtures/checkpoint-v1.json")).unwrap();
+    assert_eq!(simulation.steps(), 10);
+    let warm_start = simulation.problem().unwrap().warm_start;
+    assert_near(warm_start[0], 2.0 * 10.0 * 0.01, 1e-9);
+    assert_near(warm_start[3].abs(), 3.0 * 10.0 * 0.01, 1e-9);
+
+    watch(&mut simulation, 90, |_, _| {});
+    let body = |name: &str| simulation.bodies()[simulation.scene().find(name).unwrap()];
+    // Step k falls by k·g·h².
+    assert_near(body("stone").position.z, 20.0 - 5050.0 * 10.0 * 1e-4, 1e-9);
+    assert!(body("late").present);
+}
+
+#[test]
+fn a_scene_is_read_as_editors_save_it() {
+    let clean = in_crate("tests/fixtures/scene-v1.json");
+    let text = fs::read_to_string(&clean).unwrap().replace('\n', "\r\n");
+    let text = text.replace("\"seed\": 3", "\"seed\": 3.0").replace("0.001", "1.0D-3");
+    let marked = format!("\u{feff}{text}");
+    let wide: Vec<u8> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("ma scène");
+    for bytes in [text.as_bytes(), marked.as_bytes(), &wide] {
+        fs::write(&path, bytes).unwrap();
+        assert!(Scene::read(&path).unwrap() == Scene::read(&clean).unwrap());
+    }
 }
 
 #[test]
@@ -70,7 +102,7 @@ fn bad_files_are_refused_by_name() {
     let good = fs::read_to_string(in_crate("../../problems/scenes/pendulum.json")).unwrap();
     for (from, to, cause) in [
         ("\"version\": 1", "\"version\": 2", "newer than this program"),
-        ("signorini-scene", "ccp", "its format is \"ccp\""),
+        ("ccp-scene", "ccp", "its format is \"ccp\""),
         ("\"mass\": 5", "\"mass\": 0", "body \"arm\": mass is 0"),
         ("\"mass\": 5", "\"mas\": 5", "did you mean \"mass\"?"),
         ("\"sphere\"", "\"spere\"", "did you mean \"sphere\"?"),

@@ -65,7 +65,7 @@ impl Settings {
 /// An iterate that has just been judged.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
-pub struct Checkpoint<'a> {
+pub struct Observation<'a> {
     /// Iterations so far; 0 for the start.
     pub iteration: u64,
     /// Wall time of set-up and iteration so far.
@@ -82,7 +82,7 @@ pub struct Checkpoint<'a> {
     pub velocities: &'a [f64],
 }
 
-type Observer<'a> = Box<dyn FnMut(&Checkpoint<'_>) + 'a>;
+type Observer<'a> = Box<dyn FnMut(&Observation<'_>) + 'a>;
 
 /// A solve with another law, a warm start or an observer.
 #[must_use]
@@ -117,7 +117,7 @@ impl<'a> Run<'a> {
     }
 
     /// Calls `observer` at the start and at every checkpoint, off the solver's clock.
-    pub fn observe(self, observer: impl FnMut(&Checkpoint<'_>) + 'a) -> Self {
+    pub fn observe(self, observer: impl FnMut(&Observation<'_>) + 'a) -> Self {
         Self { observer: Some(Box::new(observer)), ..self }
     }
 

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::clock::Clock;
-use super::{Checkpoint, Run};
+use super::{Observation, Run};
 use crate::{Breakdown, Budget, Iteration, Judge, Progress, Solution, Solver, Status, Unsupported};
 
 /// Each checkpoint comes a sixth later than the one before, which bounds the overshoot.
@@ -167,7 +167,7 @@ impl Session<'_> {
         let judged = self.judged(impulses);
         let residual = judged.residual;
         if let Some(observer) = &mut self.run.observer {
-            observer(&Checkpoint {
+            observer(&Observation {
                 iteration: self.iterations,
                 wall_seconds: self.clock.wall.solver(),
                 cpu_seconds: self.clock.cpu.solver(),

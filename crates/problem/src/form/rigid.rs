@@ -124,7 +124,7 @@ impl Rigid {
     }
 
     /// Every row of the problem, those of contacts included.
-    pub fn all_rows(&self) -> impl Iterator<Item = RigidRow> {
+    pub(crate) fn all_rows(&self) -> impl Iterator<Item = RigidRow> {
         self.contacts.iter().flat_map(RigidContact::rows).chain(self.rows.iter().copied())
     }
 
@@ -155,6 +155,7 @@ impl Rigid {
     }
 
     /// `out = Dᵀv`: the velocity of each row when the bodies have these `[v, ω]`.
+    #[doc(hidden)]
     pub fn row_velocities(&self, twists: &[[Vector3<f64>; 2]], out: &mut [f64]) {
         let (of_contacts, of_rows) = out.split_at_mut(3 * self.contacts.len());
         let twist = |body: u32| twists.get(body as usize).copied().unwrap_or_default();

@@ -103,7 +103,9 @@ impl VisualFlags {
             Color::Layers => Coloring::Layers,
         });
         let view = self.size.into_iter().fold(view, View::size);
-        self.view.into_iter().fold(view, |view, [azimuth, elevation]| view.from(azimuth, elevation))
+        self.view
+            .into_iter()
+            .fold(view, |view, [azimuth, elevation]| view.seen_from(azimuth, elevation))
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::Error;
 use crate::formats::FormatError;
-use crate::harness::{Campaign, Recipe, Worker};
+use crate::harness::{Campaign, SceneRecipe, Worker};
 use crate::multibody::{Simulation, catalogue};
 use crate::{OptionError, Options, Problem, Registry};
 
@@ -21,7 +21,7 @@ pub(super) fn run(registry: &Registry) -> ! {
 }
 
 /// The problem that `signorini generate` would save.
-fn generate(recipe: &Recipe, registry: &Registry) -> Result<Problem, Error> {
+fn generate(recipe: &SceneRecipe, registry: &Registry) -> Result<Problem, Error> {
     let scene = catalogue::load(&recipe.scene, Options::parse(&recipe.set)?)?;
     let solving = scene.solving.clone();
     let solver = registry.build(&solving.solver);
@@ -49,7 +49,7 @@ pub(super) fn check(
     })
 }
 
-fn check_keys(recipe: &Recipe, folder: &Path) -> Result<(), OptionError> {
+fn check_keys(recipe: &SceneRecipe, folder: &Path) -> Result<(), OptionError> {
     let entries = catalogue::entries();
     let Some(entry) = entries.iter().find(|entry| entry.name() == recipe.scene) else {
         let known: Vec<&str> = entries.iter().map(|entry| entry.name()).collect();

@@ -45,14 +45,16 @@ fn measure(lab: &mut Lab) -> Result {
     lab.save("times", rows)
 }
 
-/// For each solver, the time of a step against the contacts.
-fn times(data: &Data) -> Result<Vec<(String, Vec<(f64, f64)>)>> {
+/// A solver, and the time of its step against the contacts.
+type Curve = (String, Vec<(f64, f64)>);
+
+fn times(data: &Data) -> Result<Vec<Curve>> {
     Ok(curves(data.table("times")?, |row: Row| (row.solver, (row.contacts, row.step_ms))))
 }
 
 fn draw(data: &Data, page: &mut Page) -> Result {
-    let contacts = Axis::linear("potential contacts").from(0.0);
-    let mut panel = Panel::new(contacts, Axis::linear("CPU time of a step (ms)").from(0.0));
+    let contacts = Axis::linear("potential contacts").starting_at(0.0);
+    let mut panel = Panel::new(contacts, Axis::linear("CPU time of a step (ms)").starting_at(0.0));
     for (index, (solver, points)) in times(data)?.into_iter().enumerate() {
         let (factor, exponent) = power_law(points.iter().copied());
         let fit = points.iter().map(|&(contacts, _)| (contacts, factor * contacts.powf(exponent)));

@@ -13,7 +13,9 @@ pub const EXPERIMENT: Experiment =
 /// The name of each table, and its solver.
 const ORDERS: [(&str, &str); 2] = [("natural", Sweeps::NATURAL), ("colored", Sweeps::COLORED)];
 
-const PHASES: [(&str, fn(&Step) -> f64); 3] = [
+type Milliseconds = fn(&Step) -> f64;
+
+const PHASES: [(&str, Milliseconds); 3] = [
     ("CCP solve", |step| step.solve_ms),
     ("collision detection", |step| step.collision_ms),
     ("other", |step| step.other_ms),
@@ -38,8 +40,8 @@ fn draw(data: &Data, page: &mut Page) -> Result {
         let curve = |(label, time): (&str, fn(&Step) -> f64)| {
             Series::line(label, steps.iter().zip(1..).map(|(step, at)| (f64::from(at), time(step))))
         };
-        let time = Axis::linear("CPU time (ms)").from(0.0).to(top);
-        Panel::new(Axis::linear("step").from(0.0), time)
+        let time = Axis::linear("CPU time (ms)").starting_at(0.0).ending_at(top);
+        Panel::new(Axis::linear("step").starting_at(0.0), time)
             .title(format!("{order} order"))
             .extend(PHASES.map(curve))
     });

@@ -51,14 +51,16 @@ fn draw(data: &Data, page: &mut Page) -> Result {
     let curve = |label, value: fn(&Cycle) -> f64| {
         Series::line(label, cycles.iter().map(|cycle| (cycle.time_s, value(cycle))))
     };
-    let panel = |y| Panel::new(Axis::linear("time (s)").from(0.0), y);
-    let counts = panel(Axis::linear("count").from(0.0))
+    let panel = |y| Panel::new(Axis::linear("time (s)").starting_at(0.0), y);
+    let counts = panel(Axis::linear("count").starting_at(0.0))
         .series(curve("potential contacts", |cycle| cycle.potential))
         .series(curve("active contacts", |cycle| cycle.active))
         .series(curve("spheres", |cycle| cycle.spheres));
     let shares = filled(&cycles).map(|cycle| (cycle.time_s, cycle.active_percent()));
-    let share = panel(Axis::linear("share of the potential contacts (%)").from(0.0).to(100.0))
-        .series(Series::line("active contacts", shares));
+    let share = panel(
+        Axis::linear("share of the potential contacts (%)").starting_at(0.0).ending_at(100.0),
+    )
+    .series(Series::line("active contacts", shares));
     page.plot("figure-7", Figure::new([counts, share]));
     page.caption(format!(
         "{} spheres are poured into the shaking box, with `pgs:order=colored`. A potential contact \

@@ -69,18 +69,21 @@ fn panels(data: &Data, axis: &Axis, error: Measure) -> Result<Vec<Panel>> {
             .into_iter()
             .map(|(limit, points)| Series::line(format!("{limit} iterations"), points));
         let title = format!("{name}: {frequency} Hz, {millimetres} mm");
-        Ok(Panel::new(Axis::linear("step").from(0.0).to(data.number("steps")?), axis.clone())
-            .title(title)
-            .extend(series))
+        Ok(Panel::new(
+            Axis::linear("step").starting_at(0.0).ending_at(data.number("steps")?),
+            axis.clone(),
+        )
+        .title(title)
+        .extend(series))
     };
     VIBRATIONS.into_iter().map(panel).collect()
 }
 
 fn draw(data: &Data, page: &mut Page) -> Result {
-    let axis = Axis::log("speed violation (d/s)").from(1e-3).to(100.0);
+    let axis = Axis::log("speed violation (d/s)").starting_at(1e-3).ending_at(100.0);
     let speeds = panels(data, &axis, |row| row.speed_violation_d_s)?;
     page.plot("figure-5", Figure::new(speeds).columns(1).panel_size(720, 220));
-    let axis = Axis::log("penetration (d)").from(FLOOR).to(0.1);
+    let axis = Axis::log("penetration (d)").starting_at(FLOOR).ending_at(0.1);
     let depths = panels(data, &axis, |row| row.penetration_d)?;
     let depths = depths.into_iter().map(|panel| panel.horizontal(NEGLIGIBLE, ""));
     page.plot("figure-6", Figure::new(depths).columns(1).panel_size(720, 220));

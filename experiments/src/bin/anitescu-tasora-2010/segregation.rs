@@ -90,7 +90,7 @@ fn measure(lab: &mut Lab) -> Result {
 }
 
 fn draw(data: &Data, page: &mut Page) -> Result {
-    let frames = data.frames("frames", &View::default().size(600).from(15.0, 15.0))?;
+    let frames = data.frames("frames", &View::default().size(600).seen_from(15.0, 15.0))?;
     page.picture("figure-2", Picture::grid(&frames, 2));
     let rows: Vec<Row> = data.table("heights")?;
     let intruder = |which: usize| {
@@ -98,10 +98,12 @@ fn draw(data: &Data, page: &mut Page) -> Result {
         Series::line(format!("intruder {}", which + 1), path)
     };
     let surface = Series::line("surface", rows.iter().map(|row| (row.time_s, row.surface_d)));
-    let panel =
-        Panel::new(Axis::linear("time (s)"), Axis::linear("height of the top (d)").from(0.0))
-            .extend((0..3).map(intruder))
-            .series(surface.style(Style::nth(3).dashed()));
+    let panel = Panel::new(
+        Axis::linear("time (s)"),
+        Axis::linear("height of the top (d)").starting_at(0.0),
+    )
+    .extend((0..3).map(intruder))
+    .series(surface.style(Style::nth(3).dashed()));
     page.plot("figure-2-heights", Figure::new([panel]));
     page.caption(format!(
         "{} spheres of diameter d and three intruders of the same density, shaken by a crank with \

@@ -63,12 +63,12 @@ fn measure(lab: &mut Lab) -> Result {
 }
 
 fn draw(data: &Data, page: &mut Page) -> Result {
-    let view = View::default().size(560).from(0.0, 8.0).coloring(Coloring::Layers);
+    let view = View::default().size(560).seen_from(0.0, 8.0).coloring(Coloring::Layers);
     page.picture("figure-9", Picture::grid(&data.frames("frames", &view)?, 2));
     let rows: Vec<Row> = data.table("steps")?;
     let panel = |label, value: fn(&Row) -> f64| {
         let curve = Series::line("", rows.iter().map(|row| (row.time_s, value(row))));
-        Panel::new(Axis::linear("time (s)"), Axis::linear(label).from(0.0)).series(curve)
+        Panel::new(Axis::linear("time (s)"), Axis::linear(label).starting_at(0.0)).series(curve)
     };
     let panels = [
         panel("spheres drained", |row| row.drained as f64),

@@ -61,15 +61,16 @@ fn draw(data: &Data, page: &mut Page) -> Result {
     };
     let (convex, coulomb) = ("convex relaxation", "Coulomb's law");
     let predicted = curve("μ·h·‖vₜ‖", Case::Convex, |row| 1e3 * row.predicted_gap_m);
-    let gaps = Panel::new(Axis::linear("time (s)"), Axis::linear("gap (mm)").from(-1.0))
+    let gaps = Panel::new(Axis::linear("time (s)"), Axis::linear("gap (mm)").starting_at(-1.0))
         .series(curve(convex, Case::Convex, |row| 1e3 * row.gap_m))
         .series(curve(coulomb, Case::Coulomb, |row| 1e3 * row.gap_m))
         .series(predicted.style(Style::nth(6).dashed()));
-    let slips = Panel::new(Axis::linear("time (s)"), Axis::linear("slip ‖vₜ‖ (m/s)").from(-0.4))
-        .series(curve(convex, Case::Convex, |row| row.slip_m_per_s))
-        .series(
-            curve(coulomb, Case::Coulomb, |row| row.slip_m_per_s).style(Style::nth(1).dashed()),
-        );
+    let slips =
+        Panel::new(Axis::linear("time (s)"), Axis::linear("slip ‖vₜ‖ (m/s)").starting_at(-0.4))
+            .series(curve(convex, Case::Convex, |row| row.slip_m_per_s))
+            .series(
+                curve(coulomb, Case::Coulomb, |row| row.slip_m_per_s).style(Style::nth(1).dashed()),
+            );
     page.plot("lift-off", Figure::new([gaps, slips]));
     page.caption(format!(
         "A bowling ball is thrown at {} m/s without spin, {} mm above the lane, with μ = {} and \

@@ -114,7 +114,7 @@ fn draw(data: &Data, page: &mut Page) -> Result {
     let corners = |label: &str, value: fn(&Contact) -> f64| {
         let bars = by_way(BOX, value).into_iter().map(|(way, bars)| Series::bars(way, bars));
         let names = Axis::categories("contact", ["1", "2", "3", "4"]);
-        Panel::new(names, Axis::linear(label).from(0.0)).title(BOX).extend(bars)
+        Panel::new(names, Axis::linear(label).starting_at(0.0)).title(BOX).extend(bars)
     };
     let scatter = |label: &str, value: fn(&Contact) -> f64| {
         let ways = by_way(WALL, value);

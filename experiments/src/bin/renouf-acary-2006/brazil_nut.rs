@@ -98,9 +98,11 @@ fn draw(data: &Data, page: &mut Page) -> Result {
     let panel = |y: Axis, value: fn(&Row) -> f64| {
         histories(y, &rows, |row| (row.method, row.time_s, value(row)))
     };
-    let below = Axis::linear("spheres below the nut (%)").from(0.0).to(100.0);
+    let below = Axis::linear("spheres below the nut (%)").starting_at(0.0).ending_at(100.0);
     let panels = [
-        panel(Axis::linear("nut above the floor (m)").from(0.0), |row| row.nut_above_floor_m),
+        panel(Axis::linear("nut above the floor (m)").starting_at(0.0), |row| {
+            row.nut_above_floor_m
+        }),
         panel(below, |row| 100.0 * row.share_of_spheres_below_nut),
         panel(Axis::linear("nut from the axis (m)"), |row| row.nut_x_m.hypot(row.nut_y_m)),
         panel(Axis::linear("CPU time so far (s)"), |row| row.cpu_s),

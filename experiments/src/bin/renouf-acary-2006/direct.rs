@@ -117,9 +117,12 @@ fn draw(data: &Data, page: &mut Page) -> Result {
             let solved = medians(&rows, spec, tolerance).into_iter().filter(|x| x.1.is_finite());
             Series::marked(label, solved).style(style)
         });
-        Panel::new(Axis::log("contacts"), Axis::log("CPU time (s)").from(1e-6).to(slowest))
-            .title(format!("to a residual of {tolerance:e}"))
-            .extend(curves)
+        Panel::new(
+            Axis::log("contacts"),
+            Axis::log("CPU time (s)").starting_at(1e-6).ending_at(slowest),
+        )
+        .title(format!("to a residual of {tolerance:e}"))
+        .extend(curves)
     };
     page.plot("direct", Figure::new([LOOSE, TIGHT].map(panel)));
     page.caption(format!(

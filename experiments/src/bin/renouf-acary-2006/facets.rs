@@ -136,7 +136,7 @@ fn draw(data: &Data, page: &mut Page) -> Result {
         let lines = (4..).zip(curves).map(|(look, (facets, points))| {
             Series::line(format!("{facets} facets"), points).style(Style::nth(look))
         });
-        let angle = Axis::linear("direction of slip (degrees)").from(0.0).to(90.0);
+        let angle = Axis::linear("direction of slip (degrees)").starting_at(0.0).ending_at(90.0);
         Panel::new(angle, Axis::linear(label)).title("one sliding contact").extend(lines)
     };
     let rows: Vec<Row> = data.table("pyramids")?;

@@ -119,14 +119,16 @@ fn frame_table(method: Method) -> String {
 }
 
 fn draw(data: &Data, page: &mut Page) -> Result {
-    let (view, mut frames) = (View::default().size(560).from(8.0, 8.0), Vec::new());
+    let (view, mut frames) = (View::default().size(560).seen_from(8.0, 8.0), Vec::new());
     for method in Method::GENERAL {
         frames.extend(data.frames(&frame_table(method), &view)?);
     }
     page.picture("masonry-frames", Picture::grid(&frames, frames.len()));
     let rows: Vec<Row> = data.table("steps")?;
     let panel = |label: &str, value: fn(&Row) -> f64| {
-        histories(Axis::linear(label).from(0.0), &rows, |row| (row.method, row.time_s, value(row)))
+        histories(Axis::linear(label).starting_at(0.0), &rows, |row| {
+            (row.method, row.time_s, value(row))
+        })
     };
     let panels = [
         panel("mean drop of the blocks (mm)", |row| 1e3 * row.mean_drop_m),

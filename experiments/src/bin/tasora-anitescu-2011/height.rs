@@ -60,8 +60,8 @@ fn draw(data: &Data, page: &mut Page) -> Result {
         let series = by_iterations(&rows, error)
             .into_iter()
             .map(|(limit, points)| Series::marked(format!("{limit} iterations"), points));
-        let height = Axis::linear("stack height (sphere diameters)").from(0.0);
-        Panel::new(height, Axis::linear(label).from(0.0)).extend(series)
+        let height = Axis::linear("stack height (sphere diameters)").starting_at(0.0);
+        Panel::new(height, Axis::linear(label).starting_at(0.0)).extend(series)
     };
     let speed = panel("speed violation (m/s)", |row| row.speed_violation_m_s);
     page.plot("figure-9", Figure::new([speed, panel("residual", |row| row.residual)]));

@@ -127,7 +127,7 @@ fn dispersion(simulation: &Simulation, core: &Rings) -> Dispersion {
 }
 
 fn draw(data: &Data, page: &mut Page) -> Result {
-    let view = View::default().size(1000).from(0.0, 5.0);
+    let view = View::default().size(1000).seen_from(0.0, 5.0);
     let mut slices = data.frames("slice", &view)?;
     slices.extend(data.frames("slice", &view.coloring(Coloring::Layers))?);
     page.picture("figure-12", Picture::grid(&slices, 2));
@@ -137,8 +137,8 @@ fn draw(data: &Data, page: &mut Page) -> Result {
     };
     let panel = |label| {
         Panel::new(
-            Axis::linear("distance from the axis (d)").from(0.0),
-            Axis::linear(label).from(0.0),
+            Axis::linear("distance from the axis (d)").starting_at(0.0),
+            Axis::linear(label).starting_at(0.0),
         )
     };
     let porosity = panel("porosity").series(curve("at the end", |ring| ring.porosity));

@@ -75,7 +75,7 @@ pub fn convergence(histories: &Histories, (label, error): Measure) -> Panel {
 
 /// Curves against the iteration.
 pub fn panel(error: Axis, curves: impl IntoIterator<Item = Series>) -> Panel {
-    Panel::new(Axis::linear("iteration").from(0.0), error).extend(curves)
+    Panel::new(Axis::linear("iteration").starting_at(0.0), error).extend(curves)
 }
 
 /// How many iterations raised the speed violation.

@@ -64,7 +64,7 @@ fn draw(data: &Data, page: &mut Page) -> Result {
     let panel = |label, value: fn(&Row) -> f64| {
         let bars = curves(&rows, |row| (&row.solver, value(row)));
         let threads = Axis::categories("threads", (1..=most).map(|count| count.to_string()));
-        Panel::new(threads, Axis::linear(label).from(0.0))
+        Panel::new(threads, Axis::linear(label).starting_at(0.0))
             .extend(bars.into_iter().map(|(solver, heights)| Series::bars(solver, heights)))
     };
     let ideal = Series::marked("ideal", (0..most).map(|at| (at as f64, at as f64 + 1.0)));

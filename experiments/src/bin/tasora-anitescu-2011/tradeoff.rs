@@ -64,7 +64,9 @@ impl Grid {
     fn field(&self) -> Field {
         let x: Vec<f64> = self.0[0].1.iter().map(|point| point.0).collect();
         let y: Vec<f64> = self.0.iter().map(|row| row.0 as f64).collect();
-        Field::contours(&x, &y, Axis::linear("penetration (mm)").from(0.0), |i, j| self.0[j].1[i].1)
+        Field::contours(&x, &y, Axis::linear("penetration (mm)").starting_at(0.0), |i, j| {
+            self.0[j].1[i].1
+        })
     }
 }
 

@@ -73,7 +73,7 @@ impl View {
 
     /// Where the camera stands, in degrees. At azimuth 0 it looks along +y, with x to the right, and
     /// at 90 along −x. By default 30 and 22, or 0 and 12 for a section.
-    pub fn from(self, azimuth: f64, elevation: f64) -> Self {
+    pub fn seen_from(self, azimuth: f64, elevation: f64) -> Self {
         Self { angles: Some([azimuth, elevation]), ..self }
     }
 
