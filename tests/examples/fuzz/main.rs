@@ -71,7 +71,7 @@ fn main() -> Result<(), Box<dyn Error>> {
 
 /// The plain words with which a message starts, before it quotes the input.
 fn gist(cause: &str) -> String {
-    let own = cause.split(['"', '`', '\'']).next().unwrap_or_default();
+    let own = cause.split(['"', '`', '\'', '|']).next().unwrap_or_default();
     own.split([' ', ':', ','])
         .filter(|word| word.chars().all(|c| c.is_ascii_alphabetic()))
         .collect()
