@@ -52,6 +52,6 @@ const CLAIMS: &[Claim] = &[Claim {
         let measured =
             format!("‖Δγ‖ falls {} times or more, the residual {}", short(change), short(residual));
         Ok(Finding::new(change >= 10.0 && residual >= 10.0, measured)
-            .because("the smallest ω needs more iterations than are shown"))
+            .because("the errors fall with every ω, but slowly: this is the hardest step, and it starts cold"))
     },
 }];

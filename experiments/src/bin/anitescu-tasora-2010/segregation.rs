@@ -135,7 +135,11 @@ const CLAIMS: &[Claim] = &[
             let rows: Vec<Row> = data.table("heights")?;
             let surfaced =
                 rows[rows.len() - 1].depths().iter().filter(|&&depth| depth < 0.0).count();
-            Ok(Finding::new(surfaced == 3, format!("{surfaced} of 3")).because(SLOW))
+            let ever = |&which: &usize| rows.iter().any(|row| row.depths()[which] < 0.0);
+            let ever = (0..3).filter(ever).count();
+            let measured = format!("{surfaced} of 3 at the end, and {ever} at some time");
+            let churn = "the bed churns, so an intruder that has surfaced can be covered again";
+            Ok(Finding::new(surfaced == 3, measured).because(if ever == 3 { churn } else { SLOW }))
         },
     },
 ];

@@ -1,12 +1,12 @@
 //! Section 5.3: one solve on more and more threads.
 
 use serde::{Deserialize, Serialize};
+use signorini::Settings;
 use signorini::harness::plot::{Axis, Figure, Panel, Series, Style};
 use signorini::multibody::Simulation;
-use signorini::{Settings, Solution};
 use signorini_experiments::{
-    Claim, Data, Experiment, Finding, Lab, Page, Result, Sweeps, curves, largest, short, smallest,
-    solver, with_threads,
+    Claim, Data, Experiment, Finding, Lab, Page, Result, Sweeps, curves, largest, short, solver,
+    with_threads,
 };
 
 pub const EXPERIMENT: Experiment =
@@ -25,7 +25,7 @@ struct Row {
 fn measure(lab: &mut Lab) -> Result {
     let spheres = lab.sized("spheres", [2_000, 20_000, 100_000]);
     let settings = Settings::fixed_iterations(lab.sized("iterations", [5, 80, 80]));
-    let repeats = lab.sized("repeats", [1, 3, 5]);
+    let repeats = lab.sized("repeats", [1, 3, 9]);
     let scene = lab.scene("packing", &format!("spheres={spheres}"))?;
     let problem = Simulation::new(scene)?.problem()?.problem;
     let cores = std::thread::available_parallelism()?.get();
@@ -33,27 +33,26 @@ fn measure(lab: &mut Lab) -> Result {
     let mut rows = Vec::new();
     for spec in ["pgj", Sweeps::COLORED] {
         let solver = solver(spec)?;
-        let solve_on = |threads| {
-            let solve = || Ok(signorini::solve(&problem, &*solver, settings)?);
-            let solutions = (0..repeats).map(|_| with_threads(threads, solve));
-            let mut solutions: Vec<Solution> = solutions.collect::<Result<_>>()?;
-            let fastest = smallest(solutions.iter().map(|solution| solution.seconds.solver()));
-            Result::Ok((fastest, solutions.swap_remove(0).impulses))
-        };
-        let mut serial = None;
+        let solve = || Ok(signorini::solve(&problem, &*solver, settings)?);
+        let expected = with_threads(1, solve)?.impulses;
         // Two threads at least, so that even one core tests whether the impulses are the same.
-        for threads in 1..=cores.max(2) {
-            let (wall_s, impulses) = solve_on(threads)?;
-            let (serial_s, expected) = serial.get_or_insert_with(|| (wall_s, impulses.clone()));
-            rows.push(Row {
-                solver: spec.into(),
-                threads,
-                contacts: problem.cones().len(),
-                wall_s,
-                speed_up: *serial_s / wall_s,
-                same_impulses: impulses == *expected,
-            });
+        let mut outcomes = vec![(f64::INFINITY, true); cores.max(2)];
+        // The counts take turns, so that a slow spell of the machine falls on all of them.
+        for _ in 0..repeats {
+            for (threads, (fastest, same)) in (1..).zip(&mut outcomes) {
+                let solution = with_threads(threads, solve)?;
+                *fastest = fastest.min(solution.seconds.solver());
+                *same &= solution.impulses == expected;
+            }
         }
+        rows.extend((1..).zip(&outcomes).map(|(threads, &(wall_s, same_impulses))| Row {
+            solver: spec.into(),
+            threads,
+            contacts: problem.cones().len(),
+            wall_s,
+            speed_up: outcomes[0].0 / wall_s,
+            same_impulses,
+        }));
     }
     lab.save("solves", rows)
 }
