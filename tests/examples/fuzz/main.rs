@@ -1,7 +1,7 @@
 //! A seeded mutation fuzzer for the readers. It needs no nightly compiler and no second build.
 //!
 //! ```text
-//! cargo run --workspace --example fuzz -- TARGET [--seconds 60] [--seed 0]
+//! cargo run -p signorini-tests --example fuzz -- TARGET [--seconds 60] [--seed 0]
 //! ```
 //!
 //! It damages the fixtures, and breeds from each input that draws a new kind of error. A reader must
