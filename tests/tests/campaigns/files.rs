@@ -119,6 +119,24 @@ fn a_faulty_campaign_is_refused_before_any_work() {
 }
 
 #[test]
+fn a_grid_may_have_up_to_100_000_combinations() {
+    let folder = with_set(1, &[]);
+    let check = |set: &str| {
+        let text = format!("problems = ['set']\nsolvers = [{{ name = 'pgs', set = {set} }}]");
+        let mut campaign = Campaign::parse(&text)?;
+        campaign.folder = folder.path("");
+        campaign.check(&registry()).map(|_| campaign.solvers.len())
+    };
+    assert_eq!(check("{ omega = { from = 0.2, to = 1e4, step = 0.2 } }").unwrap(), 50_000);
+    for set in [
+        "{ omega = { from = 1, to = 100001 } }",
+        "{ omega = { from = 1, to = 50001 }, lambda = [0.5, 1] }",
+    ] {
+        assert!(check(set).unwrap_err().to_string().contains("100000"));
+    }
+}
+
+#[test]
 fn the_example_campaigns_can_be_read() {
     let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../experiments/campaigns");
     let files: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();

@@ -104,8 +104,7 @@ impl Sink {
     }
 
     pub(super) fn integers<T: Copy + TryInto<i32>>(&self, name: &str, all: &[T]) -> Fallible<()> {
-        let narrow: Option<Vec<i32>> = all.iter().map(|&value| value.try_into().ok()).collect();
-        self.array(name, &narrow.ok_or("the problem is too large for FCLIB's 32-bit indices")?)
+        self.array(name, &narrow(all)?)
     }
 
     /// libfclib reads only strings of fixed length that end in a NUL.
@@ -122,5 +121,20 @@ impl Sink {
             dataset.write_raw(values)?;
         }
         Ok(())
+    }
+}
+
+fn narrow<T: Copy + TryInto<i32>>(indices: &[T]) -> Result<Vec<i32>, &'static str> {
+    let narrow: Option<_> = indices.iter().map(|&value| value.try_into().ok()).collect();
+    narrow.ok_or("the problem is too large for FCLIB's 32-bit indices")
+}
+
+#[cfg(test)]
+mod tests {
+    /// A problem of this size would take 32 GiB.
+    #[test]
+    fn indices_beyond_32_bits_are_refused() {
+        assert_eq!(super::narrow(&[0u64, (1 << 31) - 1]), Ok(vec![0, i32::MAX]));
+        assert!(super::narrow(&[0u64, 1 << 31]).is_err());
     }
 }

@@ -30,6 +30,7 @@ fn assembled_json() {
             ["0.5", "null", "expected a number at line 5"],
             ["coulomb", "tresca", "use convex or coulomb"],
             ["\"law\"", "\"facets\": 2, \"law\"", "facets is 2"],
+            ["\"law\"", "\"facets\": 4097, \"law\"", "facets is 4097"],
             ["\"law\"", "\"d\": [], \"law\"", "duplicate field `d`"],
             ["\"law\"", "\"w\": [], \"law\"", "the file has [\"N\", \"d\", \"w\"]"],
         ],

@@ -5,6 +5,7 @@ mod grid;
 mod shard;
 pub(crate) mod sources;
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -154,7 +155,7 @@ impl Campaign {
     pub(crate) fn entrants(&self, registry: &Registry) -> Result<Vec<Entrant>> {
         self.check_settings()?;
         let everyone = [Entrant::new(ALL)];
-        let mut entrants: Vec<Entrant> = Vec::new();
+        let (mut entrants, mut places) = (Vec::new(), HashMap::new());
         for given in if self.solvers.is_empty() { &everyone[..] } else { &self.solvers } {
             let named = match given.spec.as_str() {
                 ALL => registry.entries().iter().map(|entry| Entrant::new(entry.name())).collect(),
@@ -168,7 +169,8 @@ impl Campaign {
                 }
                 let timed = entrant.is_outside() || !entrant.self_timed;
                 ensure!(timed, "{label}: only an exec: solver can be self_timed");
-                match entrants.iter().find(|other| other.label == *label) {
+                let place = *places.entry(label.clone()).or_insert(entrants.len());
+                match entrants.get(place) {
                     Some(other) => ensure!(*other == entrant, "two solvers are labelled {label:?}"),
                     None => entrants.push(entrant),
                 }
