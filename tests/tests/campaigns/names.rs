@@ -34,6 +34,7 @@ fn names_are_escaped_in_every_output() {
         assert!(table("csv").starts_with("problem,rows,'@<"));
         assert!(table("md").contains(r"| =&lt;img src=x onerror=a()&gt;\|\\input{x}\_%.json |"));
         assert!(table("tex").contains(r"\textbar{}\textbackslash{}input\{x\}\_\%.json &"));
+        assert!(table("tex").contains(r"\textless{}img\\\strut src=z\textgreater{}} \\"));
     }
 }
 

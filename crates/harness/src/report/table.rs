@@ -126,12 +126,21 @@ impl Table {
         format!("{}\n\n| {} |\n", markdown(&self.title), lines.join(" |\n| "))
     }
 
-    /// As a LaTeX `tabular`, which needs no package.
+    /// As a LaTeX `tabular`, which needs no package. The words of a heading are stacked, to keep
+    /// the columns narrow.
     pub fn latex(&self) -> String {
         let columns: String = self.numeric().map(|right| if right { 'r' } else { 'l' }).collect();
+        let heading = |(cell, side): (&Cell, char)| match latex(cell.shown()) {
+            words if words.contains(' ') => {
+                format!("\\shortstack[{side}]{{\\strut {}}}", words.replace(' ', "\\\\\\strut "))
+            }
+            word => word,
+        };
+        let header: Vec<_> = self.header.iter().zip(columns.chars()).map(heading).collect();
         let mut text = format!("% {}\n\\begin{{tabular}}{{{columns}}}\n", latex(&self.title));
-        for (index, line) in self.joined(latex, " & ").iter().enumerate() {
-            text += &format!("{}{line} \\\\\n", if index < 2 { "\\hline\n" } else { "" });
+        text += &format!("\\hline\n{} \\\\\n\\hline\n", header.join(" & "));
+        for line in &self.joined(latex, " & ")[1..] {
+            text += &format!("{line} \\\\\n");
         }
         text + "\\hline\n\\end{tabular}\n"
     }
