@@ -16,7 +16,7 @@ const USUAL: f64 = 1e-8;
 /// The saved rows of a campaign.
 #[derive(Clone, Debug)]
 pub struct Results {
-    pub(crate) name: String,
+    name: String,
     pub(crate) protocol: Protocol,
     solvers: Vec<Arc<Entrant>>,
     rows: Vec<Row>,
@@ -117,6 +117,11 @@ impl Results {
     pub(crate) fn distinct(&self, property: impl Fn(&Row) -> String) -> String {
         let values: BTreeSet<String> = self.measured().map(property).collect();
         Vec::from_iter(values).join("; ")
+    }
+
+    /// The campaign's name.
+    pub fn name(&self) -> &str {
+        &self.name
     }
 
     /// The rows, by problem, law, tolerance and solver.

@@ -13,8 +13,7 @@ use crate::{Entrant, Outcome, ProblemRecord, Row};
 pub struct Section<'a> {
     law: Law,
     solvers: Vec<&'a Entrant>,
-    /// For each solver that applies to none of the problems, a row that says why.
-    pub(crate) declined: Vec<&'a Row>,
+    declined: Vec<&'a Row>,
     /// For each problem, its rows by tolerance from the loosest, and then by solver.
     cases: Vec<&'a [Row]>,
     /// The place of each of `solvers` among all solvers of the campaign.
@@ -59,6 +58,11 @@ impl<'a> Section<'a> {
     /// The solvers, in the order that [`costs`](Self::costs) uses.
     pub fn solvers(&self) -> &[&'a Entrant] {
         &self.solvers
+    }
+
+    /// For each solver that applies to none of the problems, a row that says why.
+    pub fn declined(&self) -> &[&'a Row] {
+        &self.declined
     }
 
     /// The problems, in the order that [`costs`](Self::costs) uses.

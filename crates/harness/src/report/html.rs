@@ -32,7 +32,7 @@ pub(super) struct Page {
 
 impl Page {
     pub(super) fn new(results: &Results, sections: &[Section<'_>]) -> Self {
-        let title = html(&results.name);
+        let title = html(results.name());
         let mut text = format!(
             "<!doctype html>\n<html lang=en>\n<meta charset=utf-8>\n\
              <meta name=viewport content=\"width=device-width, initial-scale=1\">\n\

@@ -193,7 +193,7 @@ fn declined(view: &View<'_>) -> Vec<String> {
         let reason = row.measurement.reason.as_deref().unwrap_or_default();
         Cell::text(format!("{} does not apply ({reason})", row.solver.label)).shown().into()
     };
-    view.section.declined.iter().map(note).collect()
+    view.section.declined().iter().map(note).collect()
 }
 
 impl Table {
