@@ -10,6 +10,7 @@
 //! A truck faces +x, with its origin on the ground below its front axle.
 
 use std::f64::consts::FRAC_PI_2;
+use std::ops::Bound::{Excluded, Unbounded};
 
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -26,7 +27,7 @@ const APPROACH: f64 = 0.3;
 /// The seed moves each pallet sideways by up to so many metres.
 const MISPLACEMENT: f64 = 0.02;
 const PALLET_MASS: f64 = 25.0;
-/// A wheel and the strut, in kg and kg·m². Both are generous, since sweeps are slow to pass the
+/// A wheel and the strut by default, in kg and kg·m². Both are generous, since sweeps are slow to pass the
 /// frame's weight through a light body.
 const RUNNING_GEAR: (f64, f64) = (150.0, 30.0);
 
@@ -64,6 +65,8 @@ pub(super) fn read(options: &mut Options) -> Result<Builder, OptionError> {
     let torque = options.optional_number("torque", .., help)?;
     let help = "with torque: of each wheel's brake, before the start and from 8 s on, N·m";
     let brake = options.number("brake", 300.0, 0.0.., help)?;
+    let help = "of each wheel and of the strut, kg, as solid cylinders; by default they are heavy";
+    let wheel_mass = options.optional_number("wheel_mass", (Excluded(0.0), Unbounded), help)?;
     let mut scene = read_common(blank("forklifts", 0.005, 0.7), options)?;
     Ok(Box::new(move || {
         memory::require_room("trucks", trucks, memory::TRUCK)?;
@@ -77,7 +80,7 @@ pub(super) fn read(options: &mut Options) -> Result<Builder, OptionError> {
         let row = (trucks as f64).sqrt().ceil() as u64;
         for truck in 0..trucks {
             let origin = Vector::new((truck % row) as f64, (truck / row) as f64, 0.0) * spacing;
-            add_truck(&mut scene, truck, origin, &manoeuvre);
+            add_truck(&mut scene, truck, origin, wheel_mass, &manoeuvre);
             let aside = random.random_range(-MISPLACEMENT..MISPLACEMENT);
             let place = origin + Vector::new(1.16 + approach, aside, 0.0);
             scene.add(pallet(load).named(format!("pallet-{truck}")).at(place));
@@ -157,7 +160,7 @@ fn pallet(load: f64) -> Body {
     assembly(&single, &[runners]).in_group("pallets").with_mass(PALLET_MASS + load)
 }
 
-fn add_truck(scene: &mut Scene, truck: u64, origin: Vector, manoeuvre: &Manoeuvre) {
+fn add_truck(scene: &mut Scene, truck: u64, origin: Vector, wheel_mass: Option<f64>, manoeuvre: &Manoeuvre) {
     let names = ["frame", "mast", "carriage", "strut", "rear-wheel", "left-wheel", "right-wheel"];
     let names = names.map(|name| format!("{name}-{truck}"));
     let [frame, mast, carriage, strut, rear, left, right] = names.each_ref().map(String::as_str);
@@ -185,10 +188,13 @@ fn add_truck(scene: &mut Scene, truck: u64, origin: Vector, manoeuvre: &Manoeuvr
     scene.add(body.with_mass(150.0).named(carriage).in_group("masts").at(origin));
     scene.join(Joint::prismatic([mast, carriage], z).with_motor(manoeuvre.lift.clone()));
 
-    let (mass, inertia) = RUNNING_GEAR;
     let gear = |name: &str, radius: f64, length: f64, center: Vector| {
         let body = Body::new(Shape::Cylinder { radius, length }).named(name).in_group("wheels");
-        body.with_mass(mass).with_inertia([inertia; 3]).at(center)
+        let (mass, inertia) = RUNNING_GEAR;
+        match wheel_mass {
+            Some(mass) => body.with_mass(mass).at(center),
+            None => body.with_mass(mass).with_inertia([inertia; 3]).at(center),
+        }
     };
     let hub = at(-WHEELBASE, 0.0, REAR_WHEEL_RADIUS);
     scene.add(gear(strut, 0.14, 0.2, hub + z * 0.27));

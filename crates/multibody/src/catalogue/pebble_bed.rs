@@ -9,7 +9,8 @@ use signorini_problem::{Law, OptionError, Options};
 use super::hopper::{HopperKeys, wall};
 use super::pile::{Pile, Vessel};
 use super::{Builder, MOST_BODIES, blank, memory, read_common};
-use crate::{Region, Sink, Solving, Source, Vector};
+use crate::error::require;
+use crate::{Body, Region, Scene, Shape, Sink, Solving, Source, Vector};
 
 const PEBBLES: u64 = 170_000;
 /// The width for that count, in radii of a fuel pebble.
@@ -25,6 +26,8 @@ pub(super) fn read(options: &mut Options) -> Result<Builder, OptionError> {
         options.number("column", 0.45, 0.0..=1.0, "width of the graphite over the bed's")?;
     let help = "radius of a graphite pebble over that of a fuel pebble";
     let size = options.number("graphite_size", 0.85, 0.25..=1.0, help)?;
+    let help = "how deep a ring that guides the graphite reaches into the bed, m; none by default";
+    let guide = options.optional_number("guide", 0.0.., help)?;
     let mut scene = read_common(blank("pebble-bed", 0.01, 0.6), options)?;
     Ok(Box::new(move || {
         memory::require_room("pebbles", pebbles, memory::PILED_SPHERE)?;
@@ -50,14 +53,39 @@ pub(super) fn read(options: &mut Options) -> Result<Builder, OptionError> {
         let (base, outer) =
             (Vector::z() * (pile.top() + height), hopper.radius_at(pile.top()) - keys.radius);
         let border = outer.min(column * (outer + keys.radius));
-        for (group, inner_radius, radius) in [("fuel", border, outer), ("graphite", 0.0, border)] {
+        let clearance = if guide.is_some() { keys.radius } else { 0.0 };
+        let rings = [
+            ("fuel", outer.min(border + clearance), outer),
+            ("graphite", 0.0, (border - clearance).max(0.0)),
+        ];
+        for (group, inner_radius, radius) in rings {
             if scene.group(group).next().is_some() {
                 let region = Region::Cylinder { base, height, radius, inner_radius };
                 scene.sources.insert(group.into(), Source::new(region));
                 scene.sinks.push(Sink::recirculating(-hopper.outlet_radius, group, group));
             }
         }
-        scene.add(wall(&hopper, base.z + 1.5 * height));
+        let rim = base.z + 1.5 * height;
+        if let Some(depth) = guide {
+            let heights = [pile.top() - depth, rim];
+            let fits = border > 2.0 * keys.radius
+                && border + 2.0 * keys.radius < hopper.radius_at(heights[0].max(0.0));
+            require!(fits, "the guide ring leaves no room for a pebble; change column or guide");
+            add_guide(&mut scene, border, heights, keys.radius);
+        }
+        scene.add(wall(&hopper, rim));
         Ok(scene)
     }))
+}
+
+/// A ring that keeps the two kinds apart where they are poured. The pebbles in its way are poured too.
+fn add_guide(scene: &mut Scene, radius: f64, [low, high]: [f64; 2], pebble_radius: f64) {
+    for pebble in &mut scene.bodies {
+        let (beside, below) = (pebble.position.xy().norm() - radius, low - pebble.position.z);
+        if beside.hypot(below.max(0.0)) < pebble_radius {
+            *pebble = pebble.clone().poured_from(&pebble.group);
+        }
+    }
+    let profile = vec![[radius, low], [radius, high]];
+    scene.add(Body::fixed(Shape::Revolution { profile }).named("guide"));
 }

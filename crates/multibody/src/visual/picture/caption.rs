@@ -1,4 +1,4 @@
-//! The line below a picture: the time, and what the colours mean.
+//! The lines of text around a picture: its title, the time, and what the colours mean.
 
 use ab_glyph::{Font, FontRef, PxScaleFont, ScaleFont, point};
 
@@ -20,6 +20,30 @@ enum Item {
     Gap,
 }
 
+impl Picture {
+    /// The same picture under a title, as for a panel of a [`grid`](Self::grid).
+    #[must_use]
+    pub fn titled(&self, title: &str) -> Self {
+        let Ok(font) = FontRef::try_from_slice(dejavu::sans::regular()) else { return self.clone() };
+        let em = type_height(self.width().max(self.height()) as u32);
+        let font = font.as_scaled(em);
+        let (length, margin) = (text_width(&font, title), (1.5 * em) as usize);
+        let width = self.width().max((length + em) as usize);
+        let mut whole = Self::blank(width, self.height() + margin);
+        whole.paste(self, (width - self.width()) / 2, margin);
+        write(&mut whole, &font, title, 0.5 * (width as f32 - length), 1.1 * em);
+        whole
+    }
+}
+
+fn type_height(size: u32) -> f32 {
+    (TYPE_SHARE * size as f32).max(LEAST_TYPE).round()
+}
+
+fn text_width(font: &PxScaleFont<&FontRef<'_>>, text: &str) -> f32 {
+    text.chars().map(|letter| font.h_advance(font.glyph_id(letter))).sum()
+}
+
 /// `picture` above its caption. All of `times` give pictures of one size.
 pub(super) fn add(
     picture: &Picture,
@@ -29,7 +53,7 @@ pub(super) fn add(
     size: u32,
 ) -> Picture {
     let Ok(font) = FontRef::try_from_slice(dejavu::sans::regular()) else { return picture.clone() };
-    let em = (TYPE_SHARE * size as f32).max(LEAST_TYPE).round();
+    let em = type_height(size);
     let font = font.as_scaled(em);
 
     let mut items = vec![Item::Text(clock(time, times))];
@@ -47,7 +71,7 @@ pub(super) fn add(
         }
     }
     let advance = |item: &Item| match item {
-        Item::Text(text) => text.chars().map(|letter| font.h_advance(font.glyph_id(letter))).sum(),
+        Item::Text(text) => text_width(&font, text),
         Item::Swatch(_) => 0.7 * em,
         Item::Bar(_) => BAR * em,
         Item::Gap => em,

@@ -17,6 +17,8 @@ pub(super) const GROUPS: [Rgb; 8] = [
     [0, 114, 178],
     [240, 228, 66],
 ];
+/// The stripes. They are no group's colours, since both kinds of picture may stand side by side.
+pub(super) const STRATA: [Rgb; 2] = [[232, 222, 200], [135, 85, 130]];
 /// From slow to fast, growing lighter, so that the order survives in grey.
 pub(super) const SPEEDS: [Rgb; 5] =
     [[62, 74, 160], [44, 132, 190], [70, 185, 160], [190, 215, 90], [255, 235, 90]];
@@ -106,6 +108,11 @@ impl<'a> Paint<'a> {
         is_movable(self.scene, body)
     }
 
+    /// Whether the body is one surface of revolution.
+    pub fn is_vessel(&self, body: &Placed) -> bool {
+        matches!(self.scene.bodies[body.index as usize].shape, crate::Shape::Revolution { .. })
+    }
+
     /// Whether movable bodies are glass, with force chains inside.
     pub fn shows_chains(&self) -> bool {
         matches!(self.scale, Scale::Forces { .. })
@@ -129,7 +136,7 @@ impl<'a> Paint<'a> {
             Scale::Forces { .. } => SCENERY,
             Scale::Layers { bottom, height } => {
                 let layer = (LAYERS * (described.position.z - bottom) / height) as usize;
-                GROUPS[layer.min(LAYERS as usize - 1) % 2]
+                STRATA[layer.min(LAYERS as usize - 1) % 2]
             }
         }
     }

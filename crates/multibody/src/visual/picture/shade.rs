@@ -31,6 +31,8 @@ const EDGE_SHADE: f32 = 0.55;
 const GLASS: Rgb = [150, 165, 180];
 const GLASS_OPACITY: f32 = 0.07;
 const GLASS_EDGE_OPACITY: f32 = 0.9;
+/// A container is a wall where its normal has less than this along z.
+const UPRIGHT: f64 = 0.5;
 /// So few balls are chequered, to show that they turn.
 const MOST_CHEQUERED: usize = 4;
 /// Around force chains, so few shapes each have an outline. More have one in common.
@@ -53,6 +55,9 @@ struct Sample {
 enum Kind {
     Nothing,
     Scenery,
+    /// Scenery that takes no shadow. It is glass from the other side, and a shadow on it would
+    /// look like a second, faint pile.
+    Wall,
     Movable,
 }
 
@@ -143,10 +148,13 @@ fn see(figure: &Figure, paint: &Paint<'_>, camera: &Camera) -> Vec<Sample> {
                 panes.push((triangle, outline(&patch.body)));
                 continue;
             }
+            let is_wall = patch.is_container
+                && (paint.is_vessel(&patch.body) || triangle.normals[0].z < UPRIGHT);
+            let kind = if is_wall { Kind::Wall } else { kind };
             raster::triangle(camera, triangle, |at, nearness, normal| {
                 let sample = &mut samples[at];
                 if nearness <= sample.nearness {
-                } else if kind == Kind::Scenery && sample.kind == Kind::Movable {
+                } else if kind != Kind::Movable && sample.kind == Kind::Movable {
                     sample.glass |= pane(number);
                 } else {
                     let normal = if normal[2] < 0.0 { normal.map(|part| -part) } else { normal };
@@ -218,13 +226,15 @@ impl Stage<'_> {
         if sample.kind != Kind::Nothing {
             let normal = Screen::from(sample.normal);
             let place = Screen::new(column as f32 + 0.5, row as f32 + 0.5, sample.nearness);
+            let is_wall = sample.kind == Kind::Wall;
             let blocked = probes
                 .iter()
+                .filter(|_| !is_wall)
                 .filter_map(|&offset| Some(self.occlusion(sample, offset, near(offset)?)));
             let open =
                 (1.0 - OCCLUSION_STRENGTH * blocked.sum::<f32>() / probes.len() as f32).max(0.0);
             let facing = normal.dot(lamp).max(0.0);
-            let lit = if facing > 0.0 { self.lit(&place, &normal) } else { 0.0 };
+            let lit = if facing > 0.0 && !is_wall { self.lit(&place, &normal) } else { f32::from(is_wall) };
             color *= ((AMBIENT + HEADLIGHT * normal.z) * open + LAMP * facing * lit).sqrt();
             let parts = |other: &Sample| {
                 let creased = normal.dot(&Screen::from(other.normal)) < CREASE;
