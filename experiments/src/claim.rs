@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
+use crate::data::Unmeasured;
 use crate::{Data, Result};
 
 /// Something a paper says, and how it is checked.
@@ -32,6 +33,7 @@ pub struct Finding {
 pub(crate) enum Verdict {
     Reproduced,
     Differs,
+    Inconclusive,
     NotRun,
 }
 
@@ -54,21 +56,59 @@ impl Finding {
         Self { verdict, measured: measured.into(), cause: String::new() }
     }
 
-    /// The data cannot decide the claim, for this reason.
+    /// The verdict on several runs, such as seeds or timings: `reproduced` if the criterion holds in
+    /// all, `differs` if in none, and otherwise `inconclusive`.
+    pub fn across(runs: impl IntoIterator<Item = bool>, measured: impl Into<String>) -> Self {
+        let runs: Vec<bool> = runs.into_iter().collect();
+        let (held, measured) = (runs.iter().filter(|&&holds| holds).count(), measured.into());
+        match held {
+            _ if runs.is_empty() => Self::not_run("no run was saved"),
+            0 => Self::new(false, measured),
+            _ if held == runs.len() => Self::new(true, measured),
+            _ => {
+                let cause = format!("it holds in {held} of {} runs", runs.len());
+                Self { verdict: Verdict::Inconclusive, measured, cause }
+            }
+        }
+    }
+
+    /// There is no data on the claim, for this reason.
     pub fn not_run(reason: impl Into<String>) -> Self {
         Self { verdict: Verdict::NotRun, measured: String::new(), cause: reason.into() }
     }
 
-    /// The likely cause, which is shown only if the verdict is `differs`.
-    pub fn because(self, cause: impl Into<String>) -> Self {
-        if self.verdict == Verdict::Differs { Self { cause: cause.into(), ..self } } else { self }
+    /// `inconclusive` unless the run is fit to judge the claim, whichever way it came out.
+    pub fn provided(self, is_fit: bool, otherwise: impl Into<String>) -> Self {
+        if is_fit || self.verdict == Verdict::NotRun {
+            return self;
+        }
+        Self { verdict: Verdict::Inconclusive, cause: otherwise.into(), ..self }
+    }
+
+    /// A guess at the cause, which is shown as a guess, and only if the verdict is `differs`.
+    pub fn because(self, guess: impl Into<String>) -> Self {
+        self.with_cause(format!("our guess is that {}", guess.into()))
+    }
+
+    /// A cause that the data shows, with its evidence. It is shown only if the verdict is `differs`.
+    pub fn explained(self, cause: impl Into<String>) -> Self {
+        self.with_cause(format!("we measured that {}", cause.into()))
+    }
+
+    fn with_cause(self, cause: String) -> Self {
+        if self.verdict == Verdict::Differs { Self { cause, ..self } } else { self }
     }
 }
 
 impl Claim {
     pub(crate) fn judge(&self, figure: &'static str, data: Option<&Data>) -> Result<Judged> {
         let Finding { verdict, measured, cause } = match data {
-            Some(data) => (self.check)(data)?,
+            Some(data) => match (self.check)(data) {
+                Err(error) if error.is::<Unmeasured>() => {
+                    Finding::not_run("the saved run did not measure this; run it again")
+                }
+                finding => finding?,
+            },
             None => Finding::not_run("no saved data"),
         };
         let Self { claim, paper, criterion, .. } = *self;
@@ -81,6 +121,7 @@ impl fmt::Display for Verdict {
         formatter.pad(match self {
             Self::Reproduced => "reproduced",
             Self::Differs => "differs",
+            Self::Inconclusive => "inconclusive",
             Self::NotRun => "not-run",
         })
     }
@@ -92,5 +133,23 @@ impl Serialize for Verdict {
         serializer: S,
     ) -> std::result::Result<S::Ok, S::Error> {
         serializer.collect_str(self)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn runs_that_disagree_or_are_unfit_decide_nothing() {
+        let verdict = |runs: &[bool]| Finding::across(runs.iter().copied(), "").verdict;
+        assert_eq!(verdict(&[true, true]), Verdict::Reproduced);
+        assert_eq!(verdict(&[false, false]), Verdict::Differs);
+        assert_eq!(verdict(&[true, false]), Verdict::Inconclusive);
+        assert_eq!(verdict(&[]), Verdict::NotRun);
+        for holds in [true, false] {
+            let finding = Finding::new(holds, "").provided(false, "too coarse").because("luck");
+            assert_eq!((finding.verdict, &*finding.cause), (Verdict::Inconclusive, "too coarse"));
+        }
     }
 }

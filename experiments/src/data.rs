@@ -1,5 +1,6 @@
 //! What an experiment has saved.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
@@ -16,6 +17,18 @@ pub struct Data {
     pub(crate) record: Record,
 }
 
+/// The record lists no such table or parameter, as when an earlier version has saved it.
+#[derive(Debug)]
+pub(crate) struct Unmeasured(FormatError);
+
+impl fmt::Display for Unmeasured {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(formatter)
+    }
+}
+
+impl std::error::Error for Unmeasured {}
+
 impl Data {
     /// `None` if the experiment has not been run into this folder.
     pub(crate) fn open(folder: &Path, experiment: &'static str) -> Result<Option<Self>> {
@@ -29,8 +42,22 @@ impl Data {
         self.record.size
     }
 
+    /// Whether the run saved a table of this name. That of an earlier version may not have.
+    pub fn has(&self, table: &str) -> bool {
+        self.record.tables.contains(&table_file(self.experiment, table))
+    }
+
+    /// The error for something that the run did not save. It makes a claim `not-run`.
+    pub fn lacks(&self, name: &str) -> crate::Error {
+        let path = Record::path(&self.folder, self.experiment);
+        Unmeasured(FormatError::new(path, format!("it has no {name:?}"))).into()
+    }
+
     /// The rows that [`Lab::save`](crate::Lab::save) was given under this name: one at least.
     pub fn table<Row: DeserializeOwned>(&self, name: &str) -> Result<Vec<Row>> {
+        if !self.has(name) {
+            return Err(self.lacks(name));
+        }
         let path = self.folder.join(table_file(self.experiment, name));
         let rows = table::read(&path)?;
         if rows.is_empty() {
@@ -43,7 +70,7 @@ impl Data {
     /// A parameter that was declared in the [`Lab`](crate::Lab).
     pub fn parameter<T: DeserializeOwned>(&self, name: &str) -> Result<T> {
         let found = self.record.parameters.iter().find(|parameter| parameter.name == name);
-        let value = found.and_then(|parameter| T::deserialize(&parameter.value).ok());
+        let value = T::deserialize(&found.ok_or_else(|| self.lacks(name))?.value).ok();
         let path = Record::path(&self.folder, self.experiment);
         Ok(value.ok_or_else(|| FormatError::new(path, format!("it has no valid {name:?}")))?)
     }

@@ -9,13 +9,18 @@ use crate::claim::{Judged, Verdict};
 use crate::record::{Record, Source};
 use crate::{Data, Experiment, Page, Paper, Result, Size, ownership, table};
 
+/// Text is only ever added at its end, so that the galleries of earlier versions are recognised.
 const HEAD: &str = "# Results
 
 Figures from four papers on frictional contact, reproduced, with a verdict on each claim. The
 experiment binaries write this page from the saved data: change them, not the page.
 
 A verdict is computed by the criterion beside it. `differs` is a finding, and comes with its likely
-cause. The papers' times are from other hardware, so only growth and ratios are compared.";
+cause. The papers' times are from other hardware, so only growth and ratios are compared.
+
+Each cause says whether it was measured or is a guess. A claim is `inconclusive` if seeds, timings or
+the settings that its paper leaves open disagree, or if the run was too coarse to judge it. A figure
+like 2 (1 to 3) is the median of such runs, with the least and the greatest.";
 
 /// Begins a paper's section.
 const SECTION: &str = "\n## ";
@@ -45,7 +50,7 @@ pub(crate) fn publish(paper: &Paper, out: &Path) -> Result<Vec<Judged>> {
     io::write_bytes(out.join(paper.name).join("claims.csv"), table::print(&claims)?)?;
 
     let count = |verdict| claims.iter().filter(|claim| claim.verdict == verdict).count();
-    let counts = [Verdict::Reproduced, Verdict::Differs, Verdict::NotRun]
+    let counts = [Verdict::Reproduced, Verdict::Differs, Verdict::Inconclusive, Verdict::NotRun]
         .map(|verdict| format!("{} `{verdict}`", count(verdict)));
     let Paper { name, citation, .. } = paper;
     let summary = format!("{citation}.\n\n[Claims]({name}/claims.csv): {}.", counts.join(", "));

@@ -4,9 +4,11 @@ use serde::{Deserialize, Serialize};
 use signorini::harness::plot::Series;
 use signorini::{Judge, Law, Problem, Run, Settings};
 
-use crate::{Data, Lab, Result, curves, solver};
+use crate::{Data, Lab, Result, curves, groups, solver};
 
 const TABLE: &str = "iterations";
+/// So many iterates are all saved. Of later ones, eighteen in each decade are.
+const DENSE: u64 = 100;
 
 /// The errors after one iteration.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -23,39 +25,85 @@ pub struct Iterate {
     pub change_n_s: f64,
 }
 
+/// An [`Iterate`] as it is saved.
+#[derive(Serialize, Deserialize)]
+struct Row {
+    /// Which of the problems, counted from 0.
+    #[serde(default)]
+    problem: usize,
+    curve: String,
+    iteration: u64,
+    residual: f64,
+    speed_violation_m_s: f64,
+    change_n_s: f64,
+}
+
 /// The iterates of each solver, under its label.
 #[derive(Debug)]
 pub struct Histories(Vec<(String, Vec<Iterate>)>);
 
 impl Histories {
-    /// Runs each `(label, spec)` from zero impulses under the convex law, and saves every iterate.
+    /// Runs each `(label, spec)` from zero impulses under the convex law, and saves the iterates.
     pub fn measure(
         lab: &mut Lab,
         problem: &Problem,
         iterations: u64,
         solvers: impl IntoIterator<Item = (String, String)>,
     ) -> Result {
+        Self::measure_each(lab, std::slice::from_ref(problem), iterations, solvers)
+    }
+
+    /// The same on several problems, such as one for each seed.
+    pub fn measure_each(
+        lab: &mut Lab,
+        problems: &[Problem],
+        iterations: u64,
+        solvers: impl IntoIterator<Item = (String, String)>,
+    ) -> Result {
         let mut settings = Settings::fixed_iterations(iterations);
         (settings.every_iteration, settings.measure_change) = (true, true);
-        let (judge, mut rows) = (Judge::new(problem, Law::CONVEX), Vec::new());
-        for (label, spec) in solvers {
-            let run = Run::new(problem).law(Law::CONVEX).settings(settings).observe(|checkpoint| {
-                rows.extend(checkpoint.change.map(|change| Iterate {
-                    curve: label.clone(),
-                    iteration: checkpoint.iteration,
-                    residual: checkpoint.residual,
-                    speed_violation_m_s: judge.measures(checkpoint.impulses).speed_violation,
-                    change_n_s: change,
-                }));
-            });
-            run.solve(&*solver(&spec)?)?;
+        let is_saved = |at: u64| {
+            at <= DENSE || at == iterations || at.is_multiple_of(10u64.pow(at.ilog10()) / 2)
+        };
+        let (solvers, mut rows) = (Vec::from_iter(solvers), Vec::new());
+        for (index, problem) in problems.iter().enumerate() {
+            let judge = Judge::new(problem, Law::CONVEX);
+            for (label, spec) in &solvers {
+                let run = Run::new(problem).law(Law::CONVEX).settings(settings).observe(|now| {
+                    let change = now.change.filter(|_| is_saved(now.iteration));
+                    rows.extend(change.map(|change_n_s| Row {
+                        problem: index,
+                        curve: label.clone(),
+                        iteration: now.iteration,
+                        residual: now.residual,
+                        speed_violation_m_s: judge.measures(now.impulses).speed_violation,
+                        change_n_s,
+                    }));
+                });
+                run.solve(&*solver(spec)?)?;
+            }
         }
         lab.save(TABLE, rows)
     }
 
-    /// What [`measure`](Self::measure) has saved.
+    /// What was saved of the first problem.
     pub fn read(data: &Data) -> Result<Self> {
-        Ok(Self(curves(data.table(TABLE)?, |row: Iterate| (row.curve.clone(), row))))
+        Ok(Self::read_each(data)?.swap_remove(0))
+    }
+
+    /// What was saved of each problem.
+    pub fn read_each(data: &Data) -> Result<Vec<Self>> {
+        let iterate = |row: Row| {
+            let Row { curve, iteration, residual, speed_violation_m_s, change_n_s, .. } = row;
+            (curve.clone(), Iterate { curve, iteration, residual, speed_violation_m_s, change_n_s })
+        };
+        let problems = groups(data.table::<Row>(TABLE)?, |row| row.problem);
+        Ok(problems.into_iter().map(|rows| Self(curves(rows, iterate))).collect())
+    }
+
+    /// `value` of each problem's iterates.
+    pub fn map_each<T>(data: &Data, value: impl Fn(&Self) -> Result<T>) -> Result<Vec<T>> {
+        Self::read_each(data)?.iter().map(value).collect()
     }
 
     /// Each label with its iterates, of which there is one at least.

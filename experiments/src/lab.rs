@@ -30,11 +30,13 @@ pub struct Lab {
     record: Record,
     tables: Vec<Vec<u8>>,
     shelf: Shelf,
+    /// How far [`each_seed`](Self::each_seed) has come.
+    later_seeds: u64,
 }
 
 impl Lab {
     pub(crate) fn new(experiment: &'static str, record: Record, shelf: Shelf) -> Self {
-        Self { experiment, record, tables: Vec::new(), shelf }
+        Self { experiment, record, tables: Vec::new(), shelf, later_seeds: 0 }
     }
 
     /// The one of `[tiny, reduced, full]` that belongs to this run's size.
@@ -48,7 +50,32 @@ impl Lab {
 
     /// The seed of all random numbers.
     pub fn seed(&self) -> u64 {
-        self.record.seed
+        self.record.seed.wrapping_add(self.later_seeds)
+    }
+
+    /// Does `work` with each of so many seeds, `[tiny, reduced, full]`, starting from the run's.
+    pub fn each_seed<T>(
+        &mut self,
+        counts: [u64; 3],
+        mut work: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let seeds = 0..self.sized("seeds", counts);
+        let done = seeds.map(|later| {
+            self.later_seeds = later;
+            work(self)
+        });
+        let done = done.collect();
+        self.later_seeds = 0;
+        done
+    }
+
+    /// Whether this is the run's own seed, which is the one that pictures show.
+    pub fn is_first_seed(&self) -> bool {
+        self.later_seeds == 0
+    }
+
+    fn with_seed(&self, label: &str) -> String {
+        if self.is_first_seed() { label.into() } else { format!("{label}, seed {}", self.seed()) }
     }
 
     /// Declares a parameter whose value the paper gives. The name should hold the unit.
@@ -97,7 +124,7 @@ impl Lab {
         label: &str,
         work: impl FnOnce() -> Result<T>,
     ) -> Result<T> {
-        let context = self.context()?;
+        let (label, context) = (&self.with_seed(label), self.context()?);
         if let Some(done) = self.shelf.get(label, &context)? {
             return Ok(done);
         }
@@ -116,7 +143,7 @@ impl Lab {
         steps: u64,
         mut advance: impl FnMut(&mut Simulation, &mut Log) -> Result,
     ) -> Result<(Simulation, Log)> {
-        let context = self.context()?;
+        let (label, context) = (&self.with_seed(label), self.context()?);
         let (mut simulation, mut log) = match self.shelf.get_simulation(label, &context)? {
             Some(saved) => saved,
             None => (Simulation::new(scene)?, Log::default()),

@@ -48,7 +48,7 @@
 //!     check: |data| {
 //!         let rows: Vec<Row> = data.table("steps")?;
 //!         let worst = signorini_experiments::largest(rows.iter().map(|row| row.penetration_m));
-//!         Ok(Finding::new(worst < 1e-3, format!("{worst} m")).because("too few sweeps"))
+//!         Ok(Finding::new(worst < 1e-3, format!("{worst} m")).because("sweeps were few"))
 //!     },
 //! }];
 //!
@@ -81,7 +81,7 @@ pub use experiment::{Experiment, Paper};
 pub use frames::Pose;
 pub use history::{Histories, Iterate};
 pub use lab::{Lab, solver, timed, with_threads};
-pub use numbers::{curves, largest, mean, median, power_law, short, smallest};
+pub use numbers::{curves, groups, largest, mean, median, power_law, short, smallest, spread};
 pub use page::Page;
 pub use record::Size;
 pub use sweeps::{Step, Sweeps};

@@ -61,3 +61,19 @@ pub fn short(value: f64) -> String {
         _ => format!("{rounded:e}"),
     }
 }
+
+/// The median of several runs for a sentence, with their range if they differ: `2 (1 to 3)`.
+pub fn spread(values: impl IntoIterator<Item = f64>) -> String {
+    let values: Vec<f64> = values.into_iter().collect();
+    let all = || values.iter().copied();
+    let [least, middle, most] = [smallest(all()), median(all()), largest(all())].map(short);
+    if least == most { middle } else { format!("{middle} ({least} to {most})") }
+}
+
+/// Splits rows into one list for each key, in the order of first appearance.
+pub fn groups<Row, Key: PartialEq>(
+    rows: impl IntoIterator<Item = Row>,
+    key: impl Fn(&Row) -> Key,
+) -> Vec<Vec<Row>> {
+    curves(rows, |row| (key(&row), row)).into_iter().map(|(_, rows)| rows).collect()
+}

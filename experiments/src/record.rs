@@ -90,14 +90,16 @@ pub(crate) fn table_file(experiment: &str, table: &str) -> String {
     format!("{experiment}-{table}.csv")
 }
 
-/// The papers put Φ/h into the velocities, which the stepper does not by default.
+/// The papers put Φ/h into the velocities, which the stepper does not by default. A scene whose
+/// keys name no stabilisation gets this one.
 const PAPERS_STABILIZATION: &str = "stabilization=clamped";
 
 /// The scene that an entry of [`Record::scenes`] describes.
 pub(crate) fn build_scene(described: &str) -> Result<Scene> {
     let mut words = described.split_whitespace();
     let name = words.next().unwrap_or_default();
-    Ok(catalogue::build(name, Options::parse(words.chain([PAPERS_STABILIZATION]))?)?)
+    let usual = (!described.contains(" stabilization=")).then_some(PAPERS_STABILIZATION);
+    Ok(catalogue::build(name, Options::parse(words.chain(usual))?)?)
 }
 
 /// The commit of the source tree, marked if anything but results has changed since.

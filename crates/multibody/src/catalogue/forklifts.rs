@@ -160,7 +160,13 @@ fn pallet(load: f64) -> Body {
     assembly(&single, &[runners]).in_group("pallets").with_mass(PALLET_MASS + load)
 }
 
-fn add_truck(scene: &mut Scene, truck: u64, origin: Vector, wheel_mass: Option<f64>, manoeuvre: &Manoeuvre) {
+fn add_truck(
+    scene: &mut Scene,
+    truck: u64,
+    origin: Vector,
+    wheel_mass: Option<f64>,
+    manoeuvre: &Manoeuvre,
+) {
     let names = ["frame", "mast", "carriage", "strut", "rear-wheel", "left-wheel", "right-wheel"];
     let names = names.map(|name| format!("{name}-{truck}"));
     let [frame, mast, carriage, strut, rear, left, right] = names.each_ref().map(String::as_str);

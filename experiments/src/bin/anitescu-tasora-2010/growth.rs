@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 use signorini::harness::plot::{Axis, Figure, Panel, Series, Style};
 use signorini_experiments::{
-    Claim, Data, Experiment, Finding, Lab, Page, Result, Step, Sweeps, curves, mean, power_law,
+    Claim, Data, Experiment, Finding, Lab, Page, Result, Step, Sweeps, curves, groups, mean,
+    power_law, spread,
 };
 
 use crate::shaker::{self, STEPS_PER_CYCLE};
@@ -15,6 +16,8 @@ pub const EXPERIMENT: Experiment =
 /// Means over the timed steps.
 #[derive(Serialize, Deserialize)]
 struct Row {
+    #[serde(default)]
+    round: u32,
     solver: String,
     spheres: u64,
     contacts: f64,
@@ -26,20 +29,26 @@ fn measure(lab: &mut Lab) -> Result {
     let counts = vec![250, 500, 750, 1000, 1250, 1500];
     let counts = lab.sized("spheres", [vec![30, 60], counts.clone(), counts]);
     let seconds = lab.scaled("shaking before (s)", [0.1, 0.3, 10.0]);
-    let count = lab.sized("cycles timed", [1, 2, 4]) * STEPS_PER_CYCLE as u64;
+    let count = lab.sized("cycles timed", [1, 2, 2]) * STEPS_PER_CYCLE as u64;
+    let shaken = counts.iter().map(|&spheres| shaker::shaken(lab, spheres, seconds));
+    let shaken = shaken.collect::<Result<Vec<_>>>()?;
     let mut rows = Vec::new();
-    for spheres in counts {
-        let shaken = shaker::shaken(lab, spheres, seconds)?;
+    // The sizes take turns, so that a slow spell of the machine falls on all of them.
+    for round in 0..lab.sized("rounds of timing", [1, 3, 5]) {
         for spec in [Sweeps::NATURAL, Sweeps::COLORED] {
-            let steps = shaker::sweeps(lab, spec)?.steps(&mut shaken.clone(), count)?;
-            let average = |value: fn(&Step) -> f64| mean(steps.iter().map(value));
-            rows.push(Row {
-                solver: spec.into(),
-                spheres,
-                contacts: average(|step| step.contacts as f64),
-                solve_ms: average(|step| step.solve_ms),
-                step_ms: average(|step| step.solve_ms + step.collision_ms + step.other_ms),
-            });
+            let sweeps = Sweeps::new(spec, lab.paper("iterations", 40))?;
+            for (&spheres, shaken) in counts.iter().zip(&shaken) {
+                let steps = sweeps.steps(&mut shaken.clone(), count)?;
+                let average = |value: fn(&Step) -> f64| mean(steps.iter().map(value));
+                rows.push(Row {
+                    round,
+                    solver: spec.into(),
+                    spheres,
+                    contacts: average(|step| step.contacts as f64),
+                    solve_ms: average(|step| step.solve_ms),
+                    step_ms: average(|step| step.solve_ms + step.collision_ms + step.other_ms),
+                });
+            }
         }
     }
     lab.save("times", rows)
@@ -48,16 +57,17 @@ fn measure(lab: &mut Lab) -> Result {
 /// A solver, and the time of its step against the contacts.
 type Curve = (String, Vec<(f64, f64)>);
 
-fn times(data: &Data) -> Result<Vec<Curve>> {
-    Ok(curves(data.table("times")?, |row: Row| (row.solver, (row.contacts, row.step_ms))))
+fn times(rows: Vec<Row>) -> Vec<Curve> {
+    curves(rows, |row| (row.solver, (row.contacts, row.step_ms)))
 }
 
 fn draw(data: &Data, page: &mut Page) -> Result {
     let contacts = Axis::linear("potential contacts").starting_at(0.0);
     let mut panel = Panel::new(contacts, Axis::linear("CPU time of a step (ms)").starting_at(0.0));
-    for (index, (solver, points)) in times(data)?.into_iter().enumerate() {
+    for (index, (solver, points)) in times(data.table("times")?).into_iter().enumerate() {
         let (factor, exponent) = power_law(points.iter().copied());
-        let fit = points.iter().map(|&(contacts, _)| (contacts, factor * contacts.powf(exponent)));
+        let mut fit = Vec::from_iter(points.iter().map(|&(x, _)| (x, factor * x.powf(exponent))));
+        fit.sort_by(|a, b| a.0.total_cmp(&b.0));
         let fit = Series::line(format!("fit, exponent {exponent:.2}"), fit);
         panel = panel.series(Series::markers(solver, points).style(Style::nth(index)));
         panel = panel.series(fit.style(Style::nth(index).dashed()));
@@ -65,7 +75,7 @@ fn draw(data: &Data, page: &mut Page) -> Result {
     page.plot("figure-8", Figure::new([panel]));
     page.caption(format!(
         "The whole step at 40 iterations on one thread: the mean over {} cycles, after {} s of \
-         shaking. `pgs` is the paper's method.",
+         shaking. Each marker is one round of timing. `pgs` is the paper's method.",
         data.number("cycles timed")?,
         data.number("shaking before (s)")?,
     ));
@@ -75,12 +85,14 @@ fn draw(data: &Data, page: &mut Page) -> Result {
 const CLAIMS: &[Claim] = &[Claim {
     claim: "The CPU time grows linearly with the contacts",
     paper: "figure 8",
-    criterion: "the fitted exponent of `pgs` is 0.85 to 1.15",
+    criterion: "the fitted exponent of `pgs` is 0.85 to 1.15 in every round of timing",
     check: |data| {
-        let exponents: Vec<f64> = times(data)?.into_iter().map(|(_, c)| power_law(c).1).collect();
-        let measured =
-            format!("exponent {:.2}; {:.2} in the colored order", exponents[0], exponents[1]);
-        Ok(Finding::new((0.85..=1.15).contains(&exponents[0]), measured)
-            .because("cache misses, or a share of active contacts that changes with the size"))
+        let rounds = groups(data.table::<Row>("times")?, |row| row.round);
+        let exponent = |round| power_law(times(round).swap_remove(0).1).1;
+        let exponents: Vec<f64> = rounds.into_iter().map(exponent).collect();
+        let holds = exponents.iter().map(|exponent| (0.85..=1.15).contains(exponent));
+        Ok(Finding::across(holds, format!("exponent {}", spread(exponents.clone())))
+            .because("cache misses grow with the size, as the paper warns")
+            .provided(exponents.len() > 1, "it was timed only once"))
     },
 }];

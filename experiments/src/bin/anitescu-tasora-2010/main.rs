@@ -3,6 +3,7 @@
 mod growth;
 mod interior_point;
 mod omega;
+mod penetration;
 mod phases;
 mod pouring;
 mod precision;
@@ -23,6 +24,7 @@ fn main() -> ExitCode {
             segregation::EXPERIMENT,
             omega::EXPERIMENT,
             phases::EXPERIMENT,
+            penetration::EXPERIMENT,
             precision::EXPERIMENT,
             pouring::EXPERIMENT,
             growth::EXPERIMENT,

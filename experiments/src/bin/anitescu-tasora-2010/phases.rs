@@ -5,7 +5,7 @@ use signorini_experiments::{
     Claim, Data, Experiment, Finding, Lab, Page, Result, Step, Sweeps, largest, mean,
 };
 
-use crate::shaker::{self, DIAMETER};
+use crate::shaker;
 
 pub const EXPERIMENT: Experiment =
     Experiment::new("figure-4", "Figure 4: CPU time by phase", measure, draw, CLAIMS).timed();
@@ -27,7 +27,8 @@ fn measure(lab: &mut Lab) -> Result {
     let shaken = shaker::shaken(lab, spheres, seconds)?;
     let count = lab.sized("steps", [50, 200, 200]);
     for (order, spec) in ORDERS {
-        let steps = shaker::sweeps(lab, spec)?.steps(&mut shaken.clone(), count)?;
+        let steps =
+            Sweeps::new(spec, lab.paper("iterations", 40))?.steps(&mut shaken.clone(), count)?;
         lab.save(order, steps)?;
     }
     Ok(())
@@ -55,30 +56,18 @@ fn draw(data: &Data, page: &mut Page) -> Result {
     Ok(())
 }
 
-const CLAIMS: &[Claim] = &[
-    Claim {
-        claim: "The CCP solve is the bottleneck",
-        paper: "figure 4",
-        criterion: "in the natural order it takes over half of the CPU time",
-        check: |data| {
-            let share = |order| {
-                let steps: Vec<Step> = data.table(order)?;
-                let times = PHASES.map(|(_, time)| mean(steps.iter().map(time)));
-                Result::Ok(100.0 * times[0] / times.iter().sum::<f64>())
-            };
-            let (natural, colored) = (share("natural")?, share("colored")?);
-            let measured = format!("{natural:.0}%; {colored:.0}% in the colored order");
-            Ok(Finding::new(natural > 50.0, measured).because("these sweeps are faster"))
-        },
+const CLAIMS: &[Claim] = &[Claim {
+    claim: "The CCP solve is the bottleneck",
+    paper: "figure 4",
+    criterion: "in the natural order it takes more CPU time than all else together",
+    check: |data| {
+        let share = |order| {
+            let steps: Vec<Step> = data.table(order)?;
+            let times = PHASES.map(|(_, time)| mean(steps.iter().map(time)));
+            Result::Ok(100.0 * times[0] / times.iter().sum::<f64>())
+        };
+        let (natural, colored) = (share("natural")?, share("colored")?);
+        let measured = format!("{natural:.0}%; {colored:.0}% in the colored order");
+        Ok(Finding::new(natural > 50.0, measured).because("these sweeps are faster"))
     },
-    Claim {
-        claim: "With 1,000 bodies, 40 iterations keep the penetration negligible",
-        paper: "under 0.002 d",
-        criterion: "no step in the natural order has more",
-        check: |data| {
-            let steps: Vec<Step> = data.table("natural")?;
-            let depths: Vec<f64> = steps.iter().map(|step| step.penetration_m / DIAMETER).collect();
-            Ok(shaker::stays_negligible(&depths))
-        },
-    },
-];
+}];

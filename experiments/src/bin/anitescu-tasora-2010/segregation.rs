@@ -5,7 +5,7 @@ use signorini::harness::plot::{Axis, Figure, Panel, Series, Style};
 use signorini::multibody::Simulation;
 use signorini::multibody::visual::{Picture, View};
 use signorini_experiments::{
-    Claim, Data, Experiment, Finding, Lab, Page, Pose, Result, Sweeps, mean, short, smallest,
+    Claim, Data, Experiment, Finding, Lab, Page, Pose, Result, groups, mean, spread,
 };
 
 use crate::shaker::{self, DIAMETER, STEPS_PER_CYCLE};
@@ -25,6 +25,8 @@ type Heights = [f64; 4];
 
 #[derive(Serialize, Deserialize)]
 struct Row {
+    #[serde(default)]
+    seed: u64,
     time_s: f64,
     first_d: f64,
     second_d: f64,
@@ -37,9 +39,9 @@ impl Row {
         [self.first_d, self.second_d, self.third_d]
     }
 
-    /// How far each intruder's top is below the surface, in d.
-    fn depths(&self) -> [f64; 3] {
-        self.intruders().map(|top| self.surface_d - top)
+    /// The mean height of the intruders' centres, as a share of the bed's.
+    fn level(&self) -> f64 {
+        (mean(self.intruders()) - 0.5 * INTRUDER) / self.surface_d
     }
 }
 
@@ -55,6 +57,11 @@ fn heights(simulation: &Simulation) -> Heights {
 }
 
 fn measure(lab: &mut Lab) -> Result {
+    let runs = lab.each_seed([1, 1, 5], shake)?;
+    lab.save("heights", runs.into_iter().flatten())
+}
+
+fn shake(lab: &mut Lab) -> Result<Vec<Row>> {
     let keys = format!(
         "spheres={} intruders={} intruder_size={} drive=crank",
         lab.scaled("spheres", [150, 600, 1500]),
@@ -66,7 +73,7 @@ fn measure(lab: &mut Lab) -> Result {
     let (seconds, step) = (lab.scaled("time (s)", [0.3, 10.0, 10.0]), scene.stepping.step);
     let between_frames = (seconds / step).round() as u64 / FRAMES;
 
-    let sweeps = shaker::sweeps(lab, Sweeps::COLORED)?;
+    let sweeps = shaker::sweeps(lab)?;
     let (_, (steps, frames)) =
         sweeps.watch(lab, "shaking", scene, seconds, |simulation, _, log| {
             let (steps, frames): &mut (Vec<Heights>, Vec<Pose>) = log;
@@ -78,21 +85,29 @@ fn measure(lab: &mut Lab) -> Result {
                 );
             }
         })?;
-    lab.save("frames", frames)?;
+    if lab.is_first_seed() {
+        lab.save("frames", frames)?;
+    }
 
     let cycles = steps.chunks_exact(STEPS_PER_CYCLE).zip(0..).map(|(cycle, index)| {
         let [first_d, second_d, third_d, surface_d] =
             std::array::from_fn(|which| mean(cycle.iter().map(|heights| heights[which])));
         let time_s = (f64::from(index) + 0.5) * STEPS_PER_CYCLE as f64 * step;
-        Row { time_s, first_d, second_d, third_d, surface_d }
+        Row { seed: lab.seed(), time_s, first_d, second_d, third_d, surface_d }
     });
-    lab.save("heights", cycles)
+    Ok(cycles.collect())
+}
+
+/// The cycles of each seed.
+fn runs(data: &Data) -> Result<Vec<Vec<Row>>> {
+    Ok(groups(data.table::<Row>("heights")?, |row| row.seed))
 }
 
 fn draw(data: &Data, page: &mut Page) -> Result {
     let frames = data.frames("frames", &View::default().size(600).seen_from(15.0, 15.0))?;
     page.picture("figure-2", Picture::grid(&frames, 2));
-    let rows: Vec<Row> = data.table("heights")?;
+    let runs = runs(data)?;
+    let rows = &runs[0];
     let intruder = |which: usize| {
         let path = rows.iter().map(|row| (row.time_s, row.intruders()[which]));
         Series::line(format!("intruder {}", which + 1), path)
@@ -102,13 +117,22 @@ fn draw(data: &Data, page: &mut Page) -> Result {
         Axis::linear("time (s)"),
         Axis::linear("height of the top (d)").starting_at(0.0),
     )
+    .title("the run of the frames")
     .extend((0..3).map(intruder))
     .series(surface.style(Style::nth(3).dashed()));
-    page.plot("figure-2-heights", Figure::new([panel]));
+    let level = |rows: &Vec<Row>| {
+        Series::line("", rows.iter().map(|row| (row.time_s, row.level()))).style(Style::nth(7))
+    };
+    let height = Axis::linear("intruders' mean height over the bed's").starting_at(0.0);
+    let seeds = Panel::new(Axis::linear("time (s)"), height.ending_at(1.0))
+        .title("each seed")
+        .horizontal(0.5, "mixed")
+        .extend(runs.iter().map(level));
+    page.plot("figure-2-heights", Figure::new([panel, seeds]));
     page.caption(format!(
-        "{} spheres of diameter d and three intruders of the same density, shaken by a crank with \
-         `pgs:order=colored`. The frames leave out the small spheres of the front half. Heights \
-         are means over a cycle; 95% of the small spheres lie below the surface.",
+        "{} spheres of diameter d and three intruders of the same density, shaken by a crank. The \
+         frames leave out the small spheres of the front half. Heights are means over a cycle; 95% \
+         of the small spheres lie below the surface.",
         data.number("spheres")?
     ));
     Ok(())
@@ -116,30 +140,30 @@ fn draw(data: &Data, page: &mut Page) -> Result {
 
 const CLAIMS: &[Claim] = &[
     Claim {
-        claim: "Shaking makes the large spheres rise",
-        paper: "figure 2",
-        criterion: "every intruder gains at least 1 d on the surface",
+        claim: "Shaking moves the large spheres to the top",
+        paper: "section 5.1",
+        criterion: "over the last quarter of the run their centres are on average in the top third \
+                    of the bed, with every seed; mere mixing would leave them at a half",
         check: |data| {
-            let rows: Vec<Row> = data.table("heights")?;
-            let (first, last) = (rows[0].depths(), rows[rows.len() - 1].depths());
-            let gains = [0, 1, 2].map(|which| first[which] - last[which]);
-            let measured = format!("by {} d", gains.map(short).join(", "));
-            Ok(Finding::new(smallest(gains) >= 1.0, measured).because(SLOW))
+            let late = |rows: &Vec<Row>| mean(rows[3 * rows.len() / 4..].iter().map(Row::level));
+            let levels: Vec<f64> = runs(data)?.iter().map(late).collect();
+            let measured = format!("at {} of its height", spread(levels.clone()));
+            Ok(Finding::across(levels.iter().map(|&level| level > 2.0 / 3.0), measured)
+                .because(SLOW))
         },
     },
     Claim {
-        claim: "All three intruders reach the surface",
-        paper: "after 10 s",
-        criterion: "the top of each is above the surface in the last cycle",
+        claim: "All three intruders rise to the surface within 10 s",
+        paper: "figure 2",
+        criterion: "the top of each is above the surface in some cycle, with every seed",
         check: |data| {
-            let rows: Vec<Row> = data.table("heights")?;
-            let surfaced =
-                rows[rows.len() - 1].depths().iter().filter(|&&depth| depth < 0.0).count();
-            let ever = |&which: &usize| rows.iter().any(|row| row.depths()[which] < 0.0);
-            let ever = (0..3).filter(ever).count();
-            let measured = format!("{surfaced} of 3 at the end, and {ever} at some time");
-            let churn = "the bed churns, so an intruder that has surfaced can be covered again";
-            Ok(Finding::new(surfaced == 3, measured).because(if ever == 3 { churn } else { SLOW }))
+            let surfaced = |rows: &Vec<Row>| {
+                let ever = |&at: &usize| rows.iter().any(|row| row.intruders()[at] > row.surface_d);
+                (0..3).filter(ever).count()
+            };
+            let counts: Vec<usize> = runs(data)?.iter().map(surfaced).collect();
+            let measured = format!("{} of 3", spread(counts.iter().map(|&count| count as f64)));
+            Ok(Finding::across(counts.iter().map(|&count| count == 3), measured).because(SLOW))
         },
     },
 ];

@@ -5,13 +5,13 @@ use signorini::harness::plot::{Axis, Figure, Panel, Series};
 use signorini::multibody::visual::{Coloring, Picture, View};
 use signorini_experiments::{
     Claim, Data, Experiment, Finding, Lab, Page, Pose, Result, Step, Sweeps, largest, mean, median,
-    short,
+    short, spread,
 };
 
-use crate::shaker::NEGLIGIBLE;
+use crate::shaker::{self, NEGLIGIBLE};
 
 pub const EXPERIMENT: Experiment =
-    Experiment::new("figure-9", "Figure 9: flow from a silo", measure, draw, CLAIMS).timed();
+    Experiment::new("figure-9", "Figure 9: flow from a silo", measure, draw, CLAIMS);
 
 const DIAMETER: f64 = 0.06;
 /// The frames show the spheres of a slice through the axis that is this thick.
@@ -25,17 +25,21 @@ struct Row {
     drained: usize,
     contacts: usize,
     penetration_d: f64,
-    solve_s: f64,
+    /// The same among the contacts above the outlet.
+    penetration_inside_d: Option<f64>,
+    /// Kinetic and potential, from the outlet.
+    energy_j: Option<f64>,
 }
 
 fn measure(lab: &mut Lab) -> Result {
     let spheres: usize = lab.scaled("spheres", [300, 3000, 36_000]);
     let step: f64 = lab.paper("step (s)", 0.01);
     let keys = format!(
-        "spheres={spheres} radius={} mu={} step={step} angle={}",
+        "spheres={spheres} radius={} mu={} step={step} angle={} {}",
         0.5 * lab.paper("diameter d (m)", DIAMETER),
         lab.paper("friction", 0.6),
         lab.ours("slope of the funnel (degrees)", 40),
+        shaker::scheme(lab),
     );
     lab.ours("outlet", "a fifth of the width, and 6 d at least");
     lab.ours("warm start", true);
@@ -43,16 +47,23 @@ fn measure(lab: &mut Lab) -> Result {
     let seconds = lab.scaled("time (s)", [0.45, 4.5, 11.0]);
     let between_frames = (seconds / step).round() as u64 / FRAMES;
 
-    let sweeps = Sweeps::new(Sweeps::COLORED, lab.paper("iterations", 140))?;
+    let sweeps = Sweeps::new(lab.paper("solver", Sweeps::NATURAL), lab.paper("iterations", 140))?;
     let (_, (rows, frames)) =
         sweeps.watch(lab, "draining", scene, seconds, |simulation, report, log| {
             let (rows, frames): &mut (Vec<Row>, Vec<Pose>) = log;
-            let Step { time_s, contacts, penetration_m, solve_ms, .. } = report.into();
+            let Step { time_s, contacts, penetration_m, .. } = report.into();
             // The outlet is at z = 0.
-            let inside =
-                simulation.movable_bodies().filter(|(_, body)| body.position.z > 0.0).count();
-            let (drained, penetration_d) = (spheres - inside, penetration_m / DIAMETER);
-            rows.push(Row { time_s, drained, contacts, penetration_d, solve_s: solve_ms / 1e3 });
+            let left = simulation.movable_bodies().filter(|(_, body)| body.position.z > 0.0);
+            let inside = simulation.contacts().iter().filter(|contact| contact.point.z > 0.0);
+            let deepest_inside = largest(inside.map(|contact| -contact.gap).chain([0.0]));
+            rows.push(Row {
+                time_s,
+                drained: spheres - left.count(),
+                contacts,
+                penetration_d: penetration_m / DIAMETER,
+                penetration_inside_d: Some(deepest_inside / DIAMETER),
+                energy_j: Some(report.kinetic_energy + report.potential_energy),
+            });
             if report.step == 1 || report.step.is_multiple_of(between_frames) {
                 frames
                     .extend(Pose::all(simulation).filter(|pose| (0.0..SLICE).contains(&pose.y_m)));
@@ -66,54 +77,77 @@ fn draw(data: &Data, page: &mut Page) -> Result {
     let view = View::default().size(560).seen_from(0.0, 8.0).coloring(Coloring::Layers);
     page.picture("figure-9", Picture::grid(&data.frames("frames", &view)?, 2));
     let rows: Vec<Row> = data.table("steps")?;
-    let panel = |label, value: fn(&Row) -> f64| {
-        let curve = Series::line("", rows.iter().map(|row| (row.time_s, value(row))));
-        Panel::new(Axis::linear("time (s)"), Axis::linear(label).starting_at(0.0)).series(curve)
+    let curve = |label, value: fn(&Row) -> Option<f64>| {
+        Series::line(label, rows.iter().filter_map(|row| Some((row.time_s, value(row)?))))
     };
-    let panels = [
-        panel("spheres drained", |row| row.drained as f64),
-        panel("potential contacts", |row| row.contacts as f64),
-        panel("CPU time of a solve (s)", |row| row.solve_s),
-        panel("deepest penetration (d)", |row| row.penetration_d),
+    let panel = |y| Panel::new(Axis::linear("time (s)"), y);
+    let from_zero = |label| panel(Axis::linear(label).starting_at(0.0));
+    let mut panels = vec![
+        from_zero("spheres drained").series(curve("", |row| Some(row.drained as f64))),
+        from_zero("potential contacts").series(curve("", |row| Some(row.contacts as f64))),
+        from_zero("deepest overlap (d)")
+            .series(curve("anywhere", |row| Some(row.penetration_d)))
+            .series(curve("above the outlet", |row| row.penetration_inside_d))
+            .horizontal(NEGLIGIBLE, ""),
     ];
+    if rows[0].energy_j.is_some() {
+        let energy = curve("", |row| Some(row.energy_j? / 1e3));
+        panels.push(panel(Axis::linear("mechanical energy (kJ)")).series(energy));
+    }
     page.plot("figure-9-steps", Figure::new(panels).panel_size(360, 200));
     page.caption(format!(
         "{} spheres drain for {} s; the paper's 36,000 drain for 11 s from a silo 3.5 m wide. The \
-         frames show a slice through the axis, striped by the height at the start. A solve of 140 \
-         iterations of `pgs:order=colored` on {} contacts took {} CPU seconds on average, on one \
-         thread. The paper reports 19 s on a 2 GHz T2600, which is other hardware.",
+         frames show a slice through the axis, striped by the height at the start. The dashed line \
+         is the shaker's 0.002 d.",
         data.number("spheres")?,
         data.number("time (s)")?,
-        short(mean(rows.iter().map(|row| row.contacts as f64))),
-        short(mean(rows.iter().map(|row| row.solve_s))),
     ));
     Ok(())
+}
+
+/// A value that earlier versions did not save, for each step.
+fn column(data: &Data, name: &str, value: fn(&Row) -> Option<f64>) -> Result<Vec<f64>> {
+    let values: Option<_> = data.table::<Row>("steps")?.iter().map(value).collect();
+    values.ok_or_else(|| data.lacks(name))
 }
 
 const CLAIMS: &[Claim] = &[
     Claim {
         claim: "The silo drains stably with a step of 0.01 s",
         paper: "section 5.2: a thousand times the step of the discrete element method",
-        criterion: "spheres leave in both halves of the run, and no overlap reaches a radius",
+        criterion: "the mechanical energy falls over every tenth of a second; after the first \
+                    second, each drains within 25% of their mean; and no overlap reaches 0.1 d",
         check: |data| {
             let rows: Vec<Row> = data.table("steps")?;
-            let (half, all) = (rows[rows.len() / 2].drained, rows[rows.len() - 1].drained);
+            let per_second = data.number("step (s)")?.recip().round() as usize;
+            let energies = column(data, "energy_j", |row| row.energy_j)?;
+            let tenths = Vec::from_iter(energies.into_iter().step_by(per_second / 10));
+            let rises = tenths.windows(2).filter(|pair| pair[1] >= pair[0]).count();
+            let totals =
+                Vec::from_iter(rows.chunks_exact(per_second).map(|x| x[x.len() - 1].drained));
+            let rates = || totals.windows(2).map(|pair| pair[1] as f64 - pair[0] as f64);
+            let is_steady = rates().all(|rate| (rate / mean(rates()) - 1.0).abs() < 0.25);
             let worst = largest(rows.iter().map(|row| row.penetration_d));
-            let measured = format!("{all} spheres left; the deepest overlap is {} d", short(worst));
-            Ok(Finding::new(0 < half && half < all && worst < 0.5, measured)
-                .because("falling spheres cover most of a diameter in one step"))
+            let measured = format!(
+                "the energy rises in {rises} tenths; {} spheres a second; {} d at worst",
+                spread(rates()),
+                short(worst)
+            );
+            Ok(Finding::new(rises == 0 && is_steady && worst < 0.1, measured)
+                .because("Φ/h and the warm start both correct one error, so the bed pulses")
+                .provided(rates().count() > 1, "the run is shorter than 3 s"))
         },
     },
     Claim {
         claim: "The silo's penetration is comparable to the shaker's",
         paper: "section 5.2; the shaker's is under 0.002 d",
-        criterion: "the deepest overlap of the median step is under ten times 0.002 d",
+        criterion: "above the outlet, since the bin is ours, the deepest overlap of the median step \
+                    is at most twice 0.002 d",
         check: |data| {
-            let rows: Vec<Row> = data.table("steps")?;
-            let usual = median(rows.iter().map(|row| row.penetration_d));
-            Ok(Finding::new(usual < 10.0 * NEGLIGIBLE, format!("{} d", short(usual))).because(
-                "the step is five times the shaker's and the bed deeper: gravity alone moves a \
-                 sphere 0.016 d in one step, and the stream hits the bin at several m/s",
+            let usual = median(column(data, "penetration_inside_d", |x| x.penetration_inside_d)?);
+            Ok(Finding::new(usual <= 2.0 * NEGLIGIBLE, format!("{} d", short(usual))).because(
+                "the longer step is to blame: gravity alone moves a sphere 0.016 d in one step, \
+                 against 0.0015 d in our shaker",
             ))
         },
     },

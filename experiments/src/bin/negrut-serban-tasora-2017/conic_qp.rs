@@ -118,7 +118,7 @@ fn draw(data: &Data, page: &mut Page) -> Result {
 fn all_below(data: &Data, limit: f64, value: fn(&Outcome) -> f64) -> Result<Finding> {
     let worst = largest(data.table("outcomes")?.iter().map(value));
     Ok(Finding::new(worst < limit, format!("at most {}", short(worst)))
-        .because("a solver stopped short of the solution: see the residuals"))
+        .because("a solver stopped short of the solution"))
 }
 
 const CLAIMS: &[Claim] = &[

@@ -33,11 +33,12 @@ fn measure(lab: &mut Lab) -> Result {
     lab.save("lifts", rows)
 }
 
-/// The speed at which a ball leaves the lane if it starts with no gap. The first step makes
-/// `v_z = μ‖v_t‖`, and the friction of that impulse takes `3.5·μ·v_z` off the slip.
-fn launch_speed(data: &Data) -> Result<f64> {
+/// How high a ball flies that starts with no gap. The first step makes `v_z = μ‖v_t‖`, and the
+/// friction of that impulse takes `3.5·μ·v_z` off the slip.
+fn hop_height(data: &Data) -> Result<f64> {
     let mu = data.number(MU)?;
-    Ok(mu * data.number(SPEED)? / (1.0 + 3.5 * mu * mu))
+    let launch_speed = mu * data.number(SPEED)? / (1.0 + 3.5 * mu * mu);
+    Ok(launch_speed.powi(2) / (2.0 * GRAVITY))
 }
 
 fn draw(data: &Data, page: &mut Page) -> Result {
@@ -46,7 +47,7 @@ fn draw(data: &Data, page: &mut Page) -> Result {
         rows.iter().map(|row| (row.step_s, 1e3 * lift(row))).collect()
     };
     let slope = data.number(MU)? * data.number(SPEED)?;
-    let hop = launch_speed(data)?.powi(2) / (2.0 * GRAVITY);
+    let hop = hop_height(data)?;
     let dropped = format!("dropped from {} mm", 1e3 * data.number(DROP)?);
     let (blue, red) = (Style::nth(0), Style::nth(1));
     let panel = Panel::new(Axis::log("time step h (s)"), Axis::log("widest gap (mm)"))
@@ -64,13 +65,13 @@ fn draw(data: &Data, page: &mut Page) -> Result {
     Ok(())
 }
 
-fn vanishes(data: &Data, lift: fn(&Row) -> f64) -> Result<Finding> {
+/// The fitted exponent of h, the widest gap at the finest step, and both in words.
+fn trend(data: &Data, lift: fn(&Row) -> f64) -> Result<(f64, f64, String)> {
     let rows: Vec<Row> = data.table("lifts")?;
     let (_, exponent) = power_law(rows.iter().map(|row| (row.step_s, lift(row))));
     let finest = &rows[rows.len() - 1];
     let (gap, step) = (short(1e3 * lift(finest)), short(finest.step_s));
-    let measured = format!("exponent {exponent:.2}; {gap} mm at h = {step} s");
-    Ok(Finding::new((exponent - 1.0).abs() < 0.1, measured))
+    Ok((exponent, lift(finest), format!("exponent {exponent:.2}; {gap} mm at h = {step} s")))
 }
 
 const CLAIMS: &[Claim] = &[
@@ -78,18 +79,21 @@ const CLAIMS: &[Claim] = &[
         claim: "The gap of a ball that lands sliding vanishes with h",
         paper: "section 3: the artefact is the term μ·h·‖vₜ‖",
         criterion: "the fitted exponent of h is 1 ± 0.1",
-        check: |data| vanishes(data, |row| row.lift_after_drop_m),
+        check: |data| {
+            let (exponent, _, measured) = trend(data, |row| row.lift_after_drop_m)?;
+            Ok(Finding::new((exponent - 1.0).abs() < 0.1, measured))
+        },
     },
     Claim {
-        claim: "So does that of a ball which starts sliding in touch with the lane",
-        paper: "section 3: the artefact is the term μ·h·‖vₜ‖",
-        criterion: "the fitted exponent of h is 1 ± 0.1",
+        claim: "A ball that starts sliding in touch with the lane hops, however small h is",
+        paper: "Anitescu and Tasora (2010), section 2.5: the relaxation does not suit bodies in \
+                initial contact with a large tangential velocity",
+        criterion: "the fitted exponent of h is 0 ± 0.1, and at the finest step the height is \
+                    within 2% of (μv/(1 + 3.5μ²))²/2g",
         check: |data| {
-            Ok(vanishes(data, |row| row.lift_from_touching_m)?.because(format!(
-                "the gap opens in one step, so the ball leaves at μv/(1 + 3.5μ²) = {} m/s \
-                 whatever h is, and flies on",
-                short(launch_speed(data)?)
-            )))
+            let (exponent, height, measured) = trend(data, |row| row.lift_from_touching_m)?;
+            let error = height / hop_height(data)? - 1.0;
+            Ok(Finding::new(exponent.abs() < 0.1 && error.abs() < 0.02, measured))
         },
     },
 ];

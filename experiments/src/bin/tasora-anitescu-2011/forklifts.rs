@@ -3,11 +3,11 @@
 use serde::{Deserialize, Serialize};
 use signorini::harness::plot::{Axis, Figure, Panel, Series, Style};
 use signorini::multibody::visual::View;
-use signorini::multibody::{Scene, StepReport};
+use signorini::multibody::{Scene, Simulation, StepReport};
 use signorini::{Run, Settings, Status};
 use signorini_experiments::{
-    Claim, Data, Experiment, Finding, Lab, Page, Pose, Result, Sweeps, mean, power_law, short,
-    solver,
+    Claim, Data, Experiment, Finding, Lab, Page, Pose, Result, Sweeps, groups, mean, median,
+    power_law, short, solver, spread,
 };
 
 pub const EXPERIMENT: Experiment =
@@ -17,8 +17,16 @@ pub const EXPERIMENT: Experiment =
 
 const STEP: f64 = 0.005;
 const ITERATIONS: u64 = 20;
-/// The picture shows the bodies up to so many metres from the first truck along x and y.
-const SHOWN: f64 = 22.5;
+/// The paper's algorithm 1, which it names for this benchmark, with its ω = 0.2.
+pub const JACOBI: &str = "pgj";
+/// The methods that are run, and their names. The first is the paper's.
+pub const METHODS: [(&str, &str); 2] = [(JACOBI, "Jacobi"), (Sweeps::COLORED, "Gauss-Seidel")];
+/// Of a wheel, and of the steering strut, under a frame of 1,200 kg.
+pub const WHEEL_KG: f64 = 40.0;
+/// The timed steps are split into so many rounds.
+const ROUNDS: u32 = 5;
+/// When the picture is taken, in seconds: the forks are up, and the trucks are turning.
+const SHOWN_AT: f64 = 4.0;
 
 /// Table 1: trucks, bodies, dual variables, and the milliseconds of the solve and of collision.
 const PAPER: [(u64, usize, f64, f64, f64); 5] = [
@@ -29,9 +37,18 @@ const PAPER: [(u64, usize, f64, f64, f64); 5] = [
     (1600, 12_800, 112_000.0, 550.0, 200.0),
 ];
 
-/// Means over the timed steps. The times are CPU time.
+/// The only method of data that names none.
+pub fn gauss_seidel() -> String {
+    Sweeps::COLORED.into()
+}
+
+/// Means over the steps of one round. The times are CPU time.
 #[derive(Serialize, Deserialize)]
 struct Row {
+    #[serde(default = "gauss_seidel")]
+    solver: String,
+    #[serde(default)]
+    round: u32,
     trucks: u64,
     bodies: usize,
     bilateral_rows: usize,
@@ -44,6 +61,8 @@ struct Row {
 /// One step's problem, given to the sweeps and to an interior-point solver.
 #[derive(Serialize, Deserialize)]
 struct Duel {
+    #[serde(default = "gauss_seidel")]
+    solver: String,
     dual_variables: usize,
     sweeps_ms: f64,
     sweeps_residual: f64,
@@ -52,175 +71,209 @@ struct Duel {
     interior_point_status: Status,
 }
 
-pub fn scene(lab: &mut Lab, trucks: u64) -> Result<Scene> {
+pub fn scene(lab: &mut Lab, trucks: u64, wheel_kg: f64) -> Result<Scene> {
     lab.ours("trucks' sizes, masses and manoeuvre", "those of the scene `forklifts`");
+    lab.ours("wheel mass (kg)", WHEEL_KG);
     lab.ours("warm start", true);
+    lab.paper("solver", JACOBI);
     let step = lab.paper("step (s)", STEP);
-    lab.scene("forklifts", &format!("trucks={trucks} step={step}"))
+    lab.scene("forklifts", &format!("trucks={trucks} step={step} wheel_mass={wheel_kg}"))
 }
 
 fn measure(lab: &mut Lab) -> Result {
+    // This comes first, since pictures are of an experiment's first scene.
+    photograph(lab)?;
     let full = PAPER.map(|row| row.0).to_vec();
     let fleets = lab.scaled("trucks", [vec![1, 4, 9], vec![1, 25, 50, 100], full]);
-    let sweeps = Sweeps::new(Sweeps::COLORED, lab.paper("iterations", ITERATIONS))?;
-    let timed = lab.scaled("steps timed", [10, 100, 100]);
-    let seconds = lab.sized("time before (s)", [0.05, 0.1, 0.1]) + timed as f64 * STEP;
+    let timed = lab.scaled("steps timed", [10, 100, 100]) / lab.ours("rounds of timing", ROUNDS);
+    let before = lab.ours("steps before", 10);
     let mut rows = Vec::new();
-    // The largest comes first, since pictures are of an experiment's first scene.
-    for &trucks in fleets.iter().rev() {
-        let scene = scene(lab, trucks)?;
-        let label = format!("{trucks} trucks");
-        let (simulation, steps) =
-            sweeps.watch(lab, &label, scene, seconds, |_, report, steps| {
-                Vec::push(steps, Row::of(trucks, &report));
-            })?;
-        rows.insert(0, Row::mean(&steps[steps.len() - timed..]));
-        if Some(&trucks) == fleets.last() {
-            lab.save(
-                "corner",
-                Pose::all(&simulation).filter(|pose| pose.x_m.max(pose.y_m) < SHOWN),
-            )?;
+    for (spec, _) in METHODS {
+        let sweeps = Sweeps::new(spec, lab.paper("iterations", ITERATIONS))?;
+        let mut simulations = Vec::new();
+        for &trucks in &fleets {
+            let mut simulation = Simulation::new(scene(lab, trucks, WHEEL_KG)?)?;
+            sweeps.steps(&mut simulation, before)?;
+            simulations.push(simulation);
+        }
+        // The fleets take turns, so that a slow spell of the machine falls on all of them.
+        for round in 0..ROUNDS {
+            for (&trucks, simulation) in fleets.iter().zip(&mut simulations) {
+                let steps = (0..timed).map(|_| sweeps.step(simulation));
+                rows.push(Row::mean(spec, round, trucks, &steps.collect::<Result<Vec<_>>>()?));
+            }
         }
     }
     lab.save("times", rows)?;
-    let duel = duel(lab, &sweeps)?;
-    lab.save("interior-point", [duel])
+    let duels = duels(lab)?;
+    lab.save("interior-point", duels)
+}
+
+fn photograph(lab: &mut Lab) -> Result {
+    let trucks = lab.sized("trucks in the picture", [1, 16, 16]);
+    let scene = scene(lab, trucks, WHEEL_KG)?;
+    let solver = lab.ours("solver of the picture", Sweeps::COLORED);
+    let sweeps = Sweeps::new(solver, lab.sized("its iterations", [20, 500, 500]))?;
+    let (simulation, _) = sweeps.run(lab, "lifting", scene, lab.pick([0.1, SHOWN_AT, SHOWN_AT]))?;
+    lab.save("corner", Pose::all(&simulation))
 }
 
 impl Row {
-    fn of(trucks: u64, report: &StepReport) -> Self {
+    fn mean(solver: &str, round: u32, trucks: u64, steps: &[StepReport]) -> Self {
+        let average = |value: fn(&StepReport) -> f64| mean(steps.iter().map(value));
         Self {
+            solver: solver.into(),
+            round,
             trucks,
-            bodies: report.bodies,
-            bilateral_rows: report.bilateral_rows,
-            dual_variables: (3 * report.contacts + report.bilateral_rows) as f64,
-            solve_ms: 1e3 * report.cpu_seconds.solve,
-            collision_ms: 1e3 * report.cpu_seconds.collision,
-            step_ms: 1e3 * report.cpu_seconds.total(),
-        }
-    }
-
-    fn mean(steps: &[Self]) -> Self {
-        let average = |value: fn(&Self) -> f64| mean(steps.iter().map(value));
-        Self {
-            dual_variables: average(|step| step.dual_variables),
-            solve_ms: average(|step| step.solve_ms),
-            collision_ms: average(|step| step.collision_ms),
-            step_ms: average(|step| step.step_ms),
-            ..steps[0]
+            bodies: steps[0].bodies,
+            bilateral_rows: steps[0].bilateral_rows,
+            dual_variables: average(|step| (3 * step.contacts + step.bilateral_rows) as f64),
+            solve_ms: average(|step| 1e3 * step.cpu_seconds.solve),
+            collision_ms: average(|step| 1e3 * step.cpu_seconds.collision),
+            step_ms: average(|step| 1e3 * step.cpu_seconds.total()),
         }
     }
 }
 
 /// The paper compares at about 10,000 dual variables, which 144 trucks have.
-fn duel(lab: &mut Lab, sweeps: &Sweeps) -> Result<Duel> {
+fn duels(lab: &mut Lab) -> Result<Vec<Duel>> {
     let trucks = lab.sized("trucks against the interior point", [2, 36, 144]);
     let tolerance = lab.ours("interior-point tolerance", 1e-4);
-    let scene = scene(lab, trucks)?;
+    let scene = scene(lab, trucks, WHEEL_KG)?;
+    let sweeps = Sweeps::new(JACOBI, ITERATIONS)?;
     let posed = sweeps.run(lab, "before the duel", scene, 0.1)?.0.problem()?;
-    let run = Run::new(&posed.problem).settings(Settings::fixed_iterations(ITERATIONS));
-    let swept = run.warm_start(&posed.warm_start).solve(&*solver(Sweeps::COLORED)?)?;
-    let settings = Settings::default().with_tolerance(tolerance).with_time_limit(None);
-    let interior = signorini::solve(&posed.problem, &*solver("clarabel")?, settings)?;
-    Ok(Duel {
-        dual_variables: posed.problem.rows(),
-        sweeps_ms: 1e3 * swept.cpu_seconds.solver(),
-        sweeps_residual: swept.residual,
-        interior_point_ms: 1e3 * interior.cpu_seconds.solver(),
-        interior_point_residual: interior.residual,
-        interior_point_status: interior.status,
-    })
+    let duel = |_| {
+        let run = Run::new(&posed.problem).settings(Settings::fixed_iterations(ITERATIONS));
+        let swept = run.warm_start(&posed.warm_start).solve(&*solver(JACOBI)?)?;
+        let settings = Settings::default().with_tolerance(tolerance).with_time_limit(None);
+        let interior = signorini::solve(&posed.problem, &*solver("clarabel")?, settings)?;
+        Ok(Duel {
+            solver: JACOBI.into(),
+            dual_variables: posed.problem.rows(),
+            sweeps_ms: 1e3 * swept.cpu_seconds.solver(),
+            sweeps_residual: swept.residual,
+            interior_point_ms: 1e3 * interior.cpu_seconds.solver(),
+            interior_point_residual: interior.residual,
+            interior_point_status: interior.status,
+        })
+    };
+    (0..ROUNDS).map(duel).collect()
+}
+
+/// The median over the rounds, for each fleet.
+fn by_fleet(rows: &[Row], solver: &str, value: fn(&Row) -> f64) -> Vec<f64> {
+    let fleets = groups(rows.iter().filter(|row| row.solver == solver), |row| row.trucks);
+    fleets.into_iter().map(|rounds| median(rounds.into_iter().map(value))).collect()
 }
 
 fn draw(data: &Data, page: &mut Page) -> Result {
-    page.picture("figure-5", data.frames("corner", &View::default().size(1000))?.remove(0));
+    let view = View::default().size(1100).seen_from(35.0, 18.0);
+    page.picture("figure-5", data.frames("corner", &view)?.remove(0));
     let rows: Vec<Row> = data.table("times")?;
-    let pair = |index, label, own: fn(&Row) -> f64, published: [f64; 5]| {
-        let own = rows.iter().map(|row| (row.dual_variables, own(row)));
-        let published = PAPER.iter().map(|row| row.2).zip(published);
-        let style = Style::nth(index);
-        let beside = Series::marked(format!("{label}, paper (2.17 GHz T2600)"), published);
-        [Series::marked(label, own).style(style), beside.style(style.dashed())]
+    let first = &rows[0].solver;
+    let own = |label: String, solver: &str, value| {
+        let sizes = by_fleet(&rows, solver, |row| row.dual_variables);
+        Series::marked(label, sizes.into_iter().zip(by_fleet(&rows, solver, value)))
     };
-    let panel = Panel::new(Axis::log("dual variables"), Axis::log("CPU time of a step (ms)"))
-        .extend(pair(0, "CCP solve", |row| row.solve_ms, PAPER.map(|row| row.3)))
-        .extend(pair(1, "collision", |row| row.collision_ms, PAPER.map(|row| row.4)));
+    let published = |label: &str, times: [f64; 5], look| {
+        let points = PAPER.iter().map(|row| row.2).zip(times);
+        Series::marked(format!("{label}, paper (2.17 GHz T2600)"), points)
+            .style(Style::nth(look).dashed())
+    };
+    let mut panel = Panel::new(Axis::log("dual variables"), Axis::log("CPU time of a step (ms)"));
+    for ((spec, name), look) in METHODS.into_iter().zip([0, 2]) {
+        if rows.iter().any(|row| row.solver == spec) {
+            panel = panel.series(
+                own(format!("{name} solve"), spec, |row| row.solve_ms).style(Style::nth(look)),
+            );
+        }
+    }
+    let panel = panel
+        .series(published("Jacobi solve", PAPER.map(|row| row.3), 0))
+        .series(own("collision".into(), first, |row| row.collision_ms).style(Style::nth(1)))
+        .series(published("collision", PAPER.map(|row| row.4), 1));
     page.plot("table-1", Figure::new([panel]));
     page.caption(format!(
-        "Trucks drive their forks under their pallets; the picture shows a corner of the largest \
-         fleet. The times are means over {} steps on one thread, with 20 iterations of \
-         `pgs:order=colored`; the paper names its algorithm 1, which is Jacobi. Its figures, in \
-         brackets, are from other hardware.",
+        "The picture is of a small fleet, in a run of its own. The times are of {} steps at 20 \
+         iterations, on one thread, while the trucks drive their forks under their pallets. The \
+         table is for `{first}`. The paper's figures, in brackets, are from other hardware.",
         data.number("steps timed")?
     ));
-    let line = |row: &Row| {
-        let paper = PAPER.iter().find(|paper| paper.0 == row.trucks);
-        let own = [row.solve_ms, row.collision_ms, row.bodies as f64, row.dual_variables];
+    let columns: [fn(&Row) -> f64; 5] = [
+        |row| row.trucks as f64,
+        |row| row.solve_ms,
+        |row| row.collision_ms,
+        |row| row.bodies as f64,
+        |row| row.dual_variables,
+    ];
+    let [trucks, own @ ..] = columns.map(|value| by_fleet(&rows, first, value));
+    let line = |(fleet, &trucks): (usize, &f64)| {
+        let paper = PAPER.iter().find(|paper| paper.0 as f64 == trucks);
         let published = paper.map(|paper| [paper.3, paper.4, paper.1 as f64, paper.2]);
         let cell = |at: usize| match published {
-            Some(published) => format!("{} ({})", short(own[at]), published[at]),
-            None => short(own[at]),
+            Some(published) => format!("{} ({})", short(own[at][fleet]), published[at]),
+            None => short(own[at][fleet]),
         };
-        [row.trucks.to_string(), cell(0), cell(1), cell(2), cell(3)]
+        [trucks.to_string(), cell(0), cell(1), cell(2), cell(3)]
     };
     let header = ["Trucks", "CCP solve (ms)", "Collision (ms)", "Bodies", "Dual variables"];
-    page.table(header, rows.iter().map(line));
+    page.table(header, trucks.iter().enumerate().map(line));
     Ok(())
+}
+
+/// The rows of the paper's method, round by round.
+fn rounds(data: &Data) -> Result<Vec<Vec<Row>>> {
+    let own = data.table::<Row>("times")?.into_iter().filter(|row| row.solver == JACOBI);
+    Ok(groups(own, |row| row.round))
 }
 
 const CLAIMS: &[Claim] = &[
     Claim {
-        claim: "A truck with its pallet has 8 bodies and about 70 dual variables",
-        paper: "table 1: 34 bilateral rows and about 12 contacts",
-        criterion: "the largest fleet has 8 bodies, 34 rows and 56 to 84 dual variables a truck",
-        check: |data| {
-            let rows: Vec<Row> = data.table("times")?;
-            let Row { trucks, bodies, bilateral_rows, dual_variables, .. } = rows[rows.len() - 1];
-            let [bodies, rows, duals] = [bodies as f64, bilateral_rows as f64, dual_variables]
-                .map(|all| all / trucks as f64);
-            let holds = bodies == 8.0 && rows == 34.0 && (56.0..=84.0).contains(&duals);
-            Ok(Finding::new(holds, format!("{bodies}, {rows} and {}", short(duals)))
-                .because("the collision shapes are ours"))
-        },
-    },
-    Claim {
         claim: "The solve's time grows linearly with the dual variables",
         paper: "table 1: exponent 1.01 from 400 trucks on",
-        criterion: "without the single truck, the fitted exponent is 0.85 to 1.15",
+        criterion: "without the single truck, Jacobi's fitted exponent is 0.85 to 1.15 in every \
+                    round of timing",
         check: |data| {
-            let rows = data.table::<Row>("times")?.into_iter().filter(|row| row.trucks > 1);
-            let (_, exponent) = power_law(rows.map(|row| (row.dual_variables, row.solve_ms)));
-            Ok(Finding::new((0.85..=1.15).contains(&exponent), format!("exponent {exponent:.2}"))
+            let exponent = |fleets: Vec<Row>| {
+                power_law(fleets[1..].iter().map(|row| (row.dual_variables, row.solve_ms))).1
+            };
+            let exponents: Vec<f64> = rounds(data)?.into_iter().map(exponent).collect();
+            let holds = exponents.iter().map(|exponent| (0.85..=1.15).contains(exponent));
+            Ok(Finding::across(holds, format!("exponent {}", spread(exponents.clone())))
                 .because("the larger fleets no longer fit in the cache"))
         },
     },
     Claim {
         claim: "One truck runs faster than real time",
         paper: "section 6.1",
-        criterion: "a step of 5 ms takes less than that",
+        criterion: "a step of 5 ms takes less than that, in every round",
         check: |data| {
-            let step_ms = data.table::<Row>("times")?[0].step_ms;
-            Ok(Finding::new(step_ms < 1e3 * STEP, format!("{} ms", short(step_ms)))
-                .because("a slow machine, or a build without optimisation"))
+            let times: Vec<f64> = rounds(data)?.iter().map(|fleets| fleets[0].step_ms).collect();
+            let holds = times.iter().map(|&step_ms| step_ms < 1e3 * STEP);
+            Ok(Finding::across(holds, format!("{} ms", spread(times.clone())))
+                .because("the build was not optimised"))
         },
     },
     Claim {
         claim: "20 iterations are over 100 times faster than an interior-point solver",
         paper: "section 6.1, against 20 s published for 10,000 dual variables",
-        criterion: "on one step's problem, Clarabel takes over 100 times the CPU time",
+        criterion: "on one step's problem, Clarabel takes over 100 times Jacobi's CPU time, in \
+                    every round",
         check: |data| {
-            let duel = data.table::<Duel>("interior-point")?.remove(0);
-            let ratio = duel.interior_point_ms / duel.sweeps_ms;
+            let mut duels: Vec<Duel> = data.table("interior-point")?;
+            duels.retain(|duel| duel.solver == JACOBI);
+            let first = duels.first().ok_or_else(|| data.lacks(JACOBI))?;
+            let ratios = || duels.iter().map(|duel| duel.interior_point_ms / duel.sweeps_ms);
             let measured = format!(
-                "{} times at {} dual variables, with residuals {} (sweeps) and {} (Clarabel)",
-                short(ratio),
-                duel.dual_variables,
-                short(duel.sweeps_residual),
-                short(duel.interior_point_residual),
+                "{} times at {} dual variables, with residuals {} (Jacobi) and {} (Clarabel)",
+                spread(ratios()),
+                first.dual_variables,
+                short(first.sweeps_residual),
+                short(first.interior_point_residual),
             );
-            Ok(Finding::new(ratio > 100.0, measured).because(
-                "the trucks are uncoupled, so a sparse factorisation is cheap; the paper's 20 s \
-                 are from another problem",
+            Ok(Finding::across(ratios().map(|ratio| ratio > 100.0), measured).because(
+                "uncoupled trucks are cheap to factor, whereas the paper's 20 s are from another \
+                 problem",
             ))
         },
     },

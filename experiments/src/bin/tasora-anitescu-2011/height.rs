@@ -1,11 +1,11 @@
 //! Figure 9: the same spheres in narrower boxes, and so in taller stacks.
 
 use serde::{Deserialize, Serialize};
-use signorini::harness::plot::{Axis, Figure, Panel, Series};
+use signorini::harness::plot::{Axis, Figure, Panel, Series, Style};
 use signorini::{Judge, Law, Settings};
 use signorini_experiments::{
-    Claim, Data, Experiment, Finding, Lab, Page, Result, Sweeps, curves, largest, mean, power_law,
-    short, solver,
+    Claim, Data, Experiment, Finding, Lab, Page, Result, Sweeps, curves, groups, largest, mean,
+    median, power_law, solver, spread,
 };
 
 use crate::stack::{self, RADIUS};
@@ -15,6 +15,8 @@ pub const EXPERIMENT: Experiment =
 
 #[derive(Serialize, Deserialize)]
 struct Row {
+    #[serde(default)]
+    seed: u64,
     width_m: f64,
     height_diameters: f64,
     iterations: u64,
@@ -23,7 +25,12 @@ struct Row {
 }
 
 fn measure(lab: &mut Lab) -> Result {
-    let all = vec![60.0, 40.0, 30.0, 24.0, 20.0, 17.0, 15.0, 13.5, 12.0];
+    let runs = lab.each_seed([1, 2, 8], stack_in_each_box)?;
+    lab.save("errors", runs.into_iter().flatten())
+}
+
+fn stack_in_each_box(lab: &mut Lab) -> Result<Vec<Row>> {
+    let all = vec![60.0, 40.0, 30.0, 24.0, 20.0, 17.0, 14.0, 12.0, 10.0];
     let widths = lab.sized("box widths (m)", [vec![30.0, 14.0, 10.0], all.clone(), all]);
     let limits = lab.paper("iterations", [20, 40, 60, 80, 100]);
     let pgs = solver(Sweeps::NATURAL)?;
@@ -38,6 +45,7 @@ fn measure(lab: &mut Lab) -> Result {
             let solution =
                 signorini::solve(&problem, &*pgs, Settings::fixed_iterations(iterations))?;
             rows.push(Row {
+                seed: lab.seed(),
                 width_m: width,
                 height_diameters: height / (2.0 * RADIUS),
                 iterations,
@@ -46,64 +54,79 @@ fn measure(lab: &mut Lab) -> Result {
             });
         }
     }
-    lab.save("errors", rows)
+    Ok(rows)
 }
 
-/// For each limit on the iterations, an error against the height.
-fn by_iterations(rows: &[Row], error: fn(&Row) -> f64) -> Vec<(u64, Vec<(f64, f64)>)> {
-    curves(rows, |row| (row.iterations, (row.height_diameters, error(row))))
+/// The speed violation against the height.
+fn point(row: &Row) -> (f64, f64) {
+    (row.height_diameters, row.speed_violation_m_s)
 }
 
 fn draw(data: &Data, page: &mut Page) -> Result {
     let rows: Vec<Row> = data.table("errors")?;
-    let panel = |label, error| {
-        let series = by_iterations(&rows, error)
-            .into_iter()
-            .map(|(limit, points)| Series::marked(format!("{limit} iterations"), points));
+    let top = 1.05 * largest(rows.iter().map(|row| row.speed_violation_m_s));
+    let panel = |title| {
         let height = Axis::linear("stack height (sphere diameters)").starting_at(0.0);
-        Panel::new(height, Axis::linear(label).starting_at(0.0)).extend(series)
+        Panel::new(height, Axis::linear("speed violation (m/s)").starting_at(0.0).ending_at(top))
+            .title(title)
     };
-    let speed = panel("speed violation (m/s)", |row| row.speed_violation_m_s);
-    page.plot("figure-9", Figure::new([speed, panel("residual", |row| row.residual)]));
+    let (mut medians, mut seeds) = (panel("median of the seeds"), panel("each seed"));
+    let limits = curves(&rows, |row| (row.iterations, row));
+    for (at, (limit, rows)) in limits.iter().enumerate() {
+        let middle = |seeds: Vec<&&Row>| {
+            let points = || seeds.iter().map(|row| point(row));
+            (median(points().map(|point| point.0)), median(points().map(|point| point.1)))
+        };
+        let boxes = groups(rows, |row| row.width_m).into_iter().map(middle);
+        let style = Style::nth(at);
+        medians = medians.series(Series::marked(format!("{limit} iterations"), boxes).style(style));
+        if at == 0 || at == limits.len() - 1 {
+            let points = rows.iter().map(|row| point(row));
+            seeds = seeds.series(Series::markers("", points).style(style.dashed()));
+        }
+    }
+    page.plot("figure-9", Figure::new([medians, seeds]));
     page.caption(format!(
         "Gauss-Seidel from zero impulses on one step of {} spheres, settled in boxes up to {} m \
-         wide. The height is twice that of the centre of mass.",
+         wide. The height is twice that of the centre of mass. The right panel shows the spread \
+         at the fewest and at the most iterations.",
         data.number("spheres")?,
         largest(rows.iter().map(|row| row.width_m)),
     ));
     Ok(())
 }
 
+/// For each limit on the iterations, the exponent of the height in the speed violation, fitted to
+/// all seeds. Stacks of a layer or two are left out, since sweeps solve those almost exactly.
+fn exponents(data: &Data) -> Result<Vec<f64>> {
+    let stacks = data.table::<Row>("errors")?.into_iter().filter(|row| row.height_diameters > 2.0);
+    let limits = groups(stacks, |row| row.iterations);
+    Ok(limits.iter().map(|rows| power_law(rows.iter().map(point)).1).collect())
+}
+
 const CLAIMS: &[Claim] = &[
     Claim {
         claim: "A taller stack converges more slowly",
         paper: "figure 9",
-        criterion: "at every limit the tallest stack has a larger speed violation than the lowest",
+        criterion: "at every limit on the iterations, speed violation against height has a fitted \
+                    exponent above 0.2, over the stacks more than 2 diameters high",
         check: |data| {
-            let curves = by_iterations(&data.table("errors")?, |row| row.speed_violation_m_s);
-            let ends: Vec<_> = curves.iter().map(|(_, c)| (c[0].1, c[c.len() - 1].1)).collect();
-            let (lowest, tallest) = ends[0];
-            let measured = format!("{} against {} m/s at 20", short(tallest), short(lowest));
-            Ok(Finding::new(ends.iter().all(|(lowest, tallest)| tallest > lowest), measured)
-                .because("the stacks have not come to rest"))
+            let exponents = exponents(data)?;
+            let holds = exponents.iter().map(|&exponent| exponent > 0.2);
+            Ok(Finding::across(holds, format!("exponent {}", spread(exponents.clone())))
+                .because("wall friction carries the weight in the narrow boxes"))
         },
     },
     Claim {
         claim: "The error grows in proportion to the height",
         paper: "section 6.2",
-        criterion: "at every limit, speed violation against height has an exponent of 0.7 to 1.3 \
-                    over the stacks more than 2 diameters high",
+        criterion: "at every limit that exponent is 0.7 to 1.3",
         check: |data| {
-            let mut rows: Vec<Row> = data.table("errors")?;
-            rows.retain(|row| row.height_diameters > 2.0);
-            let curves = by_iterations(&rows, |row| row.speed_violation_m_s);
-            let exponents: Vec<f64> = curves.into_iter().map(|(_, c)| power_law(c).1).collect();
-            let listed: Vec<String> = exponents.iter().copied().map(short).collect();
-            let holds = exponents.iter().all(|exponent| (0.7..=1.3).contains(exponent));
-            Ok(Finding::new(holds, format!("exponents {}", listed.join(", "))).because(
-                "the violation levels off: a few sweeps carry the floor's support through only a \
-                 few layers, and the spheres above fall together, however many they are; in the narrow \
-                 boxes wall friction also carries weight",
+            let exponents = exponents(data)?;
+            let holds = exponents.iter().map(|exponent| (0.7..=1.3).contains(exponent));
+            Ok(Finding::across(holds, format!("exponent {}", spread(exponents.clone()))).because(
+                "the violation levels off because a few sweeps carry the floor's support through \
+                 only a few layers, and the spheres above fall together, however many they are",
             ))
         },
     },

@@ -2,7 +2,7 @@
 
 use signorini::harness::plot::{Axis, Figure, Style};
 use signorini_experiments::{
-    Claim, Data, Experiment, Finding, Histories, Lab, Page, Result, short,
+    Claim, Data, Experiment, Finding, Histories, Lab, Page, Result, smallest, spread,
 };
 
 use crate::stack::{self, Measure, RESIDUAL, SPEED};
@@ -10,11 +10,11 @@ use crate::stack::{self, Measure, RESIDUAL, SPEED};
 pub const EXPERIMENT: Experiment =
     Experiment::new("figure-10", "Figure 10: Gauss-Seidel against Jacobi", measure, draw, CLAIMS);
 
-/// The residual of zero impulses. A run that ends above it has diverged.
-const FIRST_RESIDUAL: f64 = 1.0;
+/// A run has diverged if its residual ends so many times above its least.
+const REBOUND: f64 = 2.0;
 
 fn measure(lab: &mut Lab) -> Result {
-    let problem = stack::sample_problem(lab)?;
+    let problems = stack::sample_problems(lab)?;
     let mut omegas = lab.paper("ω", [0.2, 0.4, 0.6]).to_vec();
     omegas.push(lab.ours("further ω", 0.8));
     let iterations = lab.paper("iterations", 80);
@@ -24,7 +24,7 @@ fn measure(lab: &mut Lab) -> Result {
             (label, format!("{method}:omega={omega},safeguard=false"))
         })
     });
-    Histories::measure(lab, &problem, iterations, solvers)
+    Histories::measure_each(lab, &problems, iterations, solvers)
 }
 
 fn draw(data: &Data, page: &mut Page) -> Result {
@@ -46,19 +46,21 @@ fn draw(data: &Data, page: &mut Page) -> Result {
     Ok(())
 }
 
-/// The last residuals of Gauss-Seidel and of Jacobi.
-fn last_residuals(data: &Data, omega: f64) -> Result<[f64; 2]> {
-    let histories = Histories::read(data)?;
-    let last = |method| histories.last(&format!("{method}, ω = {omega}")).map(|row| row.residual);
-    Ok([last("PGS")?, last("PGJ")?])
+/// How far the last residual of a method is above its least, for each seed.
+fn rebounds(data: &Data, method: &str, omega: f64) -> Result<Vec<f64>> {
+    Histories::map_each(data, |histories| {
+        let rows = histories.of(&format!("{method}, ω = {omega}"))?;
+        Ok(rows[rows.len() - 1].residual / smallest(rows.iter().map(|row| row.residual)))
+    })
 }
 
 fn only_jacobi_diverges(data: &Data, omega: f64) -> Result<Finding> {
-    let [seidel, jacobi] = last_residuals(data, omega)?;
-    let measured = format!("residual {} for PGJ, {} for PGS", short(jacobi), short(seidel));
-    Ok(Finding::new(seidel < FIRST_RESIDUAL && jacobi > FIRST_RESIDUAL, measured).because(
-        "Jacobi's limit on ω depends on how many contacts push on one sphere, and so on the \
-         packing",
+    let (seidel, jacobi) = (rebounds(data, "PGS", omega)?, rebounds(data, "PGJ", omega)?);
+    let holds = seidel.iter().zip(&jacobi).map(|(&x, &y)| x < REBOUND && y > REBOUND);
+    let [of_jacobi, of_seidel] = [jacobi.clone(), seidel.clone()].map(spread);
+    let measured = format!("{of_jacobi} times for PGJ, {of_seidel} for PGS");
+    Ok(Finding::across(holds, measured).because(
+        "Jacobi's limit on ω depends on how many contacts push on one sphere, and so on the packing",
     ))
 }
 
@@ -66,23 +68,27 @@ const CLAIMS: &[Claim] = &[
     Claim {
         claim: "At a low ω Jacobi converges about as fast as Gauss-Seidel",
         paper: "figure 10",
-        criterion: "at ω = 0.2 Jacobi's last residual is at most 1.5 times Gauss-Seidel's",
+        criterion: "at ω = 0.2 Jacobi's last speed violation is within 25% of Gauss-Seidel's, with \
+                    every seed",
         check: |data| {
-            let [seidel, jacobi] = last_residuals(data, 0.2)?;
-            Ok(Finding::new(jacobi <= 1.5 * seidel, format!("{} times", short(jacobi / seidel)))
+            let runs = stack::last_violations(data, ["PGS, ω = 0.2", "PGJ, ω = 0.2"])?;
+            let ratios = || runs.iter().map(|[seidel, jacobi]| jacobi / seidel);
+            let holds = ratios().map(|ratio| (0.8..=1.25).contains(&ratio));
+            Ok(Finding::across(holds, format!("{} times", spread(ratios())))
                 .because("a Gauss-Seidel sweep passes an impulse through several layers"))
         },
     },
     Claim {
         claim: "Jacobi diverges at ω = 0.6",
-        paper: "figure 10 shows divergence with ω up to 0.6",
-        criterion: "Jacobi's residual ends above its start, and Gauss-Seidel's below",
+        paper: "figure 10, an \"example of divergence\" with ω up to 0.6",
+        criterion: "Jacobi's residual ends over twice its least, and Gauss-Seidel's does not, with \
+                    every seed",
         check: |data| only_jacobi_diverges(data, 0.6),
     },
     Claim {
         claim: "Jacobi is more prone to diverge than Gauss-Seidel",
         paper: "section 6.2",
-        criterion: "at ω = 0.8 Jacobi's residual ends above its start, and Gauss-Seidel's below",
+        criterion: "the same at ω = 0.8",
         check: |data| only_jacobi_diverges(data, 0.8),
     },
 ];

@@ -8,6 +8,8 @@ mod omega;
 mod pebble_bed;
 mod porosity;
 mod precision;
+mod reactor;
+mod recirculation;
 mod smoothing;
 mod stabilization;
 mod stack;
@@ -34,6 +36,7 @@ fn main() -> ExitCode {
             jacobi::EXPERIMENT,
             time_step::EXPERIMENT,
             pebble_bed::EXPERIMENT,
+            recirculation::EXPERIMENT,
             threads::EXPERIMENT,
             gpu::EXPERIMENT,
         ],

@@ -5,14 +5,27 @@ use signorini_experiments::{
     Claim, Data, Experiment, Finding, Lab, Page, Result, Sweeps, largest, short, smallest,
 };
 
-use crate::forklifts;
+use crate::forklifts::{self, JACOBI, METHODS, WHEEL_KG, gauss_seidel};
 
 pub const EXPERIMENT: Experiment =
     Experiment::new("precision", "Section 6.1: the forklifts' precision", measure, draw, CLAIMS);
 
+/// The paper's iterations, with its errors in position (mm) and in speed (m/s).
+const PAPER: [(u64, [f64; 2]); 2] = [(20, [0.031, 0.024]), (80, [0.006, 0.002])];
+/// Wheels that no truck has, which show what the ratio of the masses costs.
+const HEAVY_WHEEL_KG: f64 = 150.0;
+
+fn heavy_wheel() -> f64 {
+    HEAVY_WHEEL_KG
+}
+
 /// The largest errors of a run, in joints and contacts alike.
 #[derive(Serialize, Deserialize)]
 struct Row {
+    #[serde(default = "gauss_seidel")]
+    solver: String,
+    #[serde(default = "heavy_wheel")]
+    wheel_kg: f64,
     trucks: u64,
     iterations: u64,
     position_mm: f64,
@@ -21,16 +34,22 @@ struct Row {
 
 fn measure(lab: &mut Lab) -> Result {
     let fleets = lab.sized("trucks", [vec![1, 3], vec![1, 4, 16], vec![1, 10, 100]]);
-    let limits = lab.paper("iterations", [20, 80]);
+    let limits = lab.paper("iterations", PAPER.map(|row| row.0));
     let seconds = lab.sized("time (s)", [0.6, 4.0, 4.0]);
     // The first solves start from no impulses, and would decide every maximum.
     let ignored = lab.ours("start left out (s)", 0.25);
+    let papers = fleets.into_iter().map(|trucks| (JACOBI, WHEEL_KG, trucks));
+    let others = [
+        (JACOBI, HEAVY_WHEEL_KG, 1),
+        (Sweeps::COLORED, WHEEL_KG, 1),
+        (Sweeps::COLORED, HEAVY_WHEEL_KG, 1),
+    ];
     let mut rows = Vec::new();
-    for trucks in fleets {
+    for (spec, wheel_kg, trucks) in papers.chain(others) {
         for iterations in limits {
-            let scene = forklifts::scene(lab, trucks)?;
-            let label = format!("{trucks} trucks, {iterations} iterations");
-            let sweeps = Sweeps::new(Sweeps::COLORED, iterations)?;
+            let scene = forklifts::scene(lab, trucks, wheel_kg)?;
+            let label = format!("{spec}, {wheel_kg} kg, {trucks} trucks, {iterations} iterations");
+            let sweeps = Sweeps::new(spec, iterations)?;
             let (_, (position, speed_m_s)) =
                 sweeps.watch(lab, &label, scene, seconds, |_, report, log| {
                     let (position, speed): &mut (f64, f64) = log;
@@ -40,7 +59,8 @@ fn measure(lab: &mut Lab) -> Result {
                         *speed = largest([*speed, report.speed_violation]);
                     }
                 })?;
-            rows.push(Row { trucks, iterations, position_mm: 1e3 * position, speed_m_s });
+            let (solver, position_mm) = (spec.into(), 1e3 * position);
+            rows.push(Row { solver, wheel_kg, trucks, iterations, position_mm, speed_m_s });
         }
     }
     lab.save("errors", rows)
@@ -48,52 +68,105 @@ fn measure(lab: &mut Lab) -> Result {
 
 fn draw(data: &Data, page: &mut Page) -> Result {
     let line = |row: Row| {
-        let (position, speed) = (short(row.position_mm), short(row.speed_m_s));
-        [row.trucks.to_string(), row.iterations.to_string(), position, speed]
+        let name = METHODS.iter().find(|method| method.0 == row.solver).map(|method| method.1);
+        [
+            name.unwrap_or(&row.solver).into(),
+            row.wheel_kg.to_string(),
+            row.trucks.to_string(),
+            row.iterations.to_string(),
+            short(row.position_mm),
+            short(row.speed_m_s),
+        ]
     };
-    let published = [["paper", "20", "0.031", "0.024"], ["paper", "80", "0.006", "0.002"]];
-    let rows = data.table("errors")?.into_iter().map(line);
-    let rows = rows.chain(published.map(|row| row.map(String::from)));
-    page.table(["Trucks", "Iterations", "Position error (mm)", "Speed error (m/s)"], rows);
+    let published = PAPER.map(|(iterations, errors)| {
+        let [position, speed] = errors.map(short);
+        [
+            "Jacobi, in the paper".into(),
+            "not given".into(),
+            "any".into(),
+            iterations.to_string(),
+            position,
+            speed,
+        ]
+    });
+    let header = [
+        "Method",
+        "Wheel (kg)",
+        "Trucks",
+        "Iterations",
+        "Position error (mm)",
+        "Speed error (m/s)",
+    ];
+    page.table(header, published.into_iter().chain(data.table("errors")?.into_iter().map(line)));
     page.caption(format!(
-        "The largest error at any joint or contact, with `pgs:order=colored`, over the first {} s \
-         of the manoeuvre: approach, lift, tilt and drive off.",
+        "The largest error at any joint or contact over the first {} s of the manoeuvre: approach, \
+         lift, tilt and drive off. The frame weighs 1,200 kg. Wheels of 150 kg are not believable, \
+         and only show what the ratio of the masses costs.",
         data.number("time (s)")?
     ));
     Ok(())
 }
 
+/// The errors of one truck in position and in speed.
+fn errors(data: &Data, solver: &str, wheel_kg: f64, iterations: u64) -> Result<[f64; 2]> {
+    let wanted = |row: &Row| {
+        (&*row.solver, row.wheel_kg, row.trucks, row.iterations)
+            == (solver, wheel_kg, 1, iterations)
+    };
+    let row = data.table("errors")?.into_iter().find(wanted).ok_or_else(|| data.lacks(solver))?;
+    Ok([row.position_mm, row.speed_m_s])
+}
+
 const CLAIMS: &[Claim] = &[
+    Claim {
+        claim: "20 iterations of Jacobi hold a truck together to hundredths of a millimetre",
+        paper: "section 6.1: 0.031 mm and 0.024 m/s",
+        criterion: "both errors are at most ten times the paper's, since it gives no masses",
+        check: |data| {
+            let [position, speed] = errors(data, JACOBI, WHEEL_KG, 20)?;
+            let holds = position <= 10.0 * PAPER[0].1[0] && speed <= 10.0 * PAPER[0].1[1];
+            let left = |solver, wheel_kg| errors(data, solver, wheel_kg, 20).map(|x| short(x[0]));
+            let measured = format!("{} mm and {} m/s", short(position), short(speed));
+            Ok(Finding::new(holds, measured).explained(format!(
+                "method and masses both matter: heavy wheels leave {} mm, Gauss-Seidel {} mm, and \
+                 the two together {} mm",
+                left(JACOBI, HEAVY_WHEEL_KG)?,
+                left(Sweeps::COLORED, WHEEL_KG)?,
+                left(Sweeps::COLORED, HEAVY_WHEEL_KG)?,
+            )))
+        },
+    },
     Claim {
         claim: "80 iterations are several times more precise than 20",
         paper: "5.2 times in position, 12 times in speed",
-        criterion: "for one truck, both errors fall at least by half",
+        criterion: "with Jacobi on one truck, both errors fall at least half as many times",
         check: |data| {
-            let rows: Vec<Row> = data.table("errors")?;
-            let (few, many) = (&rows[0], &rows[1]);
-            let gains = [few.position_mm / many.position_mm, few.speed_m_s / many.speed_m_s];
+            let (few, many) =
+                (errors(data, JACOBI, WHEEL_KG, 20)?, errors(data, JACOBI, WHEEL_KG, 80)?);
+            let gains = [0, 1].map(|at| few[at] / many[at]);
+            let holds = (0..2).all(|at| gains[at] >= 0.5 * PAPER[0].1[at] / PAPER[1].1[at]);
             let measured =
                 format!("{} times in position, {} in speed", short(gains[0]), short(gains[1]));
-            Ok(Finding::new(smallest(gains) >= 2.0, measured)
-                .because("the largest errors come from the impact of the forks on the pallet"))
+            Ok(Finding::new(holds, measured)
+                .because("even 80 iterations are far from converged on these masses"))
         },
     },
     Claim {
         claim: "The precision does not depend on the number of trucks",
         paper: "section 6.1",
-        criterion: "at each limit, the position errors of all fleets are within a factor of 2",
+        criterion: "at each limit, Jacobi's position errors in all fleets are within a factor of 1.5",
         check: |data| {
-            let rows: Vec<Row> = data.table("errors")?;
-            let spread = |limit| {
+            let mut rows: Vec<Row> = data.table("errors")?;
+            rows.retain(|row| row.solver == JACOBI && row.wheel_kg == WHEEL_KG);
+            rows.first().ok_or_else(|| data.lacks(JACOBI))?;
+            let factor = |(limit, _)| {
                 let own =
                     || rows.iter().filter(|row| row.iterations == limit).map(|row| row.position_mm);
                 largest(own()) / smallest(own())
             };
-            let spread = largest([20, 80].map(spread));
-            Ok(Finding::new(spread <= 2.0, format!("a factor of {}", short(spread))).because(
-                "the pallets lie differently and the trucks' rows are swept in different orders, \
-                 so a larger fleet has a worse worst case",
-            ))
+            let factor = largest(PAPER.map(factor));
+            Ok(Finding::new(factor <= 1.5, format!("a factor of {}", short(factor)))
+                .because("the pallets lie differently, so a larger fleet has a worse worst case"))
         },
     },
 ];

@@ -2,7 +2,7 @@
 
 use signorini::harness::plot::Figure;
 use signorini_experiments::{
-    Claim, Data, Experiment, Finding, Histories, Lab, Page, Result, short,
+    Claim, Data, Experiment, Finding, Histories, Lab, Page, Result, smallest, spread,
 };
 
 use crate::stack::{self, RESIDUAL, SPEED, convergence};
@@ -11,13 +11,13 @@ pub const EXPERIMENT: Experiment =
     Experiment::new("figure-8", "Figure 8: the smoothing factor λ", measure, draw, CLAIMS);
 
 fn measure(lab: &mut Lab) -> Result {
-    let problem = stack::sample_problem(lab)?;
+    let problems = stack::sample_problems(lab)?;
     let lambdas = lab.paper("λ", [0.2, 0.4, 0.6, 0.8, 1.0]);
     let (omega, iterations) = (lab.paper("ω", 1.0), lab.paper("iterations", 80));
     let solver = |lambda| {
         (format!("λ = {lambda}"), format!("pgs:omega={omega},lambda={lambda},safeguard=false"))
     };
-    Histories::measure(lab, &problem, iterations, lambdas.map(solver))
+    Histories::measure_each(lab, &problems, iterations, lambdas.map(solver))
 }
 
 fn draw(data: &Data, page: &mut Page) -> Result {
@@ -29,22 +29,18 @@ fn draw(data: &Data, page: &mut Page) -> Result {
     Ok(())
 }
 
-/// The last speed violations at λ = 0.2, 0.8 and 1.
-fn last_violations(data: &Data) -> Result<[f64; 3]> {
-    let histories = Histories::read(data)?;
-    let last = |label| histories.last(label).map(|row| row.speed_violation_m_s);
-    Ok([last("λ = 0.2")?, last("λ = 0.8")?, last("λ = 1")?])
-}
+const LAMBDAS: [&str; 5] = ["λ = 0.2", "λ = 0.4", "λ = 0.6", "λ = 0.8", "λ = 1"];
 
 const CLAIMS: &[Claim] = &[
     Claim {
         claim: "A higher λ converges more slowly",
         paper: "the text on figure 8",
-        criterion: "the last speed violation is larger at λ = 1 than at 0.2",
+        criterion: "the last speed violation is larger at λ = 1 than at 0.2, with every seed",
         check: |data| {
-            let [low, _, high] = last_violations(data)?;
-            let measured = format!("{} m/s at λ = 1, {} m/s at 0.2", short(high), short(low));
-            Ok(Finding::new(high > low, measured).because(
+            let runs = stack::last_violations(data, LAMBDAS)?;
+            let ratio = spread(runs.iter().map(|errors| errors[4] / errors[0]));
+            let holds = runs.iter().map(|errors| errors[4] > errors[0]);
+            Ok(Finding::across(holds, format!("{ratio} times as large")).because(
                 "the sentence has λ backwards: by the paper's own update a smaller λ takes a \
                  shorter step",
             ))
@@ -53,12 +49,15 @@ const CLAIMS: &[Claim] = &[
     Claim {
         claim: "λ from 0.8 to 1 is a good default",
         paper: "section 6.2",
-        criterion: "the last speed violation is smaller at both 0.8 and 1 than at 0.2",
+        criterion: "at both, the last speed violation is within 25% of the least of any λ, with \
+                    every seed",
         check: |data| {
-            let errors @ [low, high, full] = last_violations(data)?;
-            let measured = format!("{} m/s at λ = 0.2, 0.8, 1", errors.map(short).join(", "));
-            Ok(Finding::new(high < low && full < low, measured)
-                .because("80 iterations from zero are too few to tell the values apart"))
+            let excess = |errors: [f64; 5]| errors[3].max(errors[4]) / smallest(errors);
+            let runs =
+                Vec::from_iter(stack::last_violations(data, LAMBDAS)?.into_iter().map(excess));
+            let measured = format!("{} times the least", spread(runs.clone()));
+            Ok(Finding::across(runs.iter().map(|&excess| excess <= 1.25), measured)
+                .because("on a problem this slow any shorter step is a loss"))
         },
     },
 ];

@@ -3,7 +3,7 @@
 use signorini::Problem;
 use signorini::harness::plot::{Axis, Panel, Series};
 use signorini::multibody::{Scene, Simulation};
-use signorini_experiments::{Histories, Iterate, Lab, Result, Sweeps, mean};
+use signorini_experiments::{Data, Histories, Iterate, Lab, Result, Sweeps, mean};
 
 pub const RADIUS: f64 = 1.6;
 
@@ -33,14 +33,14 @@ pub fn settled_in(lab: &mut Lab, width: f64) -> Result<Simulation> {
     );
     let scene = lab.scene("packing", &keys)?;
     let seconds = lab.scaled("settling time (s)", [3.0, 5.0, 5.0]);
-    let sweeps =
-        Sweeps::new(Sweeps::COLORED, lab.sized("iterations while settling", [30, 80, 80]))?;
+    let solver = lab.paper("solver", Sweeps::NATURAL);
+    let sweeps = Sweeps::new(solver, lab.sized("iterations while settling", [30, 80, 80]))?;
     Ok(sweeps.run(lab, &format!("settling in {width} m"), scene, seconds)?.0)
 }
 
-/// The paper's "sample time step": the problem of the step after settling.
-pub fn sample_problem(lab: &mut Lab) -> Result<Problem> {
-    Ok(settled(lab)?.problem()?.problem)
+/// The paper's "sample time step" for each seed: the problem of the step after settling.
+pub fn sample_problems(lab: &mut Lab) -> Result<Vec<Problem>> {
+    lab.each_seed([1, 3, 5], |lab| Ok(settled(lab)?.problem()?.problem))
 }
 
 /// A scene that starts where the simulation is now, so that it can go on with other settings.
@@ -58,7 +58,7 @@ pub fn continued(simulation: &Simulation) -> Scene {
 /// stack adjust to the scene's settings.
 pub fn steady_penetration(scene: Scene, iterations: u64, seconds: f64) -> Result<f64> {
     let count = (seconds / scene.stepping.step).round() as u64;
-    let sweeps = Sweeps::new(Sweeps::COLORED, iterations)?;
+    let sweeps = Sweeps::new(Sweeps::NATURAL, iterations)?;
     let steps = sweeps.steps(&mut Simulation::new(scene)?, count)?;
     Ok(mean(steps[steps.len() / 2..].iter().map(|step| step.penetration_m)))
 }
@@ -78,10 +78,13 @@ pub fn panel(error: Axis, curves: impl IntoIterator<Item = Series>) -> Panel {
     Panel::new(Axis::linear("iteration").starting_at(0.0), error).extend(curves)
 }
 
-/// How many iterations raised the speed violation.
-pub fn rises(iterates: &[Iterate]) -> usize {
-    iterates
-        .windows(2)
-        .filter(|two| two[1].speed_violation_m_s > two[0].speed_violation_m_s)
-        .count()
+/// The last speed violation under each of these labels, for each seed.
+pub fn last_violations<const N: usize>(data: &Data, labels: [&str; N]) -> Result<Vec<[f64; N]>> {
+    Histories::map_each(data, |histories| {
+        let mut last = [0.0; N];
+        for (value, label) in last.iter_mut().zip(labels) {
+            *value = histories.last(label)?.speed_violation_m_s;
+        }
+        Ok(last)
+    })
 }

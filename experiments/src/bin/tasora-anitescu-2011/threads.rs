@@ -104,9 +104,8 @@ const CLAIMS: &[Claim] = &[
         check: |data| {
             let rows = data.table::<Row>("solves")?.into_iter().filter(|row| row.solver == "pgj");
             let best = largest(rows.map(|row| row.speed_up));
-            Ok(Finding::new(best >= 1.3, format!("{} times", short(best))).because(
-                "the cores share their memory bandwidth, or were busy with other programs",
-            ))
+            Ok(Finding::new(best >= 1.3, format!("{} times", short(best)))
+                .because("the cores share their memory bandwidth"))
         },
     },
 ];

@@ -2,7 +2,7 @@
 
 use signorini_experiments::{Claim, Data, Experiment, Lab, Page, Result};
 
-use crate::tradeoff;
+use crate::tradeoff::{self, at, compare};
 
 pub const EXPERIMENT: Experiment =
     Experiment::new("figure-11", "Figure 11: time step against iterations", measure, draw, CLAIMS);
@@ -11,7 +11,10 @@ fn measure(lab: &mut Lab) -> Result {
     let all = vec![1.0, 2.0, 3.0, 4.0, 6.0, 8.0, 10.0];
     let steps = lab.pick([vec![1.0, 10.0], vec![1.0, 2.0, 4.0, 7.0, 10.0], all]);
     let steps = lab.paper("time steps (ms)", steps);
-    tradeoff::measure(lab, &steps, |stepping, milliseconds| stepping.step = 1e-3 * milliseconds)
+    let (stacks, limits) = (tradeoff::stacks(lab)?, tradeoff::iterations(lab, "iterations"));
+    tradeoff::measure(lab, "penetration", &stacks, (&limits, &steps), |stepping, milliseconds| {
+        stepping.step = 1e-3 * milliseconds;
+    })
 }
 
 fn draw(data: &Data, page: &mut Page) -> Result {
@@ -21,7 +24,7 @@ fn draw(data: &Data, page: &mut Page) -> Result {
     );
     page.caption(format!(
         "The deepest overlap among {} settled spheres, averaged over the second half of a further \
-         {} s with `pgs:order=colored`. Each solve starts from zero (cold) or from the last step's \
+         {} s: the median of the seeds. Each solve starts from zero (cold) or from the last step's \
          impulses (warm). The paper's contours run from 0.01 to 1.8 mm.",
         data.number("spheres")?,
         data.number("time after settling (s)")?,
@@ -33,19 +36,23 @@ const CLAIMS: &[Claim] = &[
     Claim {
         claim: "A shorter time step reduces the penetration",
         paper: "figure 11",
-        criterion: "at 20 iterations, 10 ms leaves at least twice the penetration of 1 ms",
+        criterion: "at 20 iterations, 10 ms leaves at least ten times the penetration of 1 ms, cold \
+                    and warm and with every seed",
         check: |data| {
-            let finding = tradeoff::compare(data, |[[short, long], _]| long / short, 2.0..)?;
-            Ok(finding.because("the run is too short for the overlap to reach its steady depth"))
+            let [long, short] = [10.0, 1.0].map(|step| at(data, "penetration", 20, step));
+            Ok(compare(&long?, &short?, 10.0..).because(TOO_SHORT))
         },
     },
     Claim {
         claim: "More iterations reduce the penetration",
         paper: "figure 11",
-        criterion: "at 10 ms, 20 iterations leave at least 1.5 times the penetration of 80",
+        criterion: "at 10 ms, 20 iterations leave at least twice the penetration of 80, cold and \
+                    warm and with every seed",
         check: |data| {
-            let finding = tradeoff::compare(data, |[[_, few], [_, many]]| few / many, 1.5..)?;
-            Ok(finding.because("the run is too short for the overlap to reach its steady depth"))
+            let [few, many] = [20, 80].map(|limit| at(data, "penetration", limit, 10.0));
+            Ok(compare(&few?, &many?, 2.0..).because(TOO_SHORT))
         },
     },
 ];
+
+const TOO_SHORT: &str = "the run is too short for the overlap to reach its steady depth";

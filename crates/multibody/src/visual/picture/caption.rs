@@ -24,7 +24,9 @@ impl Picture {
     /// The same picture under a title, as for a panel of a [`grid`](Self::grid).
     #[must_use]
     pub fn titled(&self, title: &str) -> Self {
-        let Ok(font) = FontRef::try_from_slice(dejavu::sans::regular()) else { return self.clone() };
+        let Ok(font) = FontRef::try_from_slice(dejavu::sans::regular()) else {
+            return self.clone();
+        };
         let em = type_height(self.width().max(self.height()) as u32);
         let font = font.as_scaled(em);
         let (length, margin) = (text_width(&font, title), (1.5 * em) as usize);

@@ -39,7 +39,8 @@ impl Palette {
 
         let shares = (0..=RAMP_STEPS).map(|step| f64::from(step) / f64::from(RAMP_STEPS));
         let ramps = shares.flat_map(|share| [along(&SPEEDS, share), along(&FORCES, share)]);
-        let mut colors: Vec<Rgb> = [WHITE; 2].into_iter().chain(GROUPS).chain(STRATA).chain(ramps).collect();
+        let mut colors: Vec<Rgb> =
+            [WHITE; 2].into_iter().chain(GROUPS).chain(STRATA).chain(ramps).collect();
         let reserved = colors.len();
         let learnt = NeuQuant::new(1, 256 - reserved, &training);
         colors.extend(learnt.color_map_rgb().as_chunks::<3>().0);

@@ -234,7 +234,11 @@ impl Stage<'_> {
             let open =
                 (1.0 - OCCLUSION_STRENGTH * blocked.sum::<f32>() / probes.len() as f32).max(0.0);
             let facing = normal.dot(lamp).max(0.0);
-            let lit = if facing > 0.0 && !is_wall { self.lit(&place, &normal) } else { f32::from(is_wall) };
+            let lit = if facing > 0.0 && !is_wall {
+                self.lit(&place, &normal)
+            } else {
+                f32::from(is_wall)
+            };
             color *= ((AMBIENT + HEADLIGHT * normal.z) * open + LAMP * facing * lit).sqrt();
             let parts = |other: &Sample| {
                 let creased = normal.dot(&Screen::from(other.normal)) < CREASE;
