@@ -141,7 +141,10 @@ impl Escalation<'_> {
         let progress = sweeps.advance(budget)?;
         self.attempt.sweeps += progress.iterations;
         budget.iterations_left = budget.iterations_left.saturating_sub(progress.iterations);
-        if self.attempt.sweeps == review && budget.iterations_left > 0 && !budget.expired() {
+        // Under a convex law the only choice is whether to factor.
+        let has_choice = self.law.is_coulomb() || !matches!(self.factor_work, Some(Err(_)));
+        let goes_on = budget.iterations_left > 0 && !budget.expired();
+        if self.attempt.sweeps == review && has_choice && goes_on {
             self.review(budget);
         }
         Ok(progress)
