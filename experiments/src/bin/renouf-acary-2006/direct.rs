@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use signorini::harness::plot::{Axis, Figure, Panel, Series, Style};
 use signorini::{Problem, Run, Settings, Status};
 use signorini_experiments::{
-    Claim, Data, Experiment, Finding, Lab, Page, Result, curves, largest, median, short, solver,
+    Claim, Data, Experiment, Finding, Lab, Page, Result, curves, largest, median, solver,
 };
 
 use crate::methods::Method;
@@ -19,8 +19,8 @@ const SWEEPS: &str = "nsgs-lemke";
 const ROUND: &str = "nsgs-newton";
 const LOOSE: f64 = 1e-3;
 const TIGHT: f64 = 1e-8;
-/// Fewer spheres than this lie side by side on the floor, where one sweep solves them exactly.
-const STACKED: u32 = 8;
+/// The paper does not say what is small. Here it is up to so many contacts.
+const SMALL: usize = 20;
 /// A quick solve is repeated for this long, in CPU seconds, to be timed well.
 const LEAST_TIME: f64 = 0.005;
 
@@ -93,17 +93,6 @@ fn medians(rows: &[Row], spec: &str, tolerance: f64) -> Vec<(f64, f64)> {
     curves(own, |row| (row.spheres, row)).into_iter().map(summary).collect()
 }
 
-/// For each size, the contacts and the direct method's time over that of the sweeps.
-fn ratios(rows: &[Row], tolerance: f64) -> Vec<(f64, f64)> {
-    let pairs = medians(rows, DIRECT, tolerance).into_iter().zip(medians(rows, SWEEPS, tolerance));
-    pairs.map(|((contacts, direct), (_, sweeps))| (contacts, direct / sweeps)).collect()
-}
-
-/// The contacts of the largest size at which the direct method wins.
-fn last_win(ratios: &[(f64, f64)]) -> Option<f64> {
-    ratios.iter().rfind(|(_, ratio)| *ratio < 1.0).map(|(contacts, _)| *contacts)
-}
-
 fn draw(data: &Data, page: &mut Page) -> Result {
     let rows: Vec<Row> = data.table("solves")?;
     let solvers = [
@@ -144,6 +133,20 @@ fn draw(data: &Data, page: &mut Page) -> Result {
     Ok(())
 }
 
+/// Whether the first solver meets each tolerance sooner than the second on half of the problems. A
+/// solve that gave up beats nobody, and is beaten only by one that was done before it gave up.
+fn mostly_wins(rows: &[Row], [first, second]: [&str; 2]) -> Finding {
+    let score = |tolerance: f64| {
+        let own = |spec| rows.iter().filter(move |x| x.solver == spec && x.tolerance == tolerance);
+        let wins =
+            |(one, other): &(&Row, &Row)| one.residual <= tolerance && one.cpu_s < other.cpu_s;
+        let (won, all) = (own(first).zip(own(second)).filter(wins).count(), own(first).count());
+        (all > 0 && 2 * won >= all, format!("{won} of {all} to {tolerance:e}"))
+    };
+    let [(loose, at_loose), (tight, at_tight)] = [LOOSE, TIGHT].map(score);
+    Finding::across([loose, tight], format!("{at_loose}, and {at_tight}"))
+}
+
 const CLAIMS: &[Claim] = &[
     Claim {
         claim: "Lexicographic pivoting solves these degenerate problems",
@@ -157,37 +160,27 @@ const CLAIMS: &[Claim] = &[
         },
     },
     Claim {
-        claim: "The direct method is faster on small problems",
-        paper: "sections 1 and 6",
-        criterion: "to 1e-8 it beats the sweeps with Lemke at the smallest size at which spheres \
-                    rest on each other",
+        claim: "The direct method is often faster on small problems",
+        paper: "sections 1 and 6, with no tolerance",
+        criterion: "it beats the sweeps with Lemke on at least half of the problems of 1 to 20 \
+                    contacts, both to 1e-3 and to 1e-8",
         check: |data| {
             let mut rows: Vec<Row> = data.table("solves")?;
-            rows.retain(|row| row.spheres >= STACKED);
-            let ratios = ratios(&rows, TIGHT);
-            let &(contacts, ratio) = ratios.first().ok_or("no sizes")?;
-            let last = last_win(&ratios).unwrap_or_default();
-            let measured = format!(
-                "{} of their time at {contacts} contacts; it last wins at {last}",
-                short(ratio)
-            );
-            Ok(Finding::new(ratio < 1.0, measured))
+            rows.retain(|row| row.contacts <= SMALL);
+            Ok(mostly_wins(&rows, [DIRECT, SWEEPS])
+                .because("a few sweeps solve spheres that lie side by side"))
         },
     },
     Claim {
         claim: "The sweeps are faster on large problems",
-        paper: "section 1: pivoting is slower with many unknowns",
-        criterion: "to 1e-3 the sweeps with Lemke win at the largest size",
+        paper: "section 1: pivoting is slower with many unknowns; no tolerance is given",
+        criterion: "the sweeps with Lemke beat it on at least half of the problems of the largest \
+                    size, both to 1e-3 and to 1e-8",
         check: |data| {
-            let ratios = ratios(&data.table::<Row>("solves")?, LOOSE);
-            let &(contacts, ratio) = ratios.last().ok_or("no sizes")?;
-            let last = last_win(&ratios).unwrap_or_default();
-            let measured = format!(
-                "the direct method takes {} times as long at {contacts} contacts; it last wins at \
-                 {last}",
-                short(ratio)
-            );
-            Ok(Finding::new(ratio > 1.0, measured).because("the largest problem is still small"))
+            let mut rows: Vec<Row> = data.table("solves")?;
+            let spheres = rows[rows.len() - 1].spheres;
+            rows.retain(|row| row.spheres == spheres);
+            Ok(mostly_wins(&rows, [SWEEPS, DIRECT]).because("the largest problem is still small"))
         },
     },
 ];

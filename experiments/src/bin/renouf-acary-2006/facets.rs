@@ -8,8 +8,8 @@ use signorini::nalgebra::{DVector, Rotation2, Vector2};
 use signorini::nalgebra_sparse::CsrMatrix;
 use signorini::{Cone, Law, Problem, Run, Settings, Solution};
 use signorini_experiments::{
-    Claim, Data, Experiment, Finding, Lab, Page, Result, curves, largest, mean, power_law, short,
-    smallest,
+    Claim, Data, Experiment, Finding, Lab, Page, Result, curves, largest, mean, median, power_law,
+    short, smallest,
 };
 
 use crate::methods::Method;
@@ -41,6 +41,9 @@ struct Row {
     worst_residual: f64,
     lemke_ns: f64,
     qp_ns: f64,
+    fletcher_ns: Option<f64>,
+    /// Of its local QPs, those that Lemke's method had to finish.
+    fletcher_fallback_share: Option<f64>,
     newton_round_ns: f64,
 }
 
@@ -82,6 +85,20 @@ fn velocity_error(problem: &Problem, solution: &Solution, exact: &Solution) -> f
     change(impulses - &exact) / change(exact)
 }
 
+fn fallback_share(problems: &[Problem], facets: u32, settings: Settings) -> Result<f64> {
+    let (mut fallbacks, mut programs) = (0.0, 0.0);
+    for problem in problems {
+        for (name, count) in solve(problem, Method::Fletcher, Some(facets), settings)?.notes {
+            match &*name {
+                "fallbacks" => fallbacks += count.parse::<f64>()?,
+                "local QPs" => programs += count.parse::<f64>()?,
+                _ => {}
+            }
+        }
+    }
+    Ok(fallbacks / programs)
+}
+
 fn measure(lab: &mut Lab) -> Result {
     let around = TRACED.iter().flat_map(|&facets| (0..=180).map(move |half| (facets, half)));
     let directions = around.map(|(facets, half)| slide(facets, 0.5 * f64::from(half)));
@@ -92,10 +109,11 @@ fn measure(lab: &mut Lab) -> Result {
     let problems = packing::problems(lab, spheres, &moments)?;
     let sweeps = lab.sized("most sweeps for the error", [300, 1000, 2000]);
     let accurate = Settings::fixed_iterations(sweeps).with_tolerance(lab.ours("tolerance", 1e-6));
-    let timing = Settings::fixed_iterations(lab.sized("timed sweeps", [5, 20, 50]));
+    let timing = Settings::fixed_iterations(lab.sized("timed sweeps", [5, 20, 20]));
+    let rounds = lab.sized("rounds of timing", [1, 3, 3]);
     let exact = problems.iter().map(|problem| solve(problem, Method::Newton, None, accurate));
     let exact = exact.collect::<Result<Vec<_>>>()?;
-    let nanoseconds = |method, facets| -> Result<f64> {
+    let one_round = |method, facets| -> Result<f64> {
         let (mut seconds, mut updates) = (0.0, 0.0);
         for problem in &problems {
             let solution = solve(problem, method, facets, timing)?;
@@ -103,6 +121,9 @@ fn measure(lab: &mut Lab) -> Result {
             updates += solution.iterations as f64 * problem.cones().len() as f64;
         }
         Ok(1e9 * seconds / updates)
+    };
+    let nanoseconds = |method, facets| {
+        (0..rounds).map(|_| one_round(method, facets)).collect::<Result<Vec<_>>>().map(median)
     };
 
     let newton_round_ns = nanoseconds(Method::Newton, None)?;
@@ -122,6 +143,8 @@ fn measure(lab: &mut Lab) -> Result {
                 worst_residual: largest(residuals),
                 lemke_ns: nanoseconds(Method::Lemke, Some(facets))?,
                 qp_ns: nanoseconds(Method::Qp, Some(facets))?,
+                fletcher_ns: Some(nanoseconds(Method::Fletcher, Some(facets))?),
+                fletcher_fallback_share: Some(fallback_share(&problems, facets, timing)?),
                 newton_round_ns,
             })
         })?);
@@ -133,7 +156,7 @@ fn draw(data: &Data, page: &mut Page) -> Result {
     let directions: Vec<Direction> = data.table("directions")?;
     let compass = |label: &str, value: fn(&Direction) -> f64| {
         let curves = curves(&directions, |row| (row.facets, (row.slip_direction_deg, value(row))));
-        let lines = (4..).zip(curves).map(|(look, (facets, points))| {
+        let lines = (5..).zip(curves).map(|(look, (facets, points))| {
             Series::line(format!("{facets} facets"), points).style(Style::nth(look))
         });
         let angle = Axis::linear("direction of slip (degrees)").starting_at(0.0).ending_at(90.0);
@@ -148,6 +171,9 @@ fn draw(data: &Data, page: &mut Page) -> Result {
         |method: Method, value| Series::marked(method.name(), points(value)).style(method.style());
     let newton = Series::line("Newton, round cone", points(|row| row.newton_round_ns));
     let error = Series::marked("", points(|row| row.relative_velocity_error)).style(Style::nth(0));
+    let fletcher = rows.iter().filter_map(|row| Some((row.facets.into(), row.fletcher_ns?)));
+    let fletcher =
+        Series::marked(Method::Fletcher.name(), fletcher).style(Method::Fletcher.style());
     let panels = [
         compass("friction against the slip / μγₙ", |row| row.against_slip),
         compass("sideways friction / μγₙ", |row| row.sideways),
@@ -155,6 +181,7 @@ fn draw(data: &Data, page: &mut Page) -> Result {
         by_facets("CPU per contact and sweep (ns)")
             .series(cost(Method::Lemke, |row| row.lemke_ns))
             .series(cost(Method::Qp, |row| row.qp_ns))
+            .extend(rows[0].fletcher_ns.map(|_| fletcher))
             .series(newton.style(Method::Newton.style())),
     ];
     page.plot("facets", Figure::new(panels));
@@ -166,6 +193,15 @@ fn draw(data: &Data, page: &mut Page) -> Result {
         data.number("spheres")?,
         short(largest(rows.iter().map(|row| row.worst_residual))),
     ));
+    if rows[0].fletcher_ns.is_some() {
+        let shares = rows.iter().filter_map(|row| row.fletcher_fallback_share);
+        page.caption(format!(
+            "Fletcher's QP left at most {}% of its contacts to Lemke's method, as it does at a \
+             local minimum that solves nothing. Each time is the median of {} rounds.",
+            short(100.0 * largest(shares)),
+            data.number("rounds of timing")?,
+        ));
+    }
     Ok(())
 }
 

@@ -16,6 +16,7 @@ const PAPER: Paper = Paper {
     experiments: &[
         packing::EXPERIMENT,
         brazil_nut::EXPERIMENT,
+        brazil_nut::TIMES,
         masonry::EXPERIMENT,
         facets::EXPERIMENT,
         direct::EXPERIMENT,

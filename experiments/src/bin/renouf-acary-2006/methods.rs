@@ -4,7 +4,9 @@ use serde::{Deserialize, Serialize};
 use signorini::harness::plot::{Axis, Panel, Series, Style};
 use signorini::multibody::{Simulation, StepReport};
 use signorini::{Law, Settings, Solver, Status};
-use signorini_experiments::{Data, Finding, Lab, Page, Result, curves, short, solver, timed};
+use signorini_experiments::{
+    Data, Finding, Lab, Page, Result, curves, largest, short, smallest, solver, spread, timed,
+};
 
 /// The paper's θ-method with Moreau's impact law, as a key of a scene.
 pub const SCHEME: &str = "scheme=moreau-jean";
@@ -12,9 +14,16 @@ pub const SCHEME: &str = "scheme=moreau-jean";
 /// The edges of the pyramid for the methods that need one.
 const FACETS: u32 = 8;
 
-pub const TWO_LAWS: &str = "Lemke and the QP solve Coulomb's law on a pyramid of 8 facets; the \
-    others solve it on the round cone. So, as in the paper, the times compare two laws. The QP is a \
-    convex one inside a fixed point, which stands in for Fletcher's method.";
+/// Two times that differ by less than this factor may differ by noise alone.
+const TIMING_NOISE: f64 = 1.25;
+/// A run says something of the mechanics only if this share of its steps met the tolerance, and no
+/// overlap was deeper than this share of a body's half thickness.
+const LEAST_CONVERGED: f64 = 0.9;
+const MOST_OVERLAP: f64 = 0.1;
+
+pub const TWO_LAWS: &str = "Lemke and the QPs solve Coulomb's law on a pyramid of 8 facets; the \
+    others solve it on the round cone. So, as in the paper, the times compare two laws. Fletcher's QP \
+    is the paper's; the convex QP, inside a fixed point, is our default and decides no verdict.";
 
 /// A solver of one contact.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,32 +32,40 @@ pub enum Method {
     Sphere,
     Newton,
     Lemke,
+    /// Ours, not the paper's.
     Qp,
+    Fletcher,
 }
 
 impl Method {
-    pub const ALL: [Self; 4] = [Self::Sphere, Self::Newton, Self::Lemke, Self::Qp];
-    /// Those that take any shape of body.
-    pub const GENERAL: [Self; 3] = [Self::Newton, Self::Lemke, Self::Qp];
+    pub const ALL: [Self; 5] = [Self::Sphere, Self::Newton, Self::Lemke, Self::Fletcher, Self::Qp];
+    /// Those of the paper that take any shape of body.
+    pub const GENERAL: [Self; 3] = [Self::Newton, Self::Lemke, Self::Fletcher];
 
     pub fn name(self) -> &'static str {
-        ["sphere formula", "Newton", "Lemke", "QP"][self as usize]
+        ["sphere formula", "Newton", "Lemke", "convex QP", "Fletcher's QP"][self as usize]
     }
 
     pub fn solver(self) -> Result<Box<dyn Solver>> {
-        solver(["nsgs-sphere", "nsgs-newton", "nsgs-lemke", "nsgs-qp"][self as usize])
+        let specs =
+            ["nsgs-sphere", "nsgs-newton", "nsgs-lemke", "nsgs-qp", "nsgs-qp:engine=fletcher"];
+        solver(specs[self as usize])
     }
 
     pub fn law(self) -> Result<Law> {
-        let facets = matches!(self, Self::Lemke | Self::Qp).then_some(FACETS);
+        let facets = matches!(self, Self::Lemke | Self::Qp | Self::Fletcher).then_some(FACETS);
         Ok(Law::COULOMB.with_facets(facets)?)
     }
 
     /// The same in every figure.
     pub fn style(self) -> Style {
-        // Methods with one law often agree exactly, so the second of each pair is dashed.
+        // Methods with one law often agree exactly, so all but the first of them are dashed.
         let style = Style::nth(self as usize);
-        if matches!(self, Self::Newton | Self::Qp) { style.dashed() } else { style }
+        if matches!(self, Self::Newton | Self::Qp | Self::Fletcher) {
+            style.dashed()
+        } else {
+            style
+        }
     }
 }
 
@@ -64,6 +81,7 @@ pub fn settings(lab: &mut Lab, sweeps: u64, tolerance: f64) -> Settings {
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Cost {
     pub method: Option<Method>,
+    /// NaN if the run was not timed.
     pub cpu_s: f64,
     pub steps: u64,
     pub converged_steps: u64,
@@ -102,44 +120,72 @@ pub fn histories<Row>(y: Axis, rows: &[Row], point: impl Fn(&Row) -> (Method, f6
     Panel::new(Axis::linear("time (s)"), y).extend(curves.into_iter().map(line))
 }
 
+/// The runs of each method, one for each seed.
+fn costs(data: &Data) -> Result<Vec<(Method, Vec<Cost>)>> {
+    let all = data.table::<Cost>("costs")?.into_iter();
+    Ok(curves(all.filter_map(|cost| Some((cost.method?, cost))), |pair| pair))
+}
+
 pub fn tabulate_costs(data: &Data, page: &mut Page) -> Result {
     let header = [
         "Method",
-        "Steps",
-        "CPU (s)",
         "Sweeps per step",
-        "Steps at tolerance",
-        "ns per contact and sweep",
+        "Steps at tolerance (%)",
         "Deepest overlap (mm)",
+        "CPU (s)",
+        "ns per contact and sweep",
     ];
-    let rows = data.table::<Cost>("costs")?.into_iter().map(|cost| {
-        let per_step = |count: u64| count as f64 / cost.steps as f64;
+    let costs = costs(data)?;
+    let rows = costs.iter().map(|(method, runs)| {
+        let all = |value: fn(&Cost) -> f64| spread(runs.iter().map(value));
         [
-            cost.method.map_or("", Method::name).into(),
-            cost.steps.to_string(),
-            short(cost.cpu_s),
-            short(per_step(cost.sweeps)),
-            format!("{:.0}%", 100.0 * per_step(cost.converged_steps)),
-            short(1e9 * cost.cpu_s / cost.contact_updates as f64),
-            short(1e3 * cost.max_penetration_m),
+            method.name().into(),
+            all(|cost| cost.sweeps as f64 / cost.steps as f64),
+            all(|cost| 100.0 * cost.converged_steps as f64 / cost.steps as f64),
+            all(|cost| 1e3 * cost.max_penetration_m),
+            all(|cost| cost.cpu_s),
+            all(|cost| 1e9 * cost.cpu_s / cost.contact_updates as f64),
         ]
     });
-    page.table(header, rows);
+    if costs[0].1[0].cpu_s.is_nan() {
+        let [shown @ .., _, _] = header;
+        page.table(shown, rows.map(|[shown @ .., _, _]| shown));
+    } else {
+        page.table(header, rows);
+    }
     Ok(())
 }
 
-/// Whether the method `faster` took less CPU time per step than each of `slower`.
+/// `inconclusive` unless every run was solved well enough to say something of the mechanics.
+pub fn if_resolved(data: &Data, half_thickness: f64, finding: Finding) -> Result<Finding> {
+    let runs: Vec<Cost> = data.table("costs")?;
+    let converged = smallest(runs.iter().map(|run| run.converged_steps as f64 / run.steps as f64));
+    let overlap = largest(runs.iter().map(|run| run.max_penetration_m / half_thickness));
+    let flaw = format!(
+        "the runs are too coarse: only {:.0}% of the steps met the tolerance, or the overlap of {} \
+         half thicknesses is too deep",
+        100.0 * converged,
+        short(overlap)
+    );
+    Ok(finding.provided(converged >= LEAST_CONVERGED && overlap <= MOST_OVERLAP, flaw))
+}
+
+/// Whether the method `faster` took less CPU time than each of `slower`, with every seed.
 pub fn outruns(data: &Data, faster: Method, slower: &[Method]) -> Result<Finding> {
-    let costs: Vec<Cost> = data.table("costs")?;
-    let seconds = |method| {
-        costs
-            .iter()
-            .find(|cost| cost.method == Some(method))
-            .map_or(f64::NAN, |cost| cost.cpu_s / cost.steps as f64)
+    let costs = costs(data)?;
+    let runs = |method: Method| {
+        costs.iter().find(|own| own.0 == method).ok_or_else(|| data.lacks(method.name()))
     };
-    let ratio = |method: Method| seconds(method) / seconds(faster);
-    let ratios: Vec<_> = slower.iter().map(|&x| format!("{} {:.2}", x.name(), ratio(x))).collect();
-    let measured =
-        format!("in multiples of the time with {}: {}", faster.name(), ratios.join(", "));
-    Ok(Finding::new(slower.iter().all(|&method| ratio(method) > 1.0), measured))
+    let (mut all, mut words) = (Vec::new(), Vec::new());
+    for &method in slower {
+        let pairs = runs(method)?.1.iter().zip(&runs(faster)?.1);
+        let ratios: Vec<f64> = pairs.map(|(slow, fast)| slow.cpu_s / fast.cpu_s).collect();
+        words.push(format!("{} {}", method.name(), spread(ratios.clone())));
+        all.extend(ratios);
+    }
+    let measured = format!("in multiples of the time with {}: {}", faster.name(), words.join(", "));
+    let is_clear = |ratio: &f64| ratio.max(ratio.recip()) > TIMING_NOISE;
+    let loses = all.iter().any(|ratio| is_clear(ratio) && *ratio < 1.0);
+    Ok(Finding::new(!loses, measured)
+        .provided(loses || all.iter().all(is_clear), "times within 25% may differ by noise alone"))
 }
