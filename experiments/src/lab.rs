@@ -15,8 +15,10 @@ use crate::record::{Parameter, Record, Source, build_scene, table_file};
 use crate::resume::Shelf;
 use crate::{Result, Size, table};
 
-/// An interruption loses at most this much of a simulation.
+/// The least time between two checkpoints of a simulation.
 const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(30);
+/// The next checkpoint waits so many times as long as the last took, which for a large scene is seconds.
+const WORK_PER_CHECKPOINT: u32 = 50;
 /// A simulation that took less is quicker to repeat than to keep.
 const WORTH_KEEPING: Duration = Duration::from_secs(1);
 
@@ -150,14 +152,15 @@ impl Lab {
         };
         let progress = self.progress(label, Some(steps)).with_position(simulation.steps());
         progress.reset_eta();
-        let mut saved_at = Instant::now();
+        let (mut saved_at, mut interval) = (Instant::now(), CHECKPOINT_INTERVAL);
         while simulation.steps() < steps {
             advance(&mut simulation, &mut log).map_err(|error| format!("{label}: {error}"))?;
             progress.set_position(simulation.steps());
-            let patience =
-                if simulation.steps() < steps { CHECKPOINT_INTERVAL } else { WORTH_KEEPING };
+            let patience = if simulation.steps() < steps { interval } else { WORTH_KEEPING };
             if saved_at.elapsed() > patience {
+                let start = Instant::now();
                 self.shelf.put_simulation(label, &context, &simulation, &log)?;
+                interval = CHECKPOINT_INTERVAL.max(WORK_PER_CHECKPOINT * start.elapsed());
                 saved_at = Instant::now();
             }
         }

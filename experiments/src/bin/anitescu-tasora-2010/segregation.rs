@@ -57,7 +57,7 @@ fn heights(simulation: &Simulation) -> Heights {
 }
 
 fn measure(lab: &mut Lab) -> Result {
-    let runs = lab.each_seed([1, 1, 5], shake)?;
+    let runs = lab.each_seed([1, 1, 3], shake)?;
     lab.save("heights", runs.into_iter().flatten())
 }
 

@@ -59,7 +59,9 @@ pub fn sweeps(lab: &mut Lab) -> Result<Sweeps> {
 /// So many equal spheres, after they have been shaken for this long.
 pub fn shaken(lab: &mut Lab, spheres: u64, seconds: f64) -> Result<Simulation> {
     let scene = scene(lab, &format!("spheres={spheres} intruders=0"))?;
-    let sweeps = sweeps(lab)?;
+    // Only the state is wanted, so the contacts are swept in the order that is fastest.
+    let solver = lab.ours("solver while shaking before", Sweeps::COLORED);
+    let sweeps = Sweeps::new(solver, lab.paper("iterations", 40))?;
     Ok(sweeps.watch(lab, &format!("shaking {spheres}"), scene, seconds, |_, _, ()| ())?.0)
 }
 

@@ -47,7 +47,8 @@ fn measure(lab: &mut Lab) -> Result {
     let seconds = lab.scaled("time (s)", [0.45, 4.5, 11.0]);
     let between_frames = (seconds / step).round() as u64 / FRAMES;
 
-    let sweeps = Sweeps::new(lab.paper("solver", Sweeps::NATURAL), lab.paper("iterations", 140))?;
+    // The paper's algorithm leaves the order of the contacts open, and this one saves an hour.
+    let sweeps = Sweeps::new(lab.ours("solver", Sweeps::COLORED), lab.paper("iterations", 140))?;
     let (_, (rows, frames)) =
         sweeps.watch(lab, "draining", scene, seconds, |simulation, report, log| {
             let (rows, frames): &mut (Vec<Row>, Vec<Pose>) = log;

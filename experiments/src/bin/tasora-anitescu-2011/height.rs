@@ -25,7 +25,7 @@ struct Row {
 }
 
 fn measure(lab: &mut Lab) -> Result {
-    let runs = lab.each_seed([1, 2, 8], stack_in_each_box)?;
+    let runs = lab.each_seed([1, 1, 6], stack_in_each_box)?;
     lab.save("errors", runs.into_iter().flatten())
 }
 
