@@ -20,7 +20,7 @@ fn a_figure_that_was_not_run_says_so_and_later_runs_add_up() {
     sandbox.succeed(&["lift-off", "--tiny"]);
     assert_eq!(verdicts(&sandbox, "step-size"), ["not-run"; 2]);
     sandbox.succeed(&["step-size", "--tiny"]);
-    assert_eq!(verdicts(&sandbox, "step-size"), ["reproduced", "differs"]);
+    assert_eq!(verdicts(&sandbox, "step-size"), ["reproduced"; 2]);
     assert_eq!(verdicts(&sandbox, "lift-off"), ["reproduced"; 4]);
 }
 
@@ -39,7 +39,7 @@ fn figures_and_verdicts_follow_the_saved_tables() {
     fs::write(&table, swapped).unwrap();
     sandbox.succeed(&["--redraw"]);
     assert_ne!(fs::read(&figure).unwrap(), drawn);
-    assert_eq!(verdicts(&sandbox, "step-size"), ["differs", "reproduced"]);
+    assert_eq!(verdicts(&sandbox, "step-size"), ["differs"; 2]);
 
     fs::write(&table, "step_s\nnone\n").unwrap();
     assert!(refusal(&sandbox, &["--redraw"]).contains("step-size-lifts.csv"));
@@ -55,8 +55,19 @@ fn a_version_1_record_is_redrawn() {
         fs::copy(fixture, sandbox.folder().join(name)).unwrap();
     }
     sandbox.succeed(&["--redraw"]);
-    assert_eq!(verdicts(&sandbox, "step-size"), ["reproduced", "differs"]);
+    assert_eq!(verdicts(&sandbox, "step-size"), ["reproduced"; 2]);
     assert!(sandbox.folder().join("step-size.svg").exists());
+}
+
+#[test]
+fn a_claim_whose_table_was_never_saved_is_not_run() {
+    let sandbox = Sandbox::new(env!("CARGO_BIN_EXE_tasora-anitescu-2011"));
+    sandbox.succeed(&["figure-4", "--tiny"]);
+    let path = sandbox.folder().join("figure-4.json");
+    let record = fs::read_to_string(&path).unwrap();
+    fs::write(&path, record.replace(",\"figure-4-basic.csv\"", "")).unwrap();
+    sandbox.succeed(&["--redraw"]);
+    assert_eq!(verdicts(&sandbox, "figure-4"), ["reproduced", "not-run"]);
 }
 
 #[test]

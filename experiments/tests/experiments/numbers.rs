@@ -1,4 +1,4 @@
-use signorini_experiments::{curves, largest, mean, median, power_law, short, smallest};
+use signorini_experiments::{curves, largest, mean, median, power_law, short, smallest, spread};
 
 #[test]
 fn summaries_are_exact_and_never_hide_a_failure() {
@@ -27,4 +27,9 @@ fn curves_keep_the_order_of_the_rows() {
 #[test]
 fn short_numbers_have_three_digits() {
     assert_eq!([0.0, 0.12345, -12345.0, 1.2345e-9].map(short), ["0", "0.123", "-12300", "1.23e-9"]);
+}
+
+#[test]
+fn a_spread_has_the_median_and_any_range() {
+    assert_eq!([spread([3.0, 1.0, 10.0]), spread([2.0, 2.0])], ["3 (1 to 10)", "2"]);
 }

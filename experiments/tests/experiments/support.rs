@@ -54,18 +54,42 @@ impl Sandbox {
     }
 
     pub fn claims(&self) -> Vec<Claim> {
-        let mut table = csv::Reader::from_path(self.folder().join("claims.csv")).unwrap();
-        table.deserialize().map(Result::unwrap).collect()
+        read_claims(&self.folder())
     }
 
-    /// Each of `words` must be part of exactly one claim, and that claim must be reproduced.
-    pub fn assert_reproduced(&self, words: &[&str]) {
-        let claims = self.claims();
-        for words in words {
-            let found: Vec<&Claim> =
-                claims.iter().filter(|row| row.claim.contains(words)).collect();
-            assert_eq!(found.len(), 1, "claims with {words:?}: {found:?}");
-            assert_eq!(found[0].verdict, "reproduced", "{}: {}", found[0].claim, found[0].measured);
+    /// The claims of this paper in the published gallery.
+    pub fn published(&self) -> Vec<Claim> {
+        read_claims(&results().join(self.folder().file_name().unwrap()))
+    }
+
+    /// Each of `words` must be part of exactly one claim, and that claim must have this verdict both
+    /// here and in the gallery. A small run thus never vouches for what the full one denies.
+    pub fn assert_verdict(&self, verdict: &str, words: &[&str]) {
+        for claims in [self.claims(), self.published()] {
+            for words in words {
+                let found = Vec::from_iter(claims.iter().filter(|row| row.claim.contains(words)));
+                assert_eq!(found.len(), 1, "claims with {words:?}: {found:?}");
+                assert_eq!(found[0].verdict, verdict, "{}: {}", found[0].claim, found[0].measured);
+            }
         }
     }
+
+    /// Each of `words` must be part of a claim that this run is too small to decide.
+    pub fn assert_undecided(&self, words: &[&str]) {
+        let claims = self.claims();
+        for words in words {
+            let found = claims.iter().find(|row| row.claim.contains(words)).unwrap();
+            assert_eq!(found.verdict, "inconclusive", "{}: {}", found.claim, found.measured);
+        }
+    }
+}
+
+/// The published results.
+pub fn results() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../results")
+}
+
+fn read_claims(folder: &Path) -> Vec<Claim> {
+    let mut table = csv::Reader::from_path(folder.join("claims.csv")).unwrap();
+    table.deserialize().map(Result::unwrap).collect()
 }

@@ -55,6 +55,31 @@ fn containers_do_not_hide_what_they_hold() {
 }
 
 #[test]
+fn a_wall_takes_no_shadow() {
+    let tube = || Body::fixed(Shape::Revolution { profile: vec![[1.5, -1.9], [1.5, 1.9]] });
+    let ball = Body::new(Shape::sphere(0.6)).at([0.0, 0.7, 0.5]);
+    let (bare, filled) = (draw(&front(), [tube()]), draw(&front(), [tube(), ball]));
+    let changed = bare.pixels().iter().zip(filled.pixels()).filter(|(a, b)| a != b).count();
+    assert_near(changed as f64 * (4.0_f64 / 194.0).powi(2), PI * 0.36, 0.1);
+}
+
+#[test]
+fn stripes_have_no_groups_colours() {
+    let ball = |z: f64| Body::new(Shape::sphere(0.9)).at([0.0, 0.0, z]);
+    let picture = draw(&front().coloring(Coloring::Layers), [ball(-1.0), ball(1.0)]);
+    let is_orange = |[red, _, blue]: [i32; 3]| red > blue + 80;
+    assert_eq!([area(&picture, is_blue), area(&picture, is_orange)], [0.0; 2]);
+}
+
+#[test]
+fn a_title_stands_above_the_unchanged_picture() {
+    let picture = draw(&front(), [Body::new(Shape::sphere(1.0))]);
+    let titled = picture.titled("Newton");
+    let (title, rest) = titled.pixels().split_at(titled.pixels().len() - picture.pixels().len());
+    assert!(rest == picture.pixels() && title.iter().any(|pixel| pixel[0] < 100));
+}
+
+#[test]
 fn a_section_shows_the_far_half() {
     let ball =
         |group: &str, y: f64| Body::new(Shape::sphere(1.0)).in_group(group).at([0.0, y, 0.0]);

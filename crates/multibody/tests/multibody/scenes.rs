@@ -165,6 +165,34 @@ fn pebbles_of_both_kinds_come_back_at_the_top() {
 }
 
 #[test]
+fn a_guide_ring_keeps_the_kinds_apart_at_the_top() {
+    let scene = built("pebble-bed", "pebbles=900 width=0.7 guide=0.2");
+    let Shape::Revolution { profile } = &scene.bodies[scene.find("guide").unwrap()].shape else {
+        panic!("the guide is no ring");
+    };
+    let ([radius, low], start) = (profile[0], scene.bodies.clone());
+    let mut deepest = 0.0_f64;
+    let simulation = run_watching(scene, 50, |_, it| deepest = deepest.max(it.max_penetration));
+    assert!(deepest < 0.003, "{deepest}");
+    let poured = simulation.movable_bodies().filter(|(index, now)| {
+        now.position.z > low && now.position.z > start[*index].position.z + 0.3
+    });
+    let sides =
+        poured.map(|(index, now)| (&*start[index].group, now.position.xy().norm() < radius));
+    let sides: Vec<_> = sides.collect();
+    assert!(
+        sides.len() > 20 && sides.iter().all(|&(group, inside)| inside == (group == "graphite"))
+    );
+}
+
+#[test]
+fn wheels_take_the_mass_that_is_given() {
+    let simulation = Simulation::new(built("forklifts", "wheel_mass=40")).unwrap();
+    let masses = simulation.scene().group("wheels").map(|wheel| simulation.mass(wheel));
+    assert_eq!(Vec::from_iter(masses), [40.0; 4]);
+}
+
+#[test]
 fn a_forklift_lifts_and_carries_its_pallet_and_drifts_less_with_more_iterations() {
     let drift = [20, 80].map(|iterations| {
         let mut scene = built("forklifts", "");
@@ -198,6 +226,7 @@ fn impossible_keys_are_refused_by_name() {
         ("brazil-nut", "width=3", "cannot fit"),
         ("silo", "outlet=0.05", "cannot fit"),
         ("pebble-bed", "width=0", "cannot fit"),
+        ("forklifts", "wheel_mass=0", "wheel_mass"),
         ("masonry", "joint=0.3", "joint is 0.3"),
         ("forklifts", "trucks=0", "trucks"),
     ] {
