@@ -128,10 +128,10 @@ const CLAIMS: &[Claim] = &[
                 Vec::from_iter(rows.chunks_exact(per_second).map(|x| x[x.len() - 1].drained));
             let rates = || totals.windows(2).map(|pair| pair[1] as f64 - pair[0] as f64);
             let is_steady = rates().all(|rate| (rate / mean(rates()) - 1.0).abs() < 0.25);
+            let drained = if rates().count() > 0 { spread(rates()) } else { "uncounted".into() };
             let worst = largest(rows.iter().map(|row| row.penetration_d));
             let measured = format!(
-                "the energy rises in {rises} tenths; {} spheres a second; {} d at worst",
-                spread(rates()),
+                "the energy rises in {rises} tenths; {drained} spheres a second; {} d at worst",
                 short(worst)
             );
             Ok(Finding::new(rises == 0 && is_steady && worst < 0.1, measured)

@@ -6,7 +6,7 @@ use signorini::harness::plot::{Axis, Figure, Series, Style};
 use signorini::multibody::Scene;
 use signorini::multibody::visual::{Picture, View};
 use signorini_experiments::{
-    Claim, Data, Experiment, Finding, Lab, Page, Pose, Result, curves, groups, mean, short, spread,
+    Claim, Data, Experiment, Finding, Lab, Page, Pose, Result, curves, groups, mean, spread,
 };
 
 use crate::methods::{self, Cost, Method, TWO_LAWS, histories, if_resolved, outruns};
@@ -50,7 +50,7 @@ struct Log {
 
 /// The scene, how each step is solved, and the steps in a cycle.
 fn set_up(lab: &mut Lab) -> Result<(Scene, Settings, u64)> {
-    let spheres = lab.scaled("spheres", [20, 100, 800]);
+    let spheres = lab.scaled("spheres", [20, 60, 800]);
     let (radius, nut_size) = (lab.paper("radius", RADIUS), lab.paper("radius of the nut", 2));
     let (frequency, amplitude) = (lab.ours(FREQUENCY, 0.6), lab.ours("amplitude (m)", 2));
     // The scheme undoes no overlap, and lets a body in by about its travel in one step.
@@ -60,7 +60,8 @@ fn set_up(lab: &mut Lab) -> Result<(Scene, Settings, u64)> {
         "spheres={spheres} radius={radius} nut_size={nut_size} frequency={frequency} \
          amplitude={amplitude} mu={mu} step={step}"
     );
-    Ok((lab.scene("brazil-nut", &keys)?, methods::settings(lab, 500, 1e-2), per_cycle))
+    let sweeps = lab.pick([10, 300, 300]);
+    Ok((lab.scene("brazil-nut", &keys)?, methods::settings(lab, sweeps, 3e-2), per_cycle))
 }
 
 fn measure(lab: &mut Lab) -> Result {
@@ -84,7 +85,7 @@ fn measure(lab: &mut Lab) -> Result {
 
 fn shake(lab: &mut Lab, method: Method) -> Result<Log> {
     let (scene, settings, per_cycle) = set_up(lab)?;
-    let steps = per_cycle * lab.sized("cycles", [3, 6, 12]);
+    let steps = per_cycle * lab.sized("cycles", [3, 3, 12]);
     let (nut, floor) = scene.find("nut").zip(scene.find("floor")).ok_or("no nut or no floor")?;
     let (_, log) = lab.simulate(method.name(), scene, steps, |simulation, log: &mut Log| {
         if simulation.steps() == 0 {
@@ -178,11 +179,10 @@ const CLAIMS: &[Claim] = &[
             let margin = PREDICTION_INTERVAL * variance.sqrt();
             let holds = others.iter().all(|(_, [_, last])| (last - middle).abs() <= margin);
             let named = others.iter().map(|(method, [_, x])| format!("{} {x:.0}%", method.name()));
-            let measured = format!(
-                "{}; the interval is {middle:.0}% ± {}",
-                Vec::from_iter(named).join(", "),
-                short(margin)
-            );
+            let mut measured = Vec::from_iter(named).join(", ");
+            if margin.is_finite() {
+                measured += &format!("; the interval is {middle:.0}% ± {margin:.0}");
+            }
             let finding = Finding::new(holds, measured)
                 .because("the pyramid's friction is weaker than the round cone's");
             Ok(if_resolved(data, RADIUS, finding)?.provided(

@@ -61,7 +61,8 @@ fn measure(lab: &mut Lab) -> Result {
 fn settle(lab: &mut Lab) -> Result<(Vec<Cost>, Vec<Row>)> {
     let (seed, spheres) = (lab.seed(), lab.sized("spheres", [12, 60, 125]));
     let steps = lab.ours("steps", 400);
-    let (scene, settings) = (scene(lab, spheres)?, methods::settings(lab, 1000, 1e-2));
+    let sweeps = lab.pick([100, 1000, 1000]);
+    let (scene, settings) = (scene(lab, spheres)?, methods::settings(lab, sweeps, 1e-2));
     let (mut costs, mut rows) = (Vec::new(), Vec::new());
     for method in Method::ALL {
         type Log = (Cost, Vec<Row>);
