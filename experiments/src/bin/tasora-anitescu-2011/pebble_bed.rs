@@ -20,7 +20,7 @@ fn measure(lab: &mut Lab) -> Result {
         lab.sized("outlet (m)", [0.36, 0.4, 1.0]),
         reactor::post_stabilisation(lab, iterations),
     );
-    let (scene, seconds) = (reactor::scene(lab, &keys)?, lab.sized("time (s)", [0.1, 1.5, 2.0]));
+    let (scene, seconds) = (reactor::scene(lab, &keys)?, lab.sized("time (s)", [0.1, 1.5, 3.0]));
     let (simulation, steps) =
         reactor::sweeps(lab, iterations)?.run(lab, "refuelling", scene, seconds)?;
     lab.save("slice", reactor::slice(&simulation))?;
