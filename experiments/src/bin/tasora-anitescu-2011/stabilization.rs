@@ -28,12 +28,13 @@ fn draw(data: &Data, page: &mut Page) -> Result {
         )
     };
     let axes = ["post-stabilisation iterations", "speed iterations"];
-    page.plot("figure-4", tradeoff::figure(data, axes, equal_work)?);
+    page.plot("figure-4", tradeoff::figure(data, axes, false, equal_work)?);
     page.caption(format!(
         "The deepest overlap among {} settled spheres, averaged over the second half of {} s in \
          steps of 0.01 s: the median of the seeds. The paper does not name its benchmark, so this \
          is the stack of section 6.2. Nor does it say whether the speed solve starts from the last \
-         step's impulses (warm) or from zero (cold). The line of equal work stands in for its GPU \
+         step's impulses (warm) or from zero (cold). The panels have \
+         separate scales. The line of equal work stands in for its GPU \
          working units.",
         data.number("spheres")?,
         data.number("time after settling (s)")?,

@@ -20,7 +20,7 @@ fn measure(lab: &mut Lab) -> Result {
 fn draw(data: &Data, page: &mut Page) -> Result {
     page.plot(
         "figure-11",
-        tradeoff::figure(data, ["time step (ms)", "iterations"], |panel| panel)?,
+        tradeoff::figure(data, ["time step (ms)", "iterations"], true, |panel| panel)?,
     );
     page.caption(format!(
         "The deepest overlap among {} settled spheres, averaged over the second half of a further \

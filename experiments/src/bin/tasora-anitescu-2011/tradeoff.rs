@@ -75,20 +75,27 @@ pub fn at(data: &Data, table: &str, iterations: u64, setting: f64) -> Result<Vec
     }
 }
 
-/// A panel of contours for each kind of start, on one scale, with whatever `finish` adds.
-pub fn figure(data: &Data, [x, y]: [&str; 2], finish: fn(Panel) -> Panel) -> Result<Figure> {
+/// A panel of logarithmic contours for each kind of start, with whatever `finish` adds.
+pub fn figure(
+    data: &Data,
+    [x, y]: [&str; 2],
+    shares_scale: bool,
+    finish: fn(Panel) -> Panel,
+) -> Result<Figure> {
     let rows: Vec<Row> = data.table("penetration")?;
-    let middle = |seeds: &Vec<&Row>| median(seeds.iter().map(|row| row.penetration_mm));
+    let level = |seeds: &Vec<&Row>| median(seeds.iter().map(|row| row.penetration_mm)).log10();
     let points = groups(&rows, |row| (row.warm_start, row.iterations, row.setting));
-    let scale = Axis::log("penetration (mm)")
-        .starting_at(smallest(points.iter().map(middle)))
-        .ending_at(largest(points.iter().map(middle)));
+    let mut scale = Axis::linear("log₁₀ of the penetration in mm");
+    if shares_scale {
+        let levels = || points.iter().map(level);
+        scale = scale.starting_at(smallest(levels())).ending_at(largest(levels()));
+    }
     let panel = |warm| {
         let own = points.iter().filter(|seeds| seeds[0].warm_start == warm);
         let grid = groups(own, |seeds| seeds[0].iterations);
         let settings: Vec<f64> = grid[0].iter().map(|seeds| seeds[0].setting).collect();
         let limits: Vec<f64> = grid.iter().map(|line| line[0][0].iterations as f64).collect();
-        let field = Field::contours(&settings, &limits, scale.clone(), |i, j| middle(grid[j][i]));
+        let field = Field::contours(&settings, &limits, scale.clone(), |i, j| level(grid[j][i]));
         let panel = Panel::new(Axis::linear(x), Axis::linear(y)).title(stack::start_name(warm));
         finish(panel.field(field))
     };
