@@ -2,8 +2,8 @@
 
     manual.py FOLDER_WITH_THE_BINARY
 
-Each page starts in a new folder that has the repository's problems and experiments. A block that also
-needs a build, Slurm or a GPU is left out, and named.
+Each page starts in a new folder that has the repository's problems and experiments. A block that
+also needs a build, Slurm or a GPU is left out, and named.
 """
 
 import os

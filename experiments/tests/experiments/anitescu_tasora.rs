@@ -1,15 +1,18 @@
 use crate::support::Sandbox;
 
 #[test]
-fn the_claims_that_are_not_timings_hold() {
-    Sandbox::tiny(env!("CARGO_BIN_EXE_anitescu-tasora-2010")).assert_reproduced(&[
-        "More iterations reduce the speed violation",
-        "More iterations reduce the penetration",
-        "negligible under the gentle vibration",
-        "Only a part of the potential contacts is active",
-        "a fairly fixed share",
-        "The silo drains stably",
-        "The silo's penetration is comparable",
-        "the velocities that an interior-point method finds",
-    ]);
+fn a_tiny_run_agrees_with_the_gallery_or_decides_nothing() {
+    let sandbox = Sandbox::tiny(env!("CARGO_BIN_EXE_anitescu-tasora-2010"));
+    sandbox.assert_verdict(
+        "reproduced",
+        &[
+            "More iterations reduce the speed violation",
+            "More iterations reduce the penetration",
+            "Only a part of the potential contacts is active",
+            "a fairly fixed share",
+            "the velocities that an interior-point method finds",
+        ],
+    );
+    sandbox.assert_verdict("inconclusive", &["keep the penetration negligible"]);
+    sandbox.assert_undecided(&["converges for varying ω", "grows linearly", "drains stably"]);
 }

@@ -124,7 +124,7 @@ fn draw(data: &Data, page: &mut Page) -> Result {
         Series::line("", rows.iter().map(|row| (row.time_s, row.level()))).style(Style::nth(7))
     };
     let height = Axis::linear("intruders' mean height over the bed's").starting_at(0.0);
-    let seeds = Panel::new(Axis::linear("time (s)"), height.ending_at(1.0))
+    let seeds = Panel::new(Axis::linear("time (s)"), height)
         .title("each seed")
         .horizontal(0.5, "mixed")
         .extend(runs.iter().map(level));
