@@ -194,19 +194,21 @@ const CLAIMS: &[Claim] = &[
 ];
 
 fn time(lab: &mut Lab) -> Result {
-    let (scene, settings, per_cycle) = set_up(lab)?;
+    let ((scene, settings, _), steps) = (set_up(lab)?, lab.ours("steps", 25));
     let mut costs = Vec::new();
     for method in Method::ALL {
         let step =
             |simulation: &mut _, cost: &mut Cost| cost.step(simulation, method, settings).map(drop);
-        costs.push(lab.simulate(method.name(), scene.clone(), per_cycle, step)?.1);
+        costs.push(lab.simulate(method.name(), scene.clone(), steps, step)?.1);
     }
     lab.save("costs", costs)
 }
 
 fn tabulate(data: &Data, page: &mut Page) -> Result {
     methods::tabulate_costs(data, page)?;
-    page.caption(format!("The first cycle of the run above: a flight and a landing. {TWO_LAWS}"));
+    page.caption(format!(
+        "The first steps of the run above, in which the floor lifts the bed. {TWO_LAWS}"
+    ));
     Ok(())
 }
 

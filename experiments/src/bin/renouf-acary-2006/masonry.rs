@@ -65,7 +65,7 @@ fn opening(now: &Simulation, scene: &Scene, [first, second]: [usize; 2]) -> f64 
 }
 
 fn measure(lab: &mut Lab) -> Result {
-    let [courses, blocks] = lab.sized("courses and blocks in a course", [[2, 3], [4, 4], [6, 5]]);
+    let [courses, blocks] = lab.sized("courses and blocks in a course", [[2, 3], [3, 4], [6, 5]]);
     let (settlement, duration) = (lab.ours(SETTLEMENT, 0.1), lab.ours("time to sink (s)", 1.0));
     let (mu, step) = (lab.ours("μ", 0.7), lab.ours("step h (s)", 0.004));
     let steps = lab.ours("steps", 300);
@@ -87,7 +87,7 @@ fn measure(lab: &mut Lab) -> Result {
         now.bodies()[block].position - scene.bodies[block].position
     };
     let (mut costs, mut rows, mut ends) = (Vec::new(), Vec::new(), Vec::new());
-    for method in Method::GENERAL.into_iter().chain([Method::Qp]) {
+    for method in Method::GENERAL {
         type Log = (Cost, Vec<Row>);
         let (end, (cost, history)) =
             lab.simulate(method.name(), scene.clone(), steps, |now, (cost, rows): &mut Log| {
@@ -126,7 +126,7 @@ fn draw(data: &Data, page: &mut Page) -> Result {
     for method in Method::ALL.into_iter().filter(|&method| data.has(&frame_table(method))) {
         frames.push(data.frames(&frame_table(method), &view)?.remove(0).titled(method.name()));
     }
-    page.picture("masonry-frames", Picture::grid(&frames, 2));
+    page.picture("masonry-frames", Picture::grid(&frames, frames.len()));
     let rows: Vec<Row> = data.table("steps")?;
     let panel = |label: &str, value: fn(&Row) -> f64| {
         histories(Axis::linear(label).starting_at(0.0), &rows, |row| {

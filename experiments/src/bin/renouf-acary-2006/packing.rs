@@ -59,7 +59,7 @@ fn measure(lab: &mut Lab) -> Result {
 }
 
 fn settle(lab: &mut Lab) -> Result<(Vec<Cost>, Vec<Row>)> {
-    let (seed, spheres) = (lab.seed(), lab.sized("spheres", [12, 60, 125]));
+    let (seed, spheres) = (lab.seed(), lab.sized("spheres", [12, 40, 100]));
     let steps = lab.ours("steps", 400);
     let sweeps = lab.pick([100, 1000, 1000]);
     let (scene, settings) = (scene(lab, spheres)?, methods::settings(lab, sweeps, 1e-2));

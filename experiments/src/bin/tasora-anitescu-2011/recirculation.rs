@@ -147,9 +147,9 @@ fn draw(data: &Data, page: &mut Page) -> Result {
     page.caption(
         "The striped slices, the last plot and the table show why the stabilisation matters. They \
          compare the paper's choice for dense flows with Φ/h in the speeds, all else being equal. \
-         Under Φ/h an unconverged bed pulses, and its wall can sink as fast as its centre or faster, \
-         which bows the stripes upward. That a pulsing bed convects as a shaken one does is our \
-         guess at the mechanism.",
+         Under Φ/h an unconverged bed pulses, and the pebbles at the wall gain on those at the \
+         centre. Where they overtake them, the stripes bow upward. Our guess at the mechanism is \
+         that a pulsing bed convects as a shaken one does.",
     );
     let line = |row: Descent| [row.scheme, short(row.centre_d), short(row.wall_d)];
     page.table(
