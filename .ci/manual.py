@@ -1,15 +1,13 @@
-"""Runs the manual's `signorini` commands as they are written, page by page.
-
-    manual.py FOLDER_WITH_THE_BINARY
+"""Runs the manual's `signorini` commands, page by page.
 
 Each page starts in a new folder that has the repository's problems and experiments. A block that
 also needs a build, Slurm or a GPU is left out, and named.
 """
 
+import argparse
 import os
 import re
 import subprocess
-import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -20,7 +18,7 @@ BLOCK = re.compile(r"^```sh\n(.*?)^```", re.MULTILINE | re.DOTALL)
 NEEDS_MORE = re.compile(r"^(\w+=\S+ )?(cargo|pip|sbatch) |device=gpu", re.MULTILINE)
 
 
-def run(page: Path, binaries: Path) -> bool:
+def run(page: Path, binaries: Path, steps: int | None) -> bool:
     """Whether every block of the page succeeds."""
     environment = os.environ | {"PATH": f"{binaries}{os.pathsep}{os.environ['PATH']}"}
     with tempfile.TemporaryDirectory() as folder:
@@ -31,7 +29,8 @@ def run(page: Path, binaries: Path) -> bool:
             if NEEDS_MORE.search(block):
                 print(f"left out  {label}", flush=True)
                 continue
-            shell = ["bash", "-euo", "pipefail", "-c", block]
+            script = re.sub(r"--steps \d+", f"--steps {steps}", block) if steps else block
+            shell = ["bash", "-euo", "pipefail", "-c", script]
             done = subprocess.run(
                 shell, cwd=folder, env=environment, capture_output=True, text=True, check=False
             )
@@ -43,9 +42,13 @@ def run(page: Path, binaries: Path) -> bool:
 
 
 def main() -> None:
-    binaries, pages = Path(sys.argv[1]).resolve(), sorted(ROOT.glob("docs/*.md"))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("binaries", type=Path, help="the folder that holds `signorini`")
+    parser.add_argument("--steps", type=int, help="in place of each command's, for a slow build")
+    args = parser.parse_args()
+    binaries, pages = args.binaries.resolve(), sorted(ROOT.glob("docs/*.md"))
     with ThreadPoolExecutor(2) as pool:
-        passed = list(pool.map(lambda page: run(page, binaries), pages))
+        passed = list(pool.map(lambda page: run(page, binaries, args.steps), pages))
     raise SystemExit(0 if passed and all(passed) else 1)
 
 
