@@ -118,20 +118,14 @@ fn draw(data: &Data, page: &mut Page) -> Result {
     let frames = data.frames("frames", &View::default().size(420).section(true))?;
     page.picture("brazil-nut-frames", Picture::grid(&frames, frames.len()));
     let seeds = groups(data.table::<Row>("path")?, |row| row.seed);
-    let panel = |y: Axis, value: fn(&Row) -> f64| {
-        let other = |rows: &Vec<Row>| {
-            let path = rows.iter().map(|row| (row.time_s, value(row)));
-            Series::line("sphere formula, other seeds", path).style(Style::nth(7))
-        };
-        histories(y, &seeds[0], |row| (row.method, row.time_s, value(row)))
-            .extend(seeds[1..].iter().map(other))
+    let place = |row: &Row| (row.time_s, 100.0 * row.share_of_spheres_below_nut);
+    let other = |rows: &Vec<Row>| {
+        Series::line("sphere formula, other seeds", rows.iter().map(place)).style(Style::nth(7))
     };
     let below = Axis::linear("spheres below the nut (%)").starting_at(0.0).ending_at(100.0);
-    let panels = [
-        panel(below, |row| 100.0 * row.share_of_spheres_below_nut),
-        panel(Axis::linear("nut from the axis (m)"), |row| row.nut_x_m.hypot(row.nut_y_m)),
-    ];
-    page.plot("brazil-nut", Figure::new(panels));
+    let panel = histories(below, &seeds[0], |row| (row.method, place(row).0, place(row).1))
+        .extend(seeds[1..].iter().map(other));
+    page.plot("brazil-nut", Figure::new([panel]).panel_size(640, 320));
     page.caption(format!(
         "A sphere of radius 2 starts under {} of radius 1, and the floor vibrates for {} cycles at \
          {} Hz; the paper gives no duration. The sections show the run with Newton.",

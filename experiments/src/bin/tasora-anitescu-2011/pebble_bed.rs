@@ -37,7 +37,8 @@ fn draw(data: &Data, page: &mut Page) -> Result {
     let steps: Vec<Step> = data.table("steps")?;
     page.caption(format!(
         "A slice through the axis of {} pebbles, which leave by the funnel and come back at the \
-         top. The profiles are of the lower 60% of the upright bed, in fuel diameters d. The \
+         top. The profiles are of the lower 60% of the upright bed, in fuel diameters d; the \
+         column narrows there as it nears the funnel. The \
          deepest overlap of the median step is {} d. These {} s are far less than one pass through \
          the reactor, so dispersion and porosity are judged on the smaller bed below.",
         data.number("pebbles")?,
