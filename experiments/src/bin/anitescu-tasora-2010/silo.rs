@@ -123,18 +123,26 @@ const CLAIMS: &[Claim] = &[
             let per_second = data.number("step (s)")?.recip().round() as usize;
             let energies = column(data, "energy_j", |row| row.energy_j)?;
             let tenths = Vec::from_iter(energies.into_iter().step_by(per_second / 10));
-            let rises = tenths.windows(2).filter(|pair| pair[1] >= pair[0]).count();
+            let changes = (1u32..).zip(tenths.windows(2).map(|pair| pair[1] - pair[0]));
+            let rises = Vec::from_iter(changes.filter(|change| change.1 >= 0.0));
+            let energy = match rises.last() {
+                Some((tenth, _)) => format!(
+                    "the energy rises in {} of {} tenths, by at most {} J and last in tenth {tenth}",
+                    rises.len(),
+                    tenths.len() - 1,
+                    short(largest(rises.iter().map(|rise| rise.1))),
+                ),
+                None => "the energy always falls".to_string(),
+            };
             let totals =
                 Vec::from_iter(rows.chunks_exact(per_second).map(|x| x[x.len() - 1].drained));
             let rates = || totals.windows(2).map(|pair| pair[1] as f64 - pair[0] as f64);
             let is_steady = rates().all(|rate| (rate / mean(rates()) - 1.0).abs() < 0.25);
             let drained = if rates().count() > 0 { spread(rates()) } else { "uncounted".into() };
             let worst = largest(rows.iter().map(|row| row.penetration_d));
-            let measured = format!(
-                "the energy rises in {rises} tenths; {drained} spheres a second; {} d at worst",
-                short(worst)
-            );
-            Ok(Finding::new(rises == 0 && is_steady && worst < 0.1, measured)
+            let measured =
+                format!("{energy}; {drained} spheres a second; {} d at worst", short(worst));
+            Ok(Finding::new(rises.is_empty() && is_steady && worst < 0.1, measured)
                 .because("Φ/h and the warm start both correct one error, so the bed pulses")
                 .provided(rates().count() > 1, "the run is shorter than 3 s"))
         },

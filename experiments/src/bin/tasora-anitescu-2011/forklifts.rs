@@ -196,7 +196,7 @@ fn draw(data: &Data, page: &mut Page) -> Result {
     page.caption(format!(
         "The picture is of a small fleet, in a run of its own. The times are of {} steps at 20 \
          iterations, on one thread, while the trucks drive their forks under their pallets. The \
-         table is for `{first}`. The paper's figures, in brackets, are from other hardware.",
+         table is for `{first}`, whose errors follow below. The paper's figures, in brackets, are from other hardware.",
         data.number("steps timed")?
     ));
     let columns: [fn(&Row) -> f64; 5] = [
