@@ -65,7 +65,7 @@ fn opening(now: &Simulation, scene: &Scene, [first, second]: [usize; 2]) -> f64 
 }
 
 fn measure(lab: &mut Lab) -> Result {
-    let [courses, blocks] = lab.sized("courses and blocks in a course", [[2, 3], [3, 4], [6, 5]]);
+    let [courses, blocks] = lab.sized("courses and blocks in a course", [[2, 3], [3, 4], [10, 8]]);
     let (settlement, duration) = (lab.ours(SETTLEMENT, 0.1), lab.ours("time to sink (s)", 1.0));
     let (mu, step) = (lab.ours("μ", 0.7), lab.ours("step h (s)", 0.004));
     let steps = lab.ours("steps", 300);
@@ -75,7 +75,7 @@ fn measure(lab: &mut Lab) -> Result {
     );
     let scene = lab.scene("masonry", &keys)?;
     let sweeps = lab.pick([300, 3000, 3000]);
-    let settings = methods::settings(lab, sweeps, 1e-3);
+    let settings = methods::settings(lab, sweeps, 1e-2);
 
     let mut start = Simulation::new(scene.clone())?;
     let joints = joints(&start);
