@@ -92,7 +92,7 @@ impl Histories {
     }
 
     /// What was saved of each problem.
-    pub fn read_each(data: &Data) -> Result<Vec<Self>> {
+    fn read_each(data: &Data) -> Result<Vec<Self>> {
         let iterate = |row: Row| {
             let Row { curve, iteration, residual, speed_violation_m_s, change_n_s, .. } = row;
             (curve.clone(), Iterate { curve, iteration, residual, speed_violation_m_s, change_n_s })

@@ -1,7 +1,7 @@
 use crate::support::Sandbox;
 
 #[test]
-fn a_tiny_run_agrees_with_the_gallery_or_decides_nothing() {
+fn the_listed_claims_have_the_gallerys_verdict_or_are_undecided() {
     let sandbox = Sandbox::tiny(env!("CARGO_BIN_EXE_anitescu-tasora-2010"));
     sandbox.assert_verdict(
         "reproduced",

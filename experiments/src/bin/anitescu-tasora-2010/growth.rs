@@ -36,7 +36,7 @@ fn measure(lab: &mut Lab) -> Result {
     // The sizes take turns, so that a slow spell of the machine falls on all of them.
     for round in 0..lab.sized("rounds of timing", [1, 3, 5]) {
         for spec in [Sweeps::NATURAL, Sweeps::COLORED] {
-            let sweeps = Sweeps::new(spec, lab.paper("iterations", 40))?;
+            let sweeps = shaker::sweeps_of(lab, spec)?;
             for (&spheres, shaken) in counts.iter().zip(&shaken) {
                 let steps = sweeps.steps(&mut shaken.clone(), count)?;
                 let average = |value: fn(&Step) -> f64| mean(steps.iter().map(value));

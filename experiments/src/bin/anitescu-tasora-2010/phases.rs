@@ -27,8 +27,7 @@ fn measure(lab: &mut Lab) -> Result {
     let shaken = shaker::shaken(lab, spheres, seconds)?;
     let count = lab.sized("steps", [50, 200, 200]);
     for (order, spec) in ORDERS {
-        let steps =
-            Sweeps::new(spec, lab.paper("iterations", 40))?.steps(&mut shaken.clone(), count)?;
+        let steps = shaker::sweeps_of(lab, spec)?.steps(&mut shaken.clone(), count)?;
         lab.save(order, steps)?;
     }
     Ok(())

@@ -53,7 +53,13 @@ pub fn with_vibration(lab: &mut Lab, keys: &str) -> Result<Scene> {
 
 /// The paper's algorithm 1, with its iterations in each step.
 pub fn sweeps(lab: &mut Lab) -> Result<Sweeps> {
-    Sweeps::new(lab.paper("solver", Sweeps::NATURAL), lab.paper("iterations", 40))
+    let spec = lab.paper("solver", Sweeps::NATURAL);
+    sweeps_of(lab, spec)
+}
+
+/// The paper's iterations in each step, of the solver that `spec` describes.
+pub fn sweeps_of(lab: &mut Lab, spec: &str) -> Result<Sweeps> {
+    Sweeps::new(spec, lab.paper("iterations", 40))
 }
 
 /// So many equal spheres, after they have been shaken for this long.
@@ -61,7 +67,7 @@ pub fn shaken(lab: &mut Lab, spheres: u64, seconds: f64) -> Result<Simulation> {
     let scene = scene(lab, &format!("spheres={spheres} intruders=0"))?;
     // Only the state is wanted, so the contacts are swept in the order that is fastest.
     let solver = lab.ours("solver while shaking before", Sweeps::COLORED);
-    let sweeps = Sweeps::new(solver, lab.paper("iterations", 40))?;
+    let sweeps = sweeps_of(lab, solver)?;
     Ok(sweeps.watch(lab, &format!("shaking {spheres}"), scene, seconds, |_, _, ()| ())?.0)
 }
 

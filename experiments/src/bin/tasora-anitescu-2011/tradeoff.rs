@@ -21,7 +21,7 @@ pub struct Row {
     warm_start: bool,
     iterations: u64,
     setting: f64,
-    pub penetration_mm: f64,
+    penetration_mm: f64,
 }
 
 /// The settled stack of each seed, as a scene that can go on with other settings.
