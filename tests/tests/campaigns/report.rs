@@ -84,6 +84,16 @@ fn a_size_exponent_is_fitted_within_one_family() {
 }
 
 #[test]
+fn a_family_with_too_many_failures_for_a_fit_is_still_drawn() {
+    let folder = report();
+    let lines: Vec<&str> = CAMPAIGN.lines().filter(|line| !line.contains("quick")).collect();
+    fs::write(folder.path("slow.toml"), lines.join("\n")).unwrap();
+    folder.run("compare slow.toml --out slow", 0);
+    assert!(text(&folder, "slow/plots/convex-size.svg").contains("wall-#.json"));
+    assert!(!text(&folder, "slow/tables/convex-size.csv").contains("wall-#.json"));
+}
+
+#[test]
 fn the_page_leads_with_the_findings_and_tells_declining_from_failing() {
     let folder = report();
     let page = text(&folder, "o/report.html");

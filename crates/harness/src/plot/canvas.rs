@@ -102,6 +102,16 @@ pub(super) fn shorten(text: &str, height: f64, width: f64) -> String {
     letters[..kept].iter().chain(&['…']).chain(&letters[letters.len() - kept..]).collect()
 }
 
+/// `text` in one line of this `width`, or else in two, of which the second is [shortened](shorten).
+pub(super) fn wrap(text: &str, height: f64, width: f64) -> Vec<String> {
+    let fits = |part: &str| text_width(part, height) <= width;
+    let spaces = text.match_indices(' ').map(|(at, _)| at);
+    match spaces.take_while(|&at| fits(&text[..at])).last() {
+        Some(at) if !fits(text) => vec![text[..at].into(), shorten(&text[at + 1..], height, width)],
+        _ => vec![shorten(text, height, width)],
+    }
+}
+
 fn units([x, y]: Point) -> (i32, i32) {
     ((x * UNITS).round() as i32, (y * UNITS).round() as i32)
 }

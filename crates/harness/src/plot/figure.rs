@@ -1,6 +1,8 @@
 //! Panels in a grid, with one legend below them.
 
-use super::canvas::{self, Anchor, Canvas, Frame, INK, LARGE, Point, SMALL, shorten, text_width};
+use super::canvas::{
+    self, Anchor, Canvas, Frame, INK, LARGE, Point, SMALL, shorten, text_width, wrap,
+};
 use super::{Panel, Series, Style};
 
 /// The size of the frame of a lone panel, and of each of several, in pixels.
@@ -8,6 +10,7 @@ const LONE_FRAME: Point = [500.0, 320.0];
 const SHARED_FRAME: Point = [400.0, 290.0];
 /// With more labels than this, colour alone does not tell curves apart.
 const CROWD: usize = 6;
+const TITLE_ROW: f64 = 1.1 * LARGE;
 const KEY_WIDTH: f64 = 44.0;
 const LEGEND_ROW: f64 = 19.0;
 const LEGEND_GAP: f64 = 16.0;
@@ -87,15 +90,19 @@ impl Figure {
         let cell = [left + self.frame[0] + right, top + self.frame[1] + bottom];
         let columns = self.columns.min(self.panels.len()).max(1);
         let width = columns as f64 * cell[0];
-        let head = if self.title.is_empty() { 0.0 } else { 1.6 * LARGE };
+        let title = wrap(&self.title, LARGE, width - 2.0 * LEGEND_GAP);
+        let further_rows = (title.len() - 1) as f64 * TITLE_ROW;
+        let head = if self.title.is_empty() { 0.0 } else { 1.6 * LARGE + further_rows };
         let foot = head + self.panels.len().div_ceil(columns) as f64 * cell[1];
         keys.retain(|_| with_legend);
         let diverged = with_legend && self.all_series().any(Series::has_diverged);
         let legend = Legend::new(keys, diverged, width);
 
         canvas::render([width, foot + legend.height()], |canvas| {
-            let title = shorten(&self.title, LARGE, width - 2.0 * LEGEND_GAP);
-            canvas.text(&title, [0.5 * width, LARGE], LARGE, Anchor::Middle);
+            for (row, line) in title.iter().enumerate() {
+                let place = [0.5 * width, LARGE + row as f64 * TITLE_ROW];
+                canvas.text(line, place, LARGE, Anchor::Middle);
+            }
             for (index, (panel, layout)) in self.panels.iter().zip(&layouts).enumerate() {
                 let left = (index % columns) as f64 * cell[0] + left;
                 let top = (index / columns) as f64 * cell[1] + head + top;

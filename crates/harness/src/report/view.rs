@@ -113,15 +113,15 @@ impl<'a> View<'a> {
         Profile { measure, level: *level, costs: Costs::new(costs.collect(), 0.0), solvers }
     }
 
-    /// The families in which the time of some solver can be fitted to the size.
+    /// The families whose sizes allow a fit, whether or not any solver has solved enough for one.
     pub(super) fn families(&self) -> Vec<Family> {
         let mut members: BTreeMap<String, Vec<(usize, f64)>> = BTreeMap::new();
         for (index, problem) in self.section.problems().enumerate() {
             members.entry(family(&problem.name)).or_default().push((index, rows(problem) as f64));
         }
         let families = members.into_iter().map(|(name, members)| Family { name, members });
-        let solvers = 0..self.section.solvers().len();
-        families.filter(|one| solvers.clone().any(|at| self.growth(one, at).is_some())).collect()
+        let fits = |one: &Family| PowerLaw::fit(one.members.iter().map(|&(_, rows)| (rows, 1.0)));
+        families.filter(|one| fits(one).is_some()).collect()
     }
 
     /// The rows of each problem of a family that the solver solved, and its time on it.

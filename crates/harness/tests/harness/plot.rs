@@ -63,3 +63,12 @@ fn labels_stay_text() {
     assert_eq!(svg.matches("&lt;script&gt; &amp;").count(), 6);
     assert!(!svg.contains("<script"));
 }
+
+#[test]
+fn a_title_too_wide_for_one_line_keeps_every_word() {
+    let words: Vec<String> = (10..22).map(|number| format!("word{number}")).collect();
+    let panel = Panel::new(Axis::linear("x"), Axis::linear("y"));
+    let svg = Figure::new([panel]).title(words.join(" ")).svg();
+    assert!(words.iter().all(|word| svg.contains(word)));
+    assert_eq!(svg.lines().filter(|line| line.starts_with("word")).count(), 2);
+}
