@@ -9,7 +9,7 @@ use signorini_experiments::{
     Claim, Data, Experiment, Finding, Lab, Page, Pose, Result, curves, groups, mean, spread,
 };
 
-use crate::methods::{self, Cost, Method, TWO_LAWS, histories, if_resolved, outruns};
+use crate::methods::{self, Cost, Method, TWO_LAWS, TWO_QPS, histories, if_resolved, outruns};
 
 pub const EXPERIMENT: Experiment =
     Experiment::new("brazil-nut", "Figure 2: the Brazil nut", measure, draw, CLAIMS)
@@ -201,7 +201,7 @@ fn time(lab: &mut Lab) -> Result {
 fn tabulate(data: &Data, page: &mut Page) -> Result {
     methods::tabulate_costs(data, page)?;
     page.caption(format!(
-        "The first steps of the run above, in which the floor lifts the bed. {TWO_LAWS}"
+        "The first steps of the run above, in which the floor lifts the bed. {TWO_LAWS} {TWO_QPS}"
     ));
     Ok(())
 }

@@ -195,10 +195,13 @@ fn draw(data: &Data, page: &mut Page) -> Result {
     ));
     if rows[0].fletcher_ns.is_some() {
         let shares = rows.iter().filter_map(|row| row.fletcher_fallback_share);
+        let left = match largest(shares) {
+            0.0 => "none".into(),
+            share => format!("up to {}%", short(100.0 * share)),
+        };
         page.caption(format!(
-            "Fletcher's QP left at most {}% of its contacts to Lemke's method, as it does at a \
-             local minimum that solves nothing. Each time is the median of {} rounds.",
-            short(100.0 * largest(shares)),
+            "At a local minimum that solves nothing, Fletcher's QP leaves a contact to Lemke's \
+             method. Here it left {left} of them. Each time is the median of {} rounds.",
             data.number("rounds of timing")?,
         ));
     }

@@ -21,9 +21,11 @@ const TIMING_NOISE: f64 = 1.25;
 const LEAST_CONVERGED: f64 = 0.9;
 const MOST_OVERLAP: f64 = 0.1;
 
-pub const TWO_LAWS: &str = "Lemke and the QPs solve Coulomb's law on a pyramid of 8 facets; the \
-    others solve it on the round cone. So, as in the paper, the times compare two laws. Fletcher's QP \
-    is the paper's; the convex QP, inside a fixed point, is our default and decides no verdict.";
+pub const TWO_LAWS: &str = "Lemke's method and quadratic programming (QP) solve Coulomb's law on a \
+    pyramid of 8 facets; the others solve it on the round cone. So, as in the paper, the times compare \
+    two laws.";
+pub const TWO_QPS: &str = "Fletcher's QP is the paper's; the convex QP, inside a fixed point, is our \
+    default and decides no verdict.";
 
 /// A solver of one contact.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

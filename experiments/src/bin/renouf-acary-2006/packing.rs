@@ -8,7 +8,9 @@ use signorini_experiments::{
     Claim, Data, Experiment, Finding, Lab, Page, Result, curves, groups, mean, spread,
 };
 
-use crate::methods::{self, Cost, Method, SCHEME, TWO_LAWS, histories, if_resolved, outruns};
+use crate::methods::{
+    self, Cost, Method, SCHEME, TWO_LAWS, TWO_QPS, histories, if_resolved, outruns,
+};
 
 pub const EXPERIMENT: Experiment =
     Experiment::new("packing", "A sphere packing with each method", measure, draw, CLAIMS).timed();
@@ -112,7 +114,7 @@ fn draw(data: &Data, page: &mut Page) -> Result {
     page.plot("packing", Figure::new(panels));
     page.caption(format!(
         "{} spheres fall into a box and settle; the plots are of the first seed. CPU time is that of whole steps. Methods \
-         with the same law take the same sweeps, so their curves may coincide. {TWO_LAWS}",
+         with the same law take the same sweeps, so their curves may coincide. {TWO_LAWS} {TWO_QPS}",
         data.number("spheres")?
     ));
     methods::tabulate_costs(data, page)
