@@ -4,6 +4,7 @@
 //! instantiated here once, behind plain functions.
 
 pub mod block;
+mod degree;
 mod lu;
 #[doc(hidden)]
 pub mod supernodal;

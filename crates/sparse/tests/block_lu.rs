@@ -3,6 +3,7 @@
 use std::array::from_fn;
 use std::time::Instant;
 
+use nalgebra::DMatrix;
 use signorini_sparse::FactorError;
 use signorini_sparse::block::{
     BlockLu, BlockMatrix, Elimination, Pattern, identity, inverse, product,
@@ -70,6 +71,35 @@ fn one_plan_follows_the_kept_rows_in_every_size_of_block() {
     solves_changing_submatrices::<1>();
     solves_changing_submatrices::<2>();
     solves_changing_submatrices::<3>();
+}
+
+fn has_the_sign_of_the_dense_determinant<const B: usize>() {
+    let (pattern, mut lu) = (Pattern::new(4, |_, out| out.extend(0..4)), BlockLu::<B>::default());
+    let mut negatives = 0;
+    for round in 0..20 {
+        let dense = DMatrix::from_fn(4 * B, 4 * B, |i, j| scattered(1 + round * 200 + i * 13 + j));
+        let block = |row, column, _| from_fn(|i| from_fn(|j| dense[(B * row + i, B * column + j)]));
+        lu.factor(&pattern, &whole(&pattern), None, block).unwrap();
+        assert_eq!(lu.is_negative(), dense.determinant() < 0.0, "{B}, {round}");
+        negatives += usize::from(lu.is_negative());
+    }
+    assert!((1..20).contains(&negatives));
+}
+
+#[test]
+fn the_factors_know_the_sign_of_the_determinant() {
+    has_the_sign_of_the_dense_determinant::<1>();
+    has_the_sign_of_the_dense_determinant::<2>();
+    has_the_sign_of_the_dense_determinant::<3>();
+}
+
+#[test]
+fn two_rows_are_inverted_even_where_their_determinant_is_out_of_range() {
+    for size in [1e-200, 1.0, 1e200] {
+        let found = inverse([[size, 2.0 * size], [3.0 * size, 4.0 * size]]).unwrap();
+        let pairs = found.as_flattened().iter().zip([-2.0, 1.0, 1.5, -0.5]);
+        assert!(pairs.into_iter().all(|(found, expected)| (found * size - expected).abs() < 1e-14));
+    }
 }
 
 #[test]

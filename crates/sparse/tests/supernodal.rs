@@ -162,6 +162,17 @@ proptest! {
     }
 
     #[test]
+    fn the_determinant_has_the_sign_of_the_dense_one(nodes in 1_usize..12, seed: u64) {
+        let mut random = ChaCha8Rng::seed_from_u64(seed);
+        let sizes: Vec<usize> = (0..nodes).map(|_| random.random_range(1..=8)).collect();
+        let mut system = System::new(random_pattern(nodes, 3, &mut random), &sizes, Method::Lu, &mut random);
+        (0..system.dense.nrows()).for_each(|k| system.dense[(k, k)] = random.random_range(-0.2..0.2));
+        let mut factors = system.assembled(Method::Lu);
+        factors.factor(&|| false).unwrap();
+        prop_assert_eq!(factors.is_negative(), system.dense.determinant() < 0.0);
+    }
+
+    #[test]
     fn a_number_that_is_not_finite_is_reported_and_spoils_nothing_later(
         nodes in 1_usize..20, infinite: bool, seed: u64,
     ) {

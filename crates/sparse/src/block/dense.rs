@@ -53,9 +53,33 @@ pub fn product<const B: usize>(a: &Block<B>, b: &Block<B>) -> Block<B> {
     out
 }
 
-/// `A⁻¹` by Gauss-Jordan elimination with partial pivoting, or `None` if it is not finite.
+/// Whether `det A < 0`, by elimination with partial pivoting.
+pub(super) fn is_negative<const B: usize>(mut a: Block<B>) -> bool {
+    let mut negative = false;
+    for k in 0..B {
+        let larger =
+            |best: usize, row: usize| if a[row][k].abs() > a[best][k].abs() { row } else { best };
+        let best = (k..B).fold(k, larger);
+        a.swap(k, best);
+        negative ^= (best != k) ^ (a[k][k] < 0.0);
+        for row in k + 1..B {
+            a[row] = from_fn(|j| a[row][j] - a[row][k] / a[k][k] * a[k][j]);
+        }
+    }
+    negative
+}
+
+/// `A⁻¹`, or `None` if it is not finite. Cramer's rule is accurate only for two rows; other blocks take
+/// Gauss-Jordan elimination with partial pivoting.
 #[inline]
 pub fn inverse<const B: usize>(mut a: Block<B>) -> Option<Block<B>> {
+    if let [p, q, r, s] = *a.as_flattened() {
+        let reciprocal = 1.0 / (p * s - q * r);
+        let entries = [s, -q, -r, p].map(|entry| entry * reciprocal);
+        if reciprocal.is_normal() && entries.iter().sum::<f64>().is_finite() {
+            return Some(block(|i, j| entries[2 * i + j]));
+        }
+    }
     let mut inverse = identity(1.0);
     for k in 0..B {
         for row in k + 1..B {

@@ -5,6 +5,7 @@ use faer::sparse::SymbolicSparseColMatRef;
 use faer::sparse::linalg::amd;
 
 use super::Pattern;
+use crate::degree::{FEW_NODES, least_degree_order};
 
 /// No place in the order, or no parent in the elimination tree.
 pub(super) const NONE: u32 = u32::MAX;
@@ -33,7 +34,7 @@ impl Elimination {
     ///
     /// Rows that were kept before stay in their order, and new ones go last. Once the fill which
     /// this causes has cost as much as an ordering does, the rows are ordered again, by
-    /// approximate minimum degree.
+    /// minimum degree.
     pub fn plan(&mut self, pattern: &Pattern, keep: impl Fn(usize) -> bool) {
         self.places.resize(pattern.size(), NONE);
         let before = self.order.len();
@@ -86,6 +87,13 @@ impl Elimination {
         self.order.sort_unstable();
         self.assign_places();
         let size = self.order.len();
+        if size <= FEW_NODES {
+            let kept = |place: usize| self.earlier(pattern, self.order[place] as usize, size);
+            let mut order = least_degree_order(size, |place| kept(place).map(|(other, _)| other));
+            order.iter_mut().for_each(|place| *place = self.order[*place as usize]);
+            self.order = order;
+            return;
+        }
         let (mut starts, mut rows) = (vec![0], Vec::with_capacity(pattern.blocks()));
         for &row in &self.order {
             rows.extend(self.earlier(pattern, row as usize, size).map(|(place, _)| place));

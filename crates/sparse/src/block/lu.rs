@@ -7,6 +7,7 @@
 use std::array::from_fn;
 use std::time::Instant;
 
+use super::dense::is_negative;
 use super::elimination::NONE;
 use super::{Block, Elimination, Pattern, apply, inverse, product};
 use crate::FactorError;
@@ -97,6 +98,11 @@ impl<const B: usize> BlockLu<B> {
             x[place] = apply(&self.pivots[place], &rest);
             side[plan.order[place] as usize] = x[place];
         }
+    }
+
+    /// Whether the determinant is negative, after a factorisation that succeeded.
+    pub fn is_negative(&self) -> bool {
+        self.pivots.iter().fold(false, |negative, &pivot| negative ^ is_negative(pivot))
     }
 
     fn reserve(&mut self, plan: &Elimination) -> Result<(), FactorError> {

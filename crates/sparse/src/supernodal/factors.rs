@@ -152,6 +152,25 @@ impl Factors {
         schedule::factor(&self.layout, self.method, &mut self.values, stop)
     }
 
+    /// Whether the determinant is negative, after a factorisation that succeeded.
+    pub fn is_negative(&self) -> bool {
+        let mut flips = 0;
+        for panel in self.layout.panels.iter().filter(|_| self.method == Method::Lu) {
+            let diagonal = |column: usize| panel.offset + column * (panel.height + 1);
+            let mut first = 0;
+            for &width in &self.layout.strips[panel.strips.clone()] {
+                // U's diagonal holds the pivots' reciprocals, and L's the order of a strip's rows.
+                for column in first..first + usize::from(width) {
+                    let row = self.values[diagonal(column)];
+                    flips += (first..column).filter(|&it| self.values[diagonal(it)] > row).count();
+                    flips += usize::from(self.values[diagonal(column) + panel.entries] < 0.0);
+                }
+                first += usize::from(width);
+            }
+        }
+        flips % 2 == 1
+    }
+
     /// Replaces a right-hand side by the solution, after a factorisation that succeeded. `side`
     /// holds the rows of node 0, then those of node 1, and so on. `scratch` grows on first use.
     pub fn solve(&self, side: &mut [f64], scratch: &mut Vec<f64>) {

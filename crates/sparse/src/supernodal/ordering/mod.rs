@@ -9,6 +9,7 @@ use faer::sparse::linalg::amd;
 
 use super::NONE;
 use crate::block::Pattern;
+use crate::degree::{FEW_NODES, least_degree_order};
 
 /// An undirected graph without loops.
 #[derive(Clone, Debug, Default)]
@@ -59,6 +60,11 @@ impl Graph {
     /// The nodes in the order of approximate minimum degree. Lists of neighbours must ascend.
     pub(super) fn minimum_degree(&self) -> Vec<u32> {
         let (size, links) = (self.size(), self.links());
+        if size <= FEW_NODES {
+            return least_degree_order(size, |node| {
+                self.neighbours(node).iter().map(|&it| it as usize)
+            });
+        }
         let mut order: Vec<u32> = (0..size as u32).collect();
         // Every order of a complete or an empty graph is as good as any other.
         if links == 0 || links == size * (size - 1) || links > i32::MAX as usize / 2 {
