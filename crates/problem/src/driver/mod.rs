@@ -3,7 +3,7 @@
 mod clock;
 mod session;
 
-use crate::{Law, Problem, Solution, Solver, Unsupported};
+use crate::{Judge, Law, Problem, Solution, Solver, Unsupported};
 
 /// When a solve stops, and how closely it is watched.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -130,6 +130,15 @@ impl<'a> Run<'a> {
 
     /// Runs `solver`. Fails only if the solver does not apply or the request makes no sense.
     pub fn solve(self, solver: &dyn Solver) -> Result<Solution, Unsupported> {
+        self.solve_with_judge(solver).map(|(solution, _)| solution)
+    }
+
+    /// [`solve`](Self::solve), which also returns the judge that it used.
+    #[doc(hidden)]
+    pub fn solve_with_judge(
+        self,
+        solver: &dyn Solver,
+    ) -> Result<(Solution, Judge<'a>), Unsupported> {
         let (Settings { tolerance, time_limit, .. }, rows) = (self.settings, self.problem.rows());
         let sensible = tolerance >= 0.0 && time_limit.is_none_or(|limit| limit >= 0.0);
         if !sensible {

@@ -1,7 +1,7 @@
 //! One solve from start to verdict.
 
 use std::borrow::Cow;
-use std::cell::LazyCell;
+use std::cell::OnceCell;
 use std::time::{Duration, Instant};
 
 use super::clock::Clock;
@@ -42,10 +42,12 @@ struct Judged {
 
 struct Session<'a> {
     run: Run<'a>,
-    judge: LazyCell<Judge<'a>, Box<dyn FnOnce() -> Judge<'a> + 'a>>,
+    judge: OnceCell<Judge<'a>>,
     clock: Clock,
     iterations: u64,
     change: Option<f64>,
+    /// The solver's impulses, if they have been read since its last iteration.
+    latest: Option<Vec<f64>>,
     best: Option<Judged>,
     /// The residual above which the solve has diverged.
     ceiling: f64,
@@ -54,7 +56,10 @@ struct Session<'a> {
     idle_calls: u32,
 }
 
-pub(super) fn run(run: Run<'_>, solver: &dyn Solver) -> Result<Solution, Unsupported> {
+pub(super) fn run<'a>(
+    run: Run<'a>,
+    solver: &dyn Solver,
+) -> Result<(Solution, Judge<'a>), Unsupported> {
     let (problem, law) = (run.problem, run.law);
     let mut clock = Clock::start(problem.factor_seconds());
     let guess = run.guess.map_or_else(|| vec![0.0; problem.rows()].into(), Cow::from);
@@ -74,10 +79,11 @@ pub(super) fn run(run: Run<'_>, solver: &dyn Solver) -> Result<Solution, Unsuppo
 
     let mut session = Session {
         run,
-        judge: LazyCell::new(Box::new(move || Judge::new(problem, law))),
+        judge: OnceCell::new(),
         clock,
         iterations: 0,
         change: None,
+        latest: None,
         best: None,
         ceiling: DIVERGED,
         last_gain: (0, f64::INFINITY),
@@ -98,7 +104,7 @@ pub(super) fn run(run: Run<'_>, solver: &dyn Solver) -> Result<Solution, Unsuppo
     session.clock.book(|seconds| &mut seconds.judge);
 
     let converged = best.residual <= session.run.settings.tolerance;
-    Ok(Solution {
+    let solution = Solution {
         law,
         status: if converged { Status::Converged } else { status },
         reason: reason.filter(|_| !converged),
@@ -110,7 +116,8 @@ pub(super) fn run(run: Run<'_>, solver: &dyn Solver) -> Result<Solution, Unsuppo
         seconds: session.clock.wall,
         cpu_seconds: session.clock.cpu,
         notes,
-    })
+    };
+    Ok((solution, session.judge.into_inner().expect("every result has been judged")))
 }
 
 impl Session<'_> {
@@ -190,11 +197,13 @@ impl Session<'_> {
             let after = self.impulses(iteration);
             let squares = after.iter().zip(&before).map(|(new, old)| (new - old).powi(2));
             self.change = Some(squares.sum::<f64>().sqrt());
+            self.latest = Some(after);
         }
         Ok(progress)
     }
 
     fn call(&mut self, iteration: &mut dyn Iteration, span: u64) -> Result<Progress, Breakdown> {
+        self.latest = None;
         self.clock.book(|seconds| &mut seconds.judge);
         let left = self.seconds_left().and_then(|left| Duration::try_from_secs_f64(left).ok());
         let outcome = iteration.advance(Budget {
@@ -211,19 +220,22 @@ impl Session<'_> {
         outcome
     }
 
-    fn impulses(&self, iteration: &dyn Iteration) -> Vec<f64> {
-        let mut impulses = vec![0.0; self.run.problem.rows()];
-        iteration.impulses(&mut impulses);
-        impulses
+    fn impulses(&mut self, iteration: &dyn Iteration) -> Vec<f64> {
+        self.latest.take().unwrap_or_else(|| {
+            let mut impulses = vec![0.0; self.run.problem.rows()];
+            iteration.impulses(&mut impulses);
+            impulses
+        })
     }
 
     fn judged(&self, impulses: Vec<f64>) -> Judged {
+        let judge = self.judge.get_or_init(|| Judge::new(self.run.problem, self.run.law));
         if impulses.iter().all(|&impulse| impulse == 0.0) {
             let velocities = self.run.problem.free_velocity().to_vec();
-            return Judged { residual: self.judge.residual_at_zero(), impulses, velocities };
+            return Judged { residual: judge.residual_at_zero(), impulses, velocities };
         }
         let velocities = self.run.problem.velocities(&impulses);
-        Judged { residual: self.judge.residual_at(&impulses, &velocities), impulses, velocities }
+        Judged { residual: judge.residual_at(&impulses, &velocities), impulses, velocities }
     }
 
     /// Judges an iterate, shows it to the observer and keeps it if it is the one to return.

@@ -89,12 +89,18 @@ impl<'p> Judge<'p> {
 
     /// Every measure of `impulses`, which has one entry per row.
     pub fn measures(&self, impulses: &[f64]) -> Measures {
-        let (free, velocities) = (self.problem.free_velocity(), self.problem.velocities(impulses));
-        let work = impulses.iter().zip(&velocities).zip(free).map(|((x, u), d)| x * (u + d));
+        self.measures_at(impulses, &self.problem.velocities(impulses))
+    }
+
+    /// The same, given the `velocities` that they cause.
+    #[doc(hidden)]
+    pub fn measures_at(&self, impulses: &[f64], velocities: &[f64]) -> Measures {
+        let free = self.problem.free_velocity();
+        let work = impulses.iter().zip(velocities).zip(free).map(|((x, u), d)| x * (u + d));
         Measures {
-            residual: self.residual_at(impulses, &velocities),
-            natural_residual: self.natural_residual(impulses, &velocities),
-            speed_violation: self.problem.speed_violation(&velocities),
+            residual: self.residual_at(impulses, velocities),
+            natural_residual: self.natural_residual(impulses, velocities),
+            speed_violation: self.problem.speed_violation(velocities),
             objective: 0.5 * work.sum::<f64>(),
         }
     }

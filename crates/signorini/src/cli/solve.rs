@@ -83,16 +83,15 @@ pub(super) fn run(args: Args, registry: &Registry) -> Result<Outcome, Error> {
 
     let spinner = progress::spinner("solving");
     let task = Task { args: &args, solver: solver.as_deref(), settings, guess, spinner };
-    let (mut solution, mut history) = task.solve(&problem)?;
+    let mut best = task.solve(&problem)?;
     for _ in 1..args.repeat {
         let again = task.solve(factor_again(&problem)?.as_ref())?;
-        if rank(&again.0) < rank(&solution) {
-            (solution, history) = again;
+        if rank(&again.solution) < rank(&best.solution) {
+            best = again;
         }
     }
+    let Solved { mut solution, measures, history } = best;
     let start = Instant::now();
-    let judge = Judge::new(&problem, solution.law);
-    let measures = judge.measures(&solution.impulses);
     let failed = solution.status != Status::Converged && !is_counted(&settings);
     if failed && problem.rows() <= DIAGNOSIS_ROWS && problem.factor_seconds() < DIAGNOSIS_SECONDS {
         let found = contradiction(&problem, Some(DIAGNOSIS_SECONDS), || false);
@@ -117,7 +116,8 @@ pub(super) fn run(args: Args, registry: &Registry) -> Result<Outcome, Error> {
     } else {
         let mut facts = summary(&args.solver, &solution, &measures);
         if failed {
-            cones::summarise(&mut facts, &problem, &judge.cone_reports(&solution.impulses), false);
+            let reports = Judge::new(&problem, solution.law).cone_reports(&solution.impulses);
+            cones::summarise(&mut facts, &problem, &reports, false);
         }
         facts.print(false)?;
     }
@@ -140,19 +140,26 @@ struct Task<'a> {
     spinner: ProgressBar,
 }
 
+struct Solved {
+    solution: Solution,
+    measures: Measures,
+    /// The rows of the history, if that is wanted.
+    history: String,
+}
+
 impl Task<'_> {
-    /// The solution, and the rows of its history if that is wanted.
-    fn solve(&self, problem: &Problem) -> Result<(Solution, String), Error> {
+    fn solve(&self, problem: &Problem) -> Result<Solved, Error> {
         let (Self { args, settings, spinner, .. }, mut history) = (self, String::new());
         let Some(solver) = self.solver else {
             let worker = worker::this_program().within("", rayon::current_num_threads());
             let (law, guess) = (problem.law(), self.guess.as_deref());
-            let (solution, trace) =
+            let (mut solution, trace) =
                 worker
                     .solve_outside_from(&args.solver, problem, law, *settings, guess, &|| false)?;
             // An outside solver's history has one clock.
             let row = |at: &TracePoint| history_row(at.iteration, [at.cpu_seconds; 2], at.residual);
-            return Ok((solution, trace.iter().map(row).collect()));
+            let measures = measure(&mut solution, || Judge::new(problem, law));
+            return Ok(Solved { solution, measures, history: trace.iter().map(row).collect() });
         };
         let mut run = Run::new(problem).settings(*settings);
         if let Some(guess) = &self.guess {
@@ -169,11 +176,20 @@ impl Task<'_> {
                     &history_row(at.iteration, [at.wall_seconds, at.cpu_seconds], at.residual);
             });
         }
-        let solution = run.solve(solver).map_err(|reason| {
+        let (mut solution, judge) = run.solve_with_judge(solver).map_err(|reason| {
             FormatError::new(&args.file.path, format!("{} does not apply: {reason}", args.solver))
         })?;
-        Ok((solution, history))
+        let measures = measure(&mut solution, || judge);
+        Ok(Solved { solution, measures, history })
     }
+}
+
+/// The solution's measures, whose time is added to that of its judge.
+fn measure<'p>(solution: &mut Solution, judge: impl FnOnce() -> Judge<'p>) -> Measures {
+    let start = Instant::now();
+    let measures = judge().measures_at(&solution.impulses, &solution.velocities);
+    solution.seconds.judge += start.elapsed().as_secs_f64();
+    measures
 }
 
 fn history_row(iteration: u64, [wall, cpu]: [f64; 2], residual: f64) -> String {
