@@ -1,8 +1,9 @@
 //! The solvers that factor, and `auto`, which decides when to.
 
 use proptest::prelude::*;
+use signorini::nalgebra::DMatrix;
 use signorini::planted::{Recipe, Storage};
-use signorini::{Law, Problem, Run, Settings, Solution, Status};
+use signorini::{Cone, Law, Problem, Run, Settings, Solution, Status};
 
 use crate::{
     assert_declines, attempt, gap, lcp, note, recipes, round_laws, scene, seeded, settings, solved,
@@ -59,6 +60,21 @@ fn auto_factors_only_what_sweeps_cannot_finish() {
     assert!(has_note(&hard, "Newton steps") && !has_note(&easy, "islands"));
     let single = solved("auto", &lcp(&[2.0], &[-1.0]));
     assert!(!has_note(&single, "Newton steps"));
+}
+
+/// A particle of mass 1 is pressed on a plane by 1 and pushed along it by 2, with μ = 0.5. Two unilateral
+/// rows that are almost parallel take thousands of sweeps.
+#[test]
+fn auto_lays_out_a_tiny_problem_only_if_a_few_sweeps_do_not_settle_it() {
+    let (unit, cones) = (DMatrix::identity(3, 3), vec![Cone::Friction { mu: 0.5 }]);
+    let sliding = Problem::assembled(cones, (&unit).into(), vec![-1.0, 2.0, 0.0]).unwrap();
+    let easy = solved("auto", &sliding.with_law(Law::COULOMB));
+    assert!(gap(&easy.impulses, &[1.0, -0.5, 0.0]) < 1e-12);
+    assert!(has_note(&easy, "first sweeps") && !has_note(&easy, "islands"));
+
+    let hard = solved("auto", &lcp(&[1.0, 0.999, 0.999, 1.0], &[-1.999, -1.999]));
+    assert!(gap(&hard.impulses, &[1.0, 1.0]) < 1e-4);
+    assert!(has_note(&hard, "first sweeps") && has_note(&hard, "islands"));
 }
 
 /// Each later stage is the one that finishes some problem that has a solution.

@@ -8,6 +8,7 @@ use super::policy::{self, ATTEMPTS, Decision, Report, Stage};
 use crate::engine::Smoother;
 use crate::engine::islands::{Goal, Halt, Island, IslandMethod, Tally};
 use crate::linear::LinearSolver;
+use crate::methods::homotopy::Homotopy;
 use crate::methods::interior::{POLISH_SIGMA, Path};
 use crate::methods::primal_newton::PrimalSteps;
 use crate::methods::prox_newton::ProximalSteps;
@@ -21,12 +22,15 @@ const TRIAL_SIGMA: f64 = 0.03;
 const PRIMAL_SIGMA: f64 = 1e-4;
 /// Impulses of this many times the load have run away: rounding alone is then a residual of 1e-4.
 const RUNAWAY: f64 = 1e12;
+/// A best point of this many times the sweeps' may be [running away](Report::may_run_away).
+const SUSPECT_GROWTH: f64 = 3.0;
 
 enum Method<const B: usize> {
     /// Without a smoother where the operator cannot be swept.
     Sweeps(Option<Smoother<B>>),
     Proximal(ProximalSteps<B>),
     Interior(Box<Path<B>>),
+    Homotopy(Box<Homotopy<B>>),
     Primal(PrimalSteps<B>),
 }
 
@@ -34,6 +38,8 @@ pub(crate) struct Stages<const B: usize> {
     stage: Stage,
     method: Method<B>,
     current: Iterate<B>,
+    /// The sweeps' best point, once they are over.
+    swept: Iterate<B>,
     /// The trial of `prox-newton` and its point, while other stages run.
     paused: Option<(Method<B>, Iterate<B>)>,
     report: Report,
@@ -41,6 +47,7 @@ pub(crate) struct Stages<const B: usize> {
     last_gain: f64,
     sweeps: u64,
     interior_steps: u64,
+    homotopy_steps: u64,
     primal_steps: u64,
     proximal_steps: u64,
 }
@@ -55,6 +62,7 @@ impl<const B: usize> Stages<B> {
     pub(super) fn new(island: &Island<'_, B>, iterate: &Iterate<B>) -> Self {
         let (system, error) = (&island.system, iterate.error / island.load);
         let report = Report {
+            coulomb: system.projector.is_coulomb(),
             convex: !system.projector.is_coulomb() && system.operator.is_symmetric(),
             compliant: is_compliant(system),
             error,
@@ -66,17 +74,22 @@ impl<const B: usize> Stages<B> {
         let stage = policy::first_stage(&report);
         let method = match stage {
             Stage::Primal => Method::Primal(PrimalSteps::new(system, iterate, PRIMAL_SIGMA)),
-            _ => Method::Sweeps(system.operator.can_sweep().then(|| Smoother::new(system))),
+            _ => {
+                let smoother = || Smoother::new(system).with_momentum(iterate);
+                Method::Sweeps(system.operator.can_sweep().then(smoother))
+            }
         };
         Self {
             stage,
             method,
             current: iterate.clone(),
+            swept: Iterate::default(),
             paused: None,
             report,
             last_gain: f64::INFINITY,
             sweeps: 0,
             interior_steps: 0,
+            homotopy_steps: 0,
             primal_steps: 0,
             proximal_steps: 0,
         }
@@ -99,6 +112,7 @@ impl<const B: usize> Stages<B> {
                 (it.step(island, current, goal), &mut self.primal_steps, it.since_gain())
             }
             Method::Interior(it) => (it.step(island, current, goal), &mut self.interior_steps, 0),
+            Method::Homotopy(it) => (it.step(island, current, goal), &mut self.homotopy_steps, 0),
         };
         let factorisations = island.linear.count - before;
         *count += factorisations;
@@ -122,16 +136,21 @@ impl<const B: usize> Stages<B> {
 
     fn begin(&mut self, stage: Stage, island: &Island<'_, B>, best: &Iterate<B>) {
         let seed = self.report.attempts;
-        if matches!(stage, Stage::Interior | Stage::Perturbed) {
+        if matches!(stage, Stage::Interior | Stage::Homotopy | Stage::Perturbed) {
             self.report.attempts += 1;
-            self.report.idle_attempts += 1;
+            self.report.idle_attempts += u64::from(stage != Stage::Homotopy);
         }
         if matches!(self.stage, Stage::Trial | Stage::Resumed) && self.report.sound {
             let trial = std::mem::replace(&mut self.method, Method::Sweeps(None));
             self.paused = Some((trial, self.current.clone()));
         }
-        if self.stage == Stage::Sweeps || stage == Stage::Perturbed {
+        if self.stage == Stage::Sweeps {
+            self.swept.copy_from(best);
             self.current.copy_from(best);
+        } else if stage == Stage::Perturbed {
+            // Large mass ratios need large impulses, so some starts stay at the best point.
+            let goes_back = self.report.may_run_away && seed % 8 != 1;
+            self.current.copy_from(if goes_back { &self.swept } else { best });
         }
         let error = self.current.error / island.load;
         self.method = match stage {
@@ -158,6 +177,14 @@ impl<const B: usize> Stages<B> {
                     (f64::from(self.report.attempts > 1), random.random_range(-1.0..2.0));
                 let weight = || 10f64.powf(spread * (common + random.random_range(-1.0..1.0)));
                 Method::Interior(Box::new(Path::new(island, best, weight)))
+            }
+            Stage::Homotopy => {
+                let mut random = ChaCha8Rng::seed_from_u64(seed);
+                // Later curves have scattered weights too, which also breaks a wall's symmetries.
+                let spread = f64::from(self.report.attempts > 2);
+                let weight = || 10f64.powf(spread * random.random_range(-0.5..0.5));
+                let compliance = policy::curve_compliance(&self.report);
+                Method::Homotopy(Box::new(Homotopy::new(island, best, compliance, weight)))
             }
         };
         self.stage = stage;
@@ -210,6 +237,8 @@ impl<const B: usize> IslandMethod<B> for Stages<B> {
             least_error: best.error / island.load,
             goal: goal.error / island.load,
             steps: self.report.steps + 1,
+            may_run_away: self.report.attempts > 0
+                && (f64::MIN_POSITIVE..best.size() / SUSPECT_GROWTH).contains(&self.swept.size()),
             ..self.report
         };
         loop {
@@ -233,6 +262,7 @@ impl<const B: usize> IslandMethod<B> for Stages<B> {
         tally.add("island sweeps", self.sweeps);
         tally.add("Newton steps", self.proximal_steps);
         tally.add("interior-point steps", self.interior_steps);
+        tally.add("homotopy steps", self.homotopy_steps);
         tally.add("primal Newton steps", self.primal_steps);
         tally.add("fresh starts", self.report.attempts.saturating_sub(1));
     }

@@ -1,12 +1,13 @@
 //! `auto`: starts with the cheapest method, and escalates when measured progress says it pays.
 //!
-//! 1. Matrix-free sweeps with momentum, on a large problem.
-//! 2. On each [island]: sweeps, Newton's methods, interior-point steps and fresh starts.
+//! 1. Matrix-free sweeps with momentum on a large problem, or a [glance] at a tiny one.
+//! 2. On each [island]: sweeps, Newton's methods, interior-point steps, a homotopy and fresh starts.
 //! 3. Lemke's method, if those give up on a problem that is an LCP.
 //!
 //! Every choice is made by the [policy]. Laws: all four, in every form. An iteration is one step of
 //! the method at hand.
 
+mod glance;
 mod island;
 mod policy;
 
@@ -15,6 +16,7 @@ use signorini_problem::{
     Progress, Solver, Unsupported,
 };
 
+use self::glance::Glance;
 use self::island::Stages;
 use self::policy::{Sweep, Sweeping, Verdict};
 use crate::engine::islands::{self, Island, IslandSolver, Islands};
@@ -68,6 +70,19 @@ impl Solver for Auto {
     }
 
     fn prepare<'p>(
+        &self,
+        problem: &'p Problem,
+        law: Law,
+    ) -> Result<Box<dyn Iteration + 'p>, Unsupported> {
+        match Glance::new(*self, problem, law) {
+            Some(glance) => Ok(Box::new(glance)),
+            None => self.escalation(problem, law),
+        }
+    }
+}
+
+impl Auto {
+    fn escalation<'p>(
         &self,
         problem: &'p Problem,
         law: Law,

@@ -40,9 +40,24 @@ const HANDOVER_STEPS: u64 = 35;
 const PATIENCE: u64 = 100;
 /// The same for the primal method, which is monotone: it stalls only where rounding sets in.
 const PRIMAL_PATIENCE: u64 = 36;
+/// A curve is left after so many factorisations. On packings of 500 spheres, those that were followed
+/// to their end took 150 to 800.
+const CURVE_FACTORISATIONS: u64 = 1000;
+/// Under Coulomb's law one attempt in so many is the homotopy.
+const ATTEMPTS_PER_CURVE: u64 = 4;
+/// The first compliance of a curve. It solves most jammed clusters of a few dozen contacts, but makes
+/// the curve of a wall or a packing several times longer. So where a Newton step takes this work, the
+/// first two curves go without.
+const CURVE_COMPLIANCE: f64 = 300.0;
+const STIFF_CURVE_WORK: f64 = 1.5e5;
+/// Where a Newton step takes this work, random starts seldom succeed. The homotopy is then the second
+/// attempt, and the first has only this patience.
+const LARGE_WORK: f64 = 5e6;
+const LARGE_PATIENCE: u64 = 30;
 /// So many attempts have the island to themselves.
 const FIRST_ATTEMPTS: u64 = 2;
-/// An island is given up after so many attempts in a row that have not halved the least error.
+/// An island is given up after so many attempts in a row that have not halved the least error, not
+/// counting the homotopy's.
 pub(super) const ATTEMPTS: u64 = 30;
 
 /// The decimal logarithm, to six places. The system's rounds differently from one machine to the
@@ -154,6 +169,8 @@ pub(super) enum Stage {
     Resumed,
     /// Interior-point steps, from a new start.
     Interior,
+    /// The homotopy, along a new curve.
+    Homotopy,
     /// `primal-newton`.
     Primal,
     /// `prox-newton` from where the stage before ended.
@@ -175,6 +192,7 @@ pub(super) enum Decision {
 /// Where an island stands after a step. Errors are relative to its load.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Report {
+    pub(super) coulomb: bool,
     /// Whether the problem is a convex program, as far as has been checked.
     pub(super) convex: bool,
     /// Whether every row has compliance.
@@ -200,6 +218,9 @@ pub(super) struct Report {
     /// Fresh starts so far, and those since the least error last halved.
     pub(super) attempts: u64,
     pub(super) idle_attempts: u64,
+    /// Whether the best point is far larger than the sweeps'. Where bodies jam, the error can fall for
+    /// ever as the impulses grow, and interior-point steps always go that way, away from every solution.
+    pub(super) may_run_away: bool,
     /// Whether the trial of `prox-newton` is paused, its factorisations, and those of all other
     /// stages.
     pub(super) can_resume: bool,
@@ -221,8 +242,14 @@ pub(super) fn after_step(stage: Stage, report: &Report) -> Decision {
     let stay_if = |staying: bool, otherwise: Decision| {
         if sound && staying { Decision::Stay } else { otherwise }
     };
+    let is_large = report.coulomb && report.newton_work.is_some_and(|work| work > LARGE_WORK);
+    let turn_of_curves = if is_large { 1 } else { 2 };
     let fresh_start = match report.attempts {
         _ if report.idle_attempts >= ATTEMPTS => Decision::GiveUp,
+        attempts if report.coulomb && attempts % ATTEMPTS_PER_CURVE == turn_of_curves => {
+            Decision::Begin(Stage::Homotopy)
+        }
+        _ if report.coulomb && report.may_run_away => Decision::Begin(Stage::Perturbed),
         attempts if attempts.is_multiple_of(2) => Decision::Begin(Stage::Interior),
         _ => Decision::Begin(Stage::Perturbed),
     };
@@ -239,14 +266,28 @@ pub(super) fn after_step(stage: Stage, report: &Report) -> Decision {
             stay_if(early, Decision::Begin(Stage::Primal))
         }
         Stage::Interior => stay_if(true, Decision::Begin(Stage::Polish)),
+        Stage::Homotopy if sound => {
+            stay_if(report.factorisations < CURVE_FACTORISATIONS, fresh_start)
+        }
+        Stage::Homotopy => Decision::Begin(Stage::Polish),
         Stage::Primal if report.attempts == 0 => stay_if(since_gain < PRIMAL_PATIENCE, fresh_start),
         Stage::Primal => stay_if(since_gain < PRIMAL_PATIENCE, Decision::Begin(Stage::Polish)),
+        Stage::Polish if is_large && report.attempts == 1 => {
+            stay_if(since_gain < LARGE_PATIENCE, fresh_start)
+        }
         Stage::Polish | Stage::Perturbed => {
             let resume = report.can_resume && report.attempts >= FIRST_ATTEMPTS && trial_is_behind;
             let next = if resume { Decision::Begin(Stage::Resumed) } else { fresh_start };
             stay_if(since_gain < PATIENCE * report.attempts.isqrt(), next)
         }
     }
+}
+
+/// The first compliance of the curve of the attempt that has just begun.
+pub(super) fn curve_compliance(report: &Report) -> f64 {
+    let is_early = report.attempts <= 2 * ATTEMPTS_PER_CURVE;
+    let is_stiff = is_early && report.newton_work.is_some_and(|work| work > STIFF_CURVE_WORK);
+    if is_stiff { 0.0 } else { CURVE_COMPLIANCE }
 }
 
 /// Leaves an island's sweeps if Newton's method promises to be done sooner. The island is ordered

@@ -27,13 +27,13 @@ mod vector;
 
 pub(crate) use backend::{Backend, Slot, Stepper, Sweeper, repeat};
 pub(crate) use device::{Device, Task};
-pub(crate) use momentum::Momentum;
+pub(crate) use momentum::{Momentum, SPIRAL_GROWTH};
 pub(crate) use number::{Condition, Number};
 pub(crate) use scalar::node_steps;
 use signorini_problem::{Law, Problem, Projector};
-pub(crate) use smoother::Smoother;
+pub(crate) use smoother::{SMOOTHING, Smoother};
 use state::{State, Weights};
-pub(crate) use step::{Relaxation, STABLE_BELOW, StepRule};
+pub(crate) use step::{Relaxation, STABLE_BELOW, StepRule, Steps};
 
 use self::scalar::{ScalarJacobi, ScalarSweep};
 use self::vector::Lanes;

@@ -8,6 +8,10 @@
 
 use super::{Backend, Condition, Number, REFRESH_PERIOD, Slot};
 
+/// Momentum restarts when the squared step has grown this many times: a sweep is not a symmetric
+/// map, so extrapolation can feed a spiral that the gradient test does not see.
+pub(crate) const SPIRAL_GROWTH: f64 = 4.0;
+
 pub(crate) struct Momentum {
     /// x: the result of the last step. It lies in the cones.
     pub(crate) iterate: Slot,

@@ -22,6 +22,7 @@ pub(crate) struct Node<const B: usize> {
 
 impl<const B: usize> Node<B> {
     /// The problem's cones in order, with each bilateral one cut into nodes of `joint_rows` rows.
+    #[inline(always)]
     pub(crate) fn list(problem: &Problem, projector: &Projector, joint_rows: usize) -> Vec<Self> {
         let (metric, mut nodes) = (problem.metric(), Vec::with_capacity(problem.cones().len()));
         for (cone, all) in problem.blocks() {
@@ -52,6 +53,7 @@ impl<const B: usize> Node<B> {
 }
 
 /// The shortest arrays that hold every cone of `problem`: 1, 2, 3 or 6.
+#[inline(always)]
 pub(crate) fn width(problem: &Problem, projector: &Projector) -> usize {
     problem.cones().iter().map(|&cone| projector.shape(cone).width()).max().unwrap_or(1)
 }

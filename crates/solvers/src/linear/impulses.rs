@@ -44,6 +44,10 @@ impl<const B: usize> InImpulses<B> {
         })
     }
 
+    pub(super) fn is_negative(&self) -> bool {
+        self.lu.is_negative()
+    }
+
     pub(super) fn solve(
         &mut self,
         matrix: &BlockMatrix<B>,

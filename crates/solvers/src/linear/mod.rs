@@ -133,6 +133,12 @@ impl<const B: usize> LinearSolver<B> {
         }?)
     }
 
+    /// Whether `det(A + CN) < 0` at the last factorisation, given that M and each `A_i` have a
+    /// positive determinant.
+    pub(crate) fn is_negative(&self) -> bool {
+        self.velocities.as_ref().map_or_else(|| self.impulses.is_negative(), |it| it.is_negative())
+    }
+
     /// Replaces b by Δ. The last factorisation has succeeded, and the equations are as they were.
     pub(crate) fn solve(&mut self, system: &System<'_, B>, side: &mut [[f64; B]]) {
         match (&system.operator, &mut self.velocities) {

@@ -113,6 +113,10 @@ impl<const B: usize> InVelocities<B> {
         matrix.factors.factor(&|| budget.expired())
     }
 
+    pub(super) fn is_negative(&self) -> bool {
+        self.matrix.as_ref().is_some_and(|matrix| matrix.factors.is_negative())
+    }
+
     pub(super) fn solve(
         &mut self,
         links: &Links<'_, B>,

@@ -5,6 +5,7 @@ pub(crate) mod admm;
 pub(crate) mod apgd;
 pub(crate) mod block_jacobi;
 pub(crate) mod conic;
+pub(crate) mod homotopy;
 pub(crate) mod interior;
 pub(crate) mod lemke;
 pub(crate) mod nsgs;

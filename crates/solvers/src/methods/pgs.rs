@@ -19,8 +19,8 @@ use signorini_problem::{
 };
 
 use crate::engine::{
-    self, Backend, Condition, Device, Momentum, Number, REFRESH_PERIOD, Slot, StepRule, Sweeper,
-    Task,
+    self, Backend, Condition, Device, Momentum, Number, REFRESH_PERIOD, SPIRAL_GROWTH, Slot,
+    StepRule, Sweeper, Task,
 };
 use crate::requirements::dense_assembly_seconds;
 
@@ -145,9 +145,6 @@ struct Control {
     window: Option<Window>,
 }
 
-/// Momentum restarts when the squared step has grown this many times: a sweep is not a symmetric
-/// map, so extrapolation can feed a spiral that the gradient test does not see.
-const SPIRAL_GROWTH: f64 = 4.0;
 /// A shorter step is closer to a symmetric map, so each spiral shortens it, down to this share.
 const SPIRAL_DAMPING: f64 = 0.85;
 const SPIRAL_FLOOR: f64 = 0.4;

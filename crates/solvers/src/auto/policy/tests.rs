@@ -134,6 +134,48 @@ fn attempts_alternate_and_share_their_work_with_the_trial() {
 }
 
 #[test]
+fn a_large_island_under_coulombs_law_turns_to_the_homotopy_first() {
+    let stalled = Report { coulomb: true, since_gain: 1000, ..sound() };
+    let next = |attempts, since_gain, work| {
+        after_step(
+            Stage::Polish,
+            &Report { attempts, since_gain, newton_work: Some(work), ..stalled },
+        )
+    };
+    assert_eq!(next(1, 50, 1e7), Decision::Begin(Stage::Homotopy));
+    assert_eq!(next(1, 50, 1e6), Decision::Stay);
+    assert_eq!(next(1, 1000, 1e6), Decision::Begin(Stage::Perturbed));
+    assert_eq!(next(2, 1000, 1e6), Decision::Begin(Stage::Homotopy));
+    let convex = Report { coulomb: false, attempts: 2, newton_work: Some(1e6), ..stalled };
+    assert_eq!(after_step(Stage::Polish, &convex), Decision::Begin(Stage::Interior));
+}
+
+#[test]
+fn impulses_that_run_away_get_no_second_interior_path() {
+    let stalled = Report { coulomb: true, attempts: 4, since_gain: 1000, ..sound() };
+    let next = |may_run_away| after_step(Stage::Polish, &Report { may_run_away, ..stalled });
+    assert_eq!([next(false), next(true)], [Stage::Interior, Stage::Perturbed].map(Decision::Begin));
+}
+
+#[test]
+fn only_the_first_curves_of_a_large_island_are_stiff() {
+    let compliance =
+        |attempts, work| curve_compliance(&Report { attempts, newton_work: Some(work), ..sound() });
+    assert_eq!([compliance(3, 1e6), compliance(7, 1e6)], [0.0; 2]);
+    assert_eq!([compliance(3, 1e4), compliance(11, 1e6)], [CURVE_COMPLIANCE; 2]);
+}
+
+#[test]
+fn the_end_of_a_curve_is_polished_and_an_endless_one_is_left() {
+    let next = |sound, factorisations| {
+        after_step(Stage::Homotopy, &Report { sound, factorisations, attempts: 2, ..self::sound() })
+    };
+    assert_eq!(next(true, 500), Decision::Stay);
+    assert_eq!(next(false, 500), Decision::Begin(Stage::Polish));
+    assert_eq!(next(true, CURVE_FACTORISATIONS), Decision::Begin(Stage::Interior));
+}
+
+#[test]
 fn an_island_is_given_up_after_idle_attempts() {
     let idle = Report { sound: false, attempts: 40, idle_attempts: ATTEMPTS, ..sound() };
     assert_eq!(after_step(Stage::Perturbed, &idle), Decision::GiveUp);
