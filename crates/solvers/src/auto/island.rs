@@ -4,7 +4,7 @@
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::policy::{self, ATTEMPTS, Decision, Report, Stage};
+use super::policy::{self, Decision, Report, Stage};
 use crate::engine::Smoother;
 use crate::engine::islands::{Goal, Halt, Island, IslandMethod, Tally};
 use crate::linear::LinearSolver;
@@ -250,8 +250,9 @@ impl<const B: usize> IslandMethod<B> for Stages<B> {
                     return Ok(());
                 }
                 Decision::GiveUp => {
+                    let count = self.report.idle_attempts;
                     let reason =
-                        format!("{ATTEMPTS} fresh starts gained nothing; there may be no solution");
+                        format!("{count} fresh starts gained nothing; there may be no solution");
                     return Err(Halt::Stalled(reason));
                 }
             }

@@ -58,7 +58,10 @@ const LARGE_PATIENCE: u64 = 30;
 const FIRST_ATTEMPTS: u64 = 2;
 /// An island is given up after so many attempts in a row that have not halved the least error, not
 /// counting the homotopy's.
-pub(super) const ATTEMPTS: u64 = 30;
+const ATTEMPTS: u64 = 30;
+/// Where impulses run away, an attempt soon succeeds or runs away too. Patience then does not grow,
+/// and the same work buys so many attempts.
+const JAMMED_ATTEMPTS: u64 = 100;
 
 /// The decimal logarithm, to six places. The system's rounds differently from one machine to the
 /// next, and loading it takes longer than a small solve.
@@ -244,12 +247,17 @@ pub(super) fn after_step(stage: Stage, report: &Report) -> Decision {
     };
     let is_large = report.coulomb && report.newton_work.is_some_and(|work| work > LARGE_WORK);
     let turn_of_curves = if is_large { 1 } else { 2 };
+    let is_jammed = report.coulomb && report.may_run_away;
+    let (most_attempts, patience) = match is_jammed {
+        true => (JAMMED_ATTEMPTS, PATIENCE),
+        false => (ATTEMPTS, PATIENCE * report.attempts.isqrt()),
+    };
     let fresh_start = match report.attempts {
-        _ if report.idle_attempts >= ATTEMPTS => Decision::GiveUp,
+        _ if report.idle_attempts >= most_attempts => Decision::GiveUp,
         attempts if report.coulomb && attempts % ATTEMPTS_PER_CURVE == turn_of_curves => {
             Decision::Begin(Stage::Homotopy)
         }
-        _ if report.coulomb && report.may_run_away => Decision::Begin(Stage::Perturbed),
+        _ if is_jammed => Decision::Begin(Stage::Perturbed),
         attempts if attempts.is_multiple_of(2) => Decision::Begin(Stage::Interior),
         _ => Decision::Begin(Stage::Perturbed),
     };
@@ -278,7 +286,7 @@ pub(super) fn after_step(stage: Stage, report: &Report) -> Decision {
         Stage::Polish | Stage::Perturbed => {
             let resume = report.can_resume && report.attempts >= FIRST_ATTEMPTS && trial_is_behind;
             let next = if resume { Decision::Begin(Stage::Resumed) } else { fresh_start };
-            stay_if(since_gain < PATIENCE * report.attempts.isqrt(), next)
+            stay_if(since_gain < patience, next)
         }
     }
 }

@@ -158,6 +158,21 @@ fn impulses_that_run_away_get_no_second_interior_path() {
 }
 
 #[test]
+fn impulses_that_run_away_get_more_and_shorter_attempts() {
+    let next = |may_run_away, idle_attempts, since_gain| {
+        let report = Report { coulomb: true, attempts: 49, idle_attempts, since_gain, ..sound() };
+        after_step(Stage::Perturbed, &Report { may_run_away, ..report })
+    };
+    let again = Decision::Begin(Stage::Perturbed);
+    assert_eq!([next(false, 1, PATIENCE), next(true, 1, PATIENCE)], [Decision::Stay, again]);
+    assert_eq!(
+        [next(false, ATTEMPTS, 1000), next(true, ATTEMPTS, 1000)],
+        [Decision::GiveUp, again]
+    );
+    assert_eq!(next(true, JAMMED_ATTEMPTS, 1000), Decision::GiveUp);
+}
+
+#[test]
 fn only_the_first_curves_of_a_large_island_are_stiff() {
     let compliance =
         |attempts, work| curve_compliance(&Report { attempts, newton_work: Some(work), ..sound() });
