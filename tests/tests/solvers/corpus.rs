@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use rayon::prelude::*;
 use signorini::{Law, Problem, Run, Status};
 
 use crate::{attempt, reference, settings, solver, specs};
@@ -39,14 +40,14 @@ fn lemke_solves_every_lcp_but_the_two_that_end_on_a_ray() {
 #[ignore = "needs the corpus"]
 fn nsgs_newton_solves_36_of_the_42_friction_problems() {
     const UPDATES: u64 = 10_000_000;
-    let mut unsolved = problems("friction");
-    assert_eq!(unsolved.len(), 42);
-    unsolved.retain(|(_, problem)| {
+    let problems = problems("friction");
+    assert_eq!(problems.len(), 42);
+    let unsolved = problems.par_iter().filter(|(_, problem)| {
         let sweeps = UPDATES / problem.cones().len().max(1) as u64;
         let run = Run::new(problem).settings(settings().with_max_iterations(Some(sweeps)));
         run.solve(solver("nsgs-newton").as_ref()).unwrap().status != Status::Converged
     });
-    let names: Vec<_> = unsolved.iter().map(|(name, _)| name).collect();
+    let names: Vec<_> = unsolved.map(|(name, _)| name).collect();
     assert!(names.len() <= 6, "{names:?}");
 }
 
