@@ -18,11 +18,8 @@ pub fn write_json(
     write_atomic(path, |out| print_json(out, stamp, value))
 }
 
-pub(crate) fn print_json(
-    out: &mut dyn Write,
-    stamp: Stamp,
-    value: &impl Serialize,
-) -> io::Result<()> {
+/// What [`write_json`] writes, to a stream.
+pub fn print_json(out: &mut dyn Write, stamp: Stamp, value: &impl Serialize) -> io::Result<()> {
     #[derive(Serialize)]
     struct Stamped<T> {
         #[serde(flatten)]

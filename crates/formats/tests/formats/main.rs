@@ -10,6 +10,7 @@ mod fixed_files;
 mod limits;
 mod market;
 mod output;
+mod ownership;
 mod round_trip;
 mod support;
 mod table;

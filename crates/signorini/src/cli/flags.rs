@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::ValueEnum;
 
 use super::{Error, output, progress};
+use crate::formats::io::Outputs;
 use crate::formats::{FormatError, SiconosKind, read_problem, read_siconos, triangle_warning};
 use crate::harness::Campaign;
 use crate::multibody::Solving;
@@ -51,6 +52,20 @@ impl ProblemFile {
             Some(Kind::Global) => read_siconos(&self.path, SiconosKind::Global),
             Some(Kind::Lcp) => read_siconos(&self.path, SiconosKind::Lcp),
         }
+    }
+}
+
+/// The flag of every command that writes files.
+#[derive(Clone, Copy, Default, clap::Args)]
+pub(super) struct ForceFlag {
+    /// Replace output files that you made or edited. An input is never replaced.
+    #[arg(long)]
+    pub(super) force: bool,
+}
+
+impl ForceFlag {
+    pub(super) fn outputs(self, command: &str) -> Outputs {
+        Outputs::new(command).with_force(self.force)
     }
 }
 
