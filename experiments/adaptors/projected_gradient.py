@@ -26,14 +26,14 @@ def solve(
 ) -> dict[str, Any]:
     if problem.get("facets"):
         return {"status": "not-applicable", "reason": "it knows only round cones"}
-    deadline, cpu_before = time.monotonic() + seconds, time.process_time()
+    cpu_before = time.process_time()
     d, matrix = problem["d"], problem["N"]
     entries = list(zip(matrix["rows"], matrix["cols"], matrix["values"], strict=True))
     # The Frobenius norm bounds N's eigenvalues, so its inverse is a safe step.
     step = 1 / (math.hypot(*matrix["values"]) or 1.0)
     impulses, done, next_kept = start or [0.0] * len(d), 0, 1
-    history = []
-    while done < iterations and time.monotonic() < deadline:
+    history: list[dict[str, object]] = []
+    while done < iterations and time.process_time() - cpu_before < seconds:
         u = list(d)
         for row, column, value in entries:
             u[row] += value * impulses[column]
@@ -49,7 +49,8 @@ def solve(
         # The axes are logarithmic, so ever fewer iterates make a smooth curve.
         if done >= next_kept:
             spent, next_kept = time.process_time() - cpu_before, done + 1 + done // 6
-            history.append({"iteration": done, "seconds": spent, "impulses": impulses})
+            counts = {"iteration": done, "products": done, "seconds": spent}
+            history.append({**counts, "impulses": impulses})
         if change <= 1e-14 * math.hypot(*impulses):
             break
     return {

@@ -66,7 +66,7 @@ impl Record {
             threads,
             commit: commit().unwrap_or_else(|| "unknown".into()),
             profile: if cfg!(debug_assertions) { "dev" } else { "release" }.into(),
-            machine: machine(Machine::current()),
+            machine: Machine::current().to_string(),
             parameters: Vec::new(),
             scenes: Vec::new(),
             tables: Vec::new(),
@@ -112,11 +112,6 @@ fn commit() -> Option<String> {
     let changes = git(&["status", "--porcelain", "--", ":/", ":(top,exclude)results"])?;
     let mark = if changes.is_empty() { "" } else { "-dirty" };
     Some(git(&["rev-parse", "--short=10", "HEAD"])? + mark)
-}
-
-/// Leaves out the host's name, since records are published.
-fn machine(Machine { processor, cores, system, .. }: Machine) -> String {
-    format!("{processor}, {cores} cores, {system}")
 }
 
 pub(crate) fn cores() -> usize {

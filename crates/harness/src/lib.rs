@@ -21,6 +21,7 @@ mod campaign;
 mod clock;
 mod digest;
 mod error;
+mod generated;
 mod law_text;
 mod machine;
 #[cfg(feature = "plots")]
@@ -41,7 +42,7 @@ pub use error::CampaignError;
 pub use machine::Machine;
 pub use record::{Measurement, Outcome, ProblemFacts, ProblemRecord, Row, TracePoint};
 pub use results::Results;
-pub use runner::{Event, Runner};
+pub use runner::{Event, Runner, SceneFiles};
 pub use section::Section;
 #[doc(hidden)]
 pub use slurm::Sbatch;

@@ -6,12 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::worker::system;
 
-/// A computer, as far as it matters to timings.
+/// A computer, as far as it matters to timings. It has no name, since results are published.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Machine {
-    /// Its name on the network.
-    pub host: String,
     /// The processor's model.
     pub processor: String,
     /// The cores that the process could use.
@@ -25,7 +23,6 @@ impl Machine {
     pub fn current() -> Self {
         let model = system::proc_field("/proc/cpuinfo", "model name");
         Self {
-            host: system::host_name().unwrap_or_else(|| "unknown host".into()),
             processor: model.unwrap_or_else(|| "unknown processor".into()),
             cores: std::thread::available_parallelism().map_or(1, usize::from),
             system: format!("{} {}", std::env::consts::OS, std::env::consts::ARCH),
@@ -35,8 +32,8 @@ impl Machine {
 
 impl fmt::Display for Machine {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { host, processor, cores, system } = self;
+        let Self { processor, cores, system } = self;
         let plural = if *cores == 1 { "" } else { "s" };
-        write!(formatter, "{host} ({processor}, {cores} core{plural}, {system})")
+        write!(formatter, "{processor}, {cores} core{plural}, {system}")
     }
 }

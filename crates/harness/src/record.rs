@@ -101,10 +101,11 @@ pub struct Measurement {
     pub status: Outcome,
     /// Why, unless it converged.
     pub reason: Option<String>,
-    /// Iterations done. An outside solver reports them itself.
+    /// Iterations up to the first iterate that passed, or else all. An outside solver states them.
     pub iterations: Option<u64>,
+    /// Whether the solver stated no count, so that those are only the iterates that it handed over.
+    pub is_uncounted: bool,
     /// Products with N, a sweep counting as one, if the solver counts them.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub products: Option<f64>,
     /// The judge's residual.
     pub residual: Option<f64>,
@@ -161,6 +162,11 @@ impl Measurement {
     /// Whether the judge passed the answer.
     pub fn converged(&self) -> bool {
         self.status == Outcome::Ended(Status::Converged)
+    }
+
+    /// Whether it ended after an amount of work that does not depend on the clock or on a fault.
+    pub(crate) fn is_worth_timing(&self) -> bool {
+        matches!(self.status, Outcome::Ended(Status::Converged | Status::IterationLimit))
     }
 
     /// The median wall time of set-up and iteration.
@@ -266,13 +272,39 @@ impl Row {
         own.or_else(|| median(self.clock.repeats(&self.measurement)))
     }
 
-    /// The time at which the residual was first seen at or below `residual`, if ever.
+    /// The time at which the residual was first seen at or below `residual`, if ever. With a
+    /// tolerance of 0, the time to 0 is that of the whole run, unless a fault ended it.
     pub fn seconds_to(&self, residual: f64) -> Option<f64> {
-        let measurement = &self.measurement;
-        if residual == self.tolerance {
-            return self.ranked_seconds().filter(|_| measurement.converged());
+        use Status::{Converged, IterationLimit, Stalled, TimeLimit};
+        if residual != self.tolerance {
+            return self.first_at(residual).map(TracePoint::ranked_seconds);
         }
-        let reached = measurement.trace.iter().find(|point| point.residual <= residual);
-        reached.filter(|_| measurement.status != Outcome::Crashed).map(TracePoint::ranked_seconds)
+        let is_done = match self.measurement.status {
+            Outcome::Ended(Converged) => true,
+            Outcome::Ended(IterationLimit | TimeLimit | Stalled) => residual == 0.0,
+            _ => false,
+        };
+        self.ranked_seconds().filter(|_| is_done)
+    }
+
+    /// The first iterate that was seen at or below `residual`.
+    pub(crate) fn first_at(&self, residual: f64) -> Option<&TracePoint> {
+        let reached = self.measurement.trace.iter().find(|point| point.residual <= residual);
+        reached.filter(|_| self.measurement.status != Outcome::Crashed)
+    }
+
+    /// Whether the solver passed a residual that it was not asked for somewhere in a stretch of
+    /// work of which it showed nothing, so that [`seconds_to`](Self::seconds_to) is only a bound.
+    pub fn hides(&self, residual: f64) -> bool {
+        let Measurement { trace, iterations, is_uncounted, .. } = &self.measurement;
+        let Some(reached) = self.first_at(residual).filter(|_| residual != self.tolerance) else {
+            return false;
+        };
+        let shown = || trace.iter().filter(|point| point.iteration > 0);
+        match iterations {
+            None => true,
+            Some(_) if *is_uncounted => reached.iteration == 1 && shown().count() == 1,
+            Some(_) => reached.iteration > 1 && shown().next() == Some(reached),
+        }
     }
 }

@@ -10,8 +10,6 @@ use crate::{Entrant, Limits, ProblemRecord, Row, Section, Shard};
 
 /// Looser residuals at which a campaign with one tolerance is summed up too.
 const LOOSER: [f64; 2] = [1e-4, 1e-6];
-/// The residual by which runs of a fixed number of iterations are ranked.
-const USUAL: f64 = 1e-8;
 
 /// The saved rows of a campaign.
 #[derive(Clone, Debug)]
@@ -100,9 +98,8 @@ impl Results {
         let solvers = first.solvers.into_iter().map(Arc::new).collect();
         let mut results =
             Self { name: first.name, protocol: first.protocol, solvers, rows, warnings };
-        let hosts: BTreeSet<_> =
-            results.measured().map(|row| (&row.machine().host, &row.machine().processor)).collect();
-        if hosts.len() > 1 {
+        let kinds = results.measured().map(|row| (&row.machine().processor, &row.machine().system));
+        if BTreeSet::from_iter(kinds).len() > 1 {
             let machines = results.distinct(|row| row.machine().to_string());
             results.warnings.push(format!("timings come from different machines: {machines}"));
         }
@@ -142,6 +139,11 @@ impl Results {
         &self.rows
     }
 
+    /// The names of the problems that have rows.
+    pub fn problem_names(&self) -> impl Iterator<Item = &str> {
+        self.rows.chunk_by(|a, b| a.problem.index == b.problem.index).map(|x| &*x[0].problem.name)
+    }
+
     /// What a reader must know: missing shards and rows, suspect files, and timings that do not compare.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
@@ -153,15 +155,16 @@ impl Results {
     }
 
     /// The residuals at which to sum up, from the loosest: the campaign's tolerances or, if it has
-    /// only one, that and some looser ones, which are read off the traces.
+    /// only one, that and some looser ones, which are read off the traces. A fixed budget has only 0.
     pub fn levels(&self) -> Vec<f64> {
         let asked = self.protocol.tolerances.iter().copied().filter(|&tolerance| tolerance > 0.0);
         let asked: Vec<f64> = asked.collect();
         if asked.len() > 1 {
             return asked;
         }
-        let tightest = asked.first().copied().unwrap_or(USUAL);
-        LOOSER.into_iter().filter(|&level| level > tightest).chain([tightest]).collect()
+        let tightest = asked.first().copied().unwrap_or(0.0);
+        let is_looser = |&level: &f64| level > tightest && tightest > 0.0;
+        LOOSER.into_iter().filter(is_looser).chain([tightest]).collect()
     }
 
     /// One section for each law, in the order in which the laws first occur.
@@ -176,8 +179,7 @@ impl Results {
                 None => laws.push((law, vec![rows])),
             }
         }
-        let threads = if self.protocol.clock.is_cpu() { self.protocol.threads } else { 1 };
-        let limit = self.limits().seconds.map(|limit| limit * threads as f64);
+        let limit = self.protocol.time_limit();
         let section = |(law, cases)| Section::new(law, cases, &self.solvers, limit);
         laws.into_iter().map(section).collect()
     }

@@ -1,24 +1,24 @@
 //! Runs what is missing of a campaign, one solve at a time.
 
 use std::collections::HashMap;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use signorini_formats::io::write_bytes;
-use signorini_formats::write_problem;
+use signorini_formats::io::{Outputs, checksum};
 use signorini_problem::{Problem, Registry};
 
 use crate::campaign::sources::{self, Source};
 use crate::clock::Clock;
 use crate::error::{CampaignError, Result, at, ensure};
+use crate::generated::Generated;
 use crate::law_text::{LawText, texts};
 use crate::record::Origin;
-use crate::store::{GENERATED, Plan, Protocol, Slot, Store};
+use crate::store::{Plan, Protocol, Slot, Store, WRITER};
 use crate::worker::outside::Outside;
 use crate::worker::{Cancel, Job, measure_in_process};
 use crate::{
-    Campaign, Machine, ProblemFacts, ProblemRecord, Results, SceneRecipe, Shard, Worker, digest,
+    Campaign, Host, Machine, ProblemFacts, ProblemRecord, Results, SceneRecipe, Shard, Worker,
+    digest,
 };
 
 /// What a [`Runner`] is about to do. `done` of `total` such things lie behind it.
@@ -34,6 +34,9 @@ pub enum Event<'a> {
     Solving { done: usize, total: usize, problem: &'a str, solver: &'a str },
 }
 
+/// The files that a scene reads, or `None` if they are not known.
+pub type SceneFiles<'a> = &'a dyn Fn(&SceneRecipe) -> Option<Vec<PathBuf>>;
+
 /// Runs what is missing of a campaign, one solve at a time, each in a process of its own.
 #[must_use]
 pub struct Runner<'a> {
@@ -42,6 +45,8 @@ pub struct Runner<'a> {
     worker: Worker,
     shard: Shard,
     fresh: bool,
+    force: bool,
+    scene_files: SceneFiles<'a>,
     commit: String,
     given: Vec<(String, &'a Problem)>,
     in_process: Vec<String>,
@@ -58,6 +63,8 @@ impl<'a> Runner<'a> {
             worker,
             shard: Shard::WHOLE,
             fresh: false,
+            force: false,
+            scene_files: &|_| None,
             commit: "unknown".into(),
             given: Vec::new(),
             in_process: Vec::new(),
@@ -73,6 +80,17 @@ impl<'a> Runner<'a> {
     /// Whether to discard the saved rows and measure everything again.
     pub fn fresh(self, fresh: bool) -> Self {
         Self { fresh, ..self }
+    }
+
+    /// Whether to replace files that no campaign wrote, or that have changed since.
+    pub fn force(self, force: bool) -> Self {
+        Self { force, ..self }
+    }
+
+    /// Lets a scene's problem be kept for as long as these files stay the same. Without it, each
+    /// run makes the problem again.
+    pub fn scene_files(self, scene_files: SceneFiles<'a>) -> Self {
+        Self { scene_files, ..self }
     }
 
     /// Records this as the commit from which the program was built.
@@ -100,21 +118,29 @@ impl<'a> Runner<'a> {
         Self { cancel, ..self }
     }
 
+    /// The name of each problem, and its file if it is given by one.
+    pub fn problems(&self) -> Result<Vec<(String, Option<PathBuf>)>> {
+        let file = |source| match source {
+            Source::Named(file) | Source::Found(file) => Some(file),
+            _ => None,
+        };
+        let sources = sources::list(self.campaign, &self.given)?;
+        Ok(sources.into_iter().map(|(name, source)| (name, file(source))).collect())
+    }
+
     /// Appends the missing rows to the folder `out`, and returns all rows of the shard.
     pub fn run(self, out: impl AsRef<Path>, mut observe: impl FnMut(Event<'_>)) -> Result<Results> {
         let out = out.as_ref();
         let store = Store::new(out, self.shard);
-        let existing = store.claim()?;
-        let (plan, files) = self.plan(out, &store, &mut observe)?;
-        let mut journal = existing.map_or_else(|| store.open_journal(), Ok)?;
-        let saved = journal.resume(self.fresh)?;
-        store.write_plan(&plan)?;
+        let inputs = self.problems()?.into_iter().filter_map(|(_, file)| file);
+        let outputs = Outputs::new(WRITER).with_force(self.force).with_inputs(inputs);
+        let existing = store.claim(&outputs, self.force)?;
+        let (plan, files) = self.plan(out, &store, &outputs, &mut observe)?;
+        let mut journal = existing.map_or_else(|| store.open_journal(self.force), Ok)?;
+        let slots = plan.missing(&journal.resume(self.fresh)?);
+        store.write_plan(&plan, &outputs)?;
 
-        let mut slots = plan.slots();
-        slots.retain(|slot| slot.law.is_some());
-        let total = slots.len();
-        slots.retain(|&slot| !saved.contains_key(&plan.key(slot)));
-        drop(saved);
+        let total = plan.slots().iter().filter(|slot| slot.law.is_some()).count();
         observe(Event::Resuming { done: total - slots.len(), total });
 
         let origin = Origin { commit: self.commit.clone(), machine: Machine::current() };
@@ -131,7 +157,7 @@ impl<'a> Runner<'a> {
                 return Err(CampaignError::interrupted());
             }
             // A row must not be saved under the hash of another content.
-            let unchanged = digest::of_file(file).map_err(at(file))? == problem.hash;
+            let unchanged = checksum(file).map_err(at(file))? == problem.hash;
             let file = file.display();
             ensure!(unchanged, "{file}: it changed during the campaign; run the command again");
             journal.append(plan.key(slot), measurement, &origin)?;
@@ -146,18 +172,18 @@ impl<'a> Runner<'a> {
         &self,
         out: &Path,
         store: &Store,
+        outputs: &Outputs,
         observe: &mut impl FnMut(Event<'_>),
     ) -> Result<(Plan, Vec<PathBuf>)> {
         let campaign = self.campaign;
         let solvers = campaign.entrants(self.registry)?;
         let sources = sources::list(campaign, &self.given)?;
-        let build = self.worker.digest()?;
+        let build = Host::build()?;
+        let now = digest::of_value(&format!("{:?}", SystemTime::now()));
         let digest = |spec: &str| match Outside::parse(spec) {
             Some(outside) => outside?.digest(&campaign.folder),
             // Nothing tells whether such a solver has changed, so each run counts as another build.
-            None if self.in_process.iter().any(|own| own == spec) => {
-                Ok(digest::of_value(&format!("{:?}", SystemTime::now())))
-            }
+            None if self.in_process.iter().any(|own| own == spec) => Ok(now.clone()),
             None => Ok(build.clone()),
         };
         let digests = solvers.iter().map(|solver| digest(&solver.spec)).collect::<Result<_>>()?;
@@ -174,9 +200,16 @@ impl<'a> Runner<'a> {
         let facets = campaign.force_facets.map(|facets| facets.unwrap_or(0));
         let fingerprint = digest::of_value(&(names, scenes, laws, facets, &solvers, &protocol));
 
-        let earlier = store.read_plan().map(|plan| plan.problems).unwrap_or_default();
+        let earlier = store.read_plan().ok();
+        let saved = store.read_rows().unwrap_or_default();
+        let unfinished = earlier.as_ref().filter(|plan| !plan.missing(&saved).is_empty());
+        let run = unfinished.map_or(Some(now.clone()), |plan| plan.run.clone());
+        // Another build may read a file in another way.
+        let earlier = earlier.filter(|plan| plan.digests.contains(&build));
+        let earlier = earlier.into_iter().flat_map(|plan| plan.problems);
         let known: HashMap<String, ProblemFacts> =
-            earlier.into_iter().filter_map(|old| Some((old.hash, old.facts.ok()?))).collect();
+            earlier.filter_map(|old| Some((old.hash, old.facts.ok()?))).collect();
+        let generated = Generated::new(out, outputs)?;
         let own: Vec<_> =
             sources.iter().enumerate().filter(|own| self.shard.holds(own.0)).collect();
         let (mut problems, mut files) = (Vec::new(), Vec::new());
@@ -184,8 +217,10 @@ impl<'a> Runner<'a> {
             observe(Event::Preparing { done: problems.len(), total: own.len(), problem: name });
             let (file, chosen) = match source {
                 Source::Named(file) | Source::Found(file) => (file.clone(), &[][..]),
-                Source::Scene(recipe) => (self.generate(recipe, out, &build)?, &recipe.laws[..]),
-                Source::Given(problem) => (save(name, problem, out)?, &[][..]),
+                Source::Scene(recipe) => {
+                    (self.generate(recipe, &generated, &build)?, &recipe.laws[..])
+                }
+                Source::Given(problem) => (generated.given(name, problem)?, &[][..]),
             };
             let (hash, facts) = self.examine(&file, &known)?;
             let laws = match (&facts, source) {
@@ -197,7 +232,7 @@ impl<'a> Runner<'a> {
             files.push(file);
         }
         let (name, shard) = (campaign.name.clone(), self.shard);
-        Ok((Plan { name, fingerprint, shard, protocol, solvers, digests, problems }, files))
+        Ok((Plan { name, fingerprint, shard, protocol, solvers, digests, run, problems }, files))
     }
 
     /// A file's hash, and what it holds or why it cannot be read.
@@ -206,7 +241,7 @@ impl<'a> Runner<'a> {
         file: &Path,
         known: &HashMap<String, ProblemFacts>,
     ) -> Result<(String, Result<ProblemFacts, String>)> {
-        Ok(match digest::of_file(file) {
+        Ok(match checksum(file) {
             Ok(hash) if known.contains_key(&hash) => (hash.clone(), Ok(known[&hash].clone())),
             Ok(hash) => (hash, self.worker.describe(file, self.cancel)?),
             Err(error) => (String::new(), Err(error.to_string())),
@@ -214,48 +249,25 @@ impl<'a> Runner<'a> {
     }
 
     /// The file of a scene's problem, made now unless the same build made it from the same input.
-    fn generate(&self, recipe: &SceneRecipe, out: &Path, build: &str) -> Result<PathBuf> {
-        let values = recipe.set.iter().filter_map(|word| Some(word.split_once('=')?.1));
-        let inputs = digest::of_named_files(&self.campaign.folder, values.chain([&*recipe.scene]));
-        let folder = out.join(GENERATED);
-        let stem = format!("{}-", digest::of_value(&recipe.label));
-        let file =
-            folder.join(format!("{stem}{}.json", digest::of_value(&(recipe, inputs, build))));
-        if self.fresh || !file.exists() {
+    fn generate(
+        &self,
+        recipe: &SceneRecipe,
+        folder: &Generated<'_>,
+        build: &str,
+    ) -> Result<PathBuf> {
+        let checksums = |files: Vec<PathBuf>| files.iter().map(|x| checksum(x).ok()).collect();
+        let inputs: Option<Vec<String>> = (self.scene_files)(recipe).and_then(checksums);
+        let is_stale = self.fresh || inputs.is_none();
+        folder.made(&recipe.label, &digest::of_value(&(recipe, inputs, build)), is_stale, |file| {
             let refused = |cause| CampaignError::new(format!("scene {}: {cause}", recipe.label));
-            create_ignored(&folder)?;
-            self.worker.generate(recipe, &file, self.cancel)?.map_err(refused)?;
-            let earlier = fs::read_dir(&folder).into_iter().flatten().flatten();
-            for old in earlier.filter(|old| old.file_name().to_string_lossy().starts_with(&stem)) {
-                if old.path() != file {
-                    fs::remove_file(old.path()).map_err(at(&old.path()))?;
-                }
-            }
-        }
-        Ok(file)
+            self.worker.generate(recipe, file, self.cancel)?.map_err(refused)
+        })
     }
-}
-
-/// Writes a problem where the workers can read it.
-fn save(name: &str, problem: &Problem, out: &Path) -> Result<PathBuf> {
-    let folder = out.join(GENERATED);
-    create_ignored(&folder)?;
-    let file = folder.join(format!("given-{}.json", digest::of_value(&name)));
-    write_problem(&file, problem)?;
-    Ok(file)
-}
-
-/// Creates a folder that git passes over. One that exists may be the user's, and stays as it is.
-fn create_ignored(folder: &Path) -> Result<()> {
-    if !folder.is_dir() {
-        fs::create_dir_all(folder).map_err(at(folder))?;
-        write_bytes(folder.join(".gitignore"), b"*\n")?;
-    }
-    Ok(())
 }
 
 fn job(plan: &Plan, slot: Slot, file: &Path) -> Result<Job> {
     let (solver, law) = (plan.solvers[slot.solver].clone(), slot.law.unwrap_or_default());
     let job = Job::new(file, solver, law, slot.tolerance, plan.protocol.limits)?;
-    Ok(Job { repeats: plan.protocol.repeats, clock: plan.protocol.clock, ..job })
+    let Protocol { repeats, clock, threads, .. } = plan.protocol;
+    Ok(Job { repeats, clock, threads, ..job })
 }

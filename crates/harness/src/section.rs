@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use signorini_problem::Law;
 
-use crate::statistics::Costs;
+use crate::statistics::{Costs, median};
 use crate::{Entrant, Outcome, ProblemRecord, Row};
 
 /// The problems that were solved under one law, and the solvers that apply to any of them. A
@@ -34,11 +34,10 @@ impl<'a> Section<'a> {
             cases.iter().any(|rows| rows[place].measurement.status != Outcome::NotApplicable)
         };
         let (places, others): (Vec<usize>, Vec<usize>) = (0..all.len()).partition(applies);
-        // A success may overrun the limit a little, and must still cost less than a failure.
-        let rows = cases.iter().copied().flatten();
-        let counted = rows.filter(|row| limit.is_none() || row.measurement.converged());
-        let times = counted.filter_map(Row::ranked_seconds);
-        let failure_seconds = times.fold(limit.unwrap_or(0.0), f64::max);
+        // What one solver says of its own time must not change what another's failure costs.
+        let measured = |row: &Row| median(row.clock.repeats(&row.measurement));
+        let slowest = || cases.iter().copied().flatten().filter_map(measured).fold(0.0, f64::max);
+        let failure_seconds = limit.unwrap_or_else(slowest);
         Self {
             law,
             solvers: places.iter().map(|&place| &*all[place]).collect(),
@@ -80,7 +79,7 @@ impl<'a> Section<'a> {
 
     /// The time that each solver took to bring each problem to this residual. A solver that
     /// declined a problem has failed on it, and a failure costs the time limit: in CPU time, on
-    /// every thread.
+    /// every thread. A solver that [hides](Row::hides) when it got there is not ranked.
     pub fn costs(&self, residual: f64) -> Costs {
         // The last iterate of a solve that met the time limit always comes a little after it.
         let cost = |row: &Row| {
@@ -88,7 +87,26 @@ impl<'a> Section<'a> {
                 if row.measurement.converged() { f64::INFINITY } else { self.failure_seconds };
             row.seconds_to(residual).map(|seconds| seconds.min(most))
         };
-        let problems = (0..self.cases.len()).map(|at| self.rows(at, residual).map(cost).collect());
-        Costs::new(problems.collect(), self.failure_seconds)
+        let hiding = self.solvers_with(residual, |row| row.hides(residual));
+        Costs::new(self.each(residual, cost), self.failure_seconds).without(hiding)
+    }
+
+    /// The residual that each solver reached on each problem, at the tightest tolerance.
+    pub fn residuals(&self) -> Costs {
+        let has_ended = |row: &Row| matches!(row.measurement.status, Outcome::Ended(_));
+        Costs::of_residuals(
+            self.each(0.0, |row| row.measurement.residual.filter(|_| has_ended(row))),
+        )
+    }
+
+    /// A value for each problem and solver.
+    pub(crate) fn each<T>(&self, residual: f64, value: impl Fn(&Row) -> T) -> Vec<Vec<T>> {
+        (0..self.cases.len()).map(|at| self.rows(at, residual).map(&value).collect()).collect()
+    }
+
+    /// The solvers that have such a row on any problem.
+    pub(crate) fn solvers_with(&self, residual: f64, is_such: impl Fn(&Row) -> bool) -> Vec<usize> {
+        let found = self.each(residual, is_such);
+        (0..self.solvers.len()).filter(|&solver| found.iter().any(|rows| rows[solver])).collect()
     }
 }

@@ -13,8 +13,6 @@ const USUAL_SHARDS: usize = 16;
 const HIGHEST_USUAL_INDEX: u32 = 1000;
 /// Slurm takes only one of these.
 const MEMORY_OPTIONS: [&str; 3] = ["--mem", "--mem-per-cpu", "--mem-per-gpu"];
-/// Stands in every script, below its options.
-const SIGNATURE: &str = "# Submit this again to finish what a task left undone.";
 
 /// A job array whose task I runs shard I of a campaign into `OUT/shard-I`.
 #[derive(Clone, Debug)]
@@ -65,7 +63,7 @@ impl Sbatch {
         Ok(format!(
             r#"#!/bin/sh
 {options}
-{SIGNATURE} Then merge the shards:
+# Submit this again to finish what a task left undone. Then merge the shards:
 #     signorini report "$out"
 set -eu
 signorini={program}
@@ -84,12 +82,6 @@ exec "$signorini" compare "$campaign" \
             "Slurm refuses task {shards} of an array unless its MaxArraySize, 1001 by default, is \
              larger; `scontrol show config` tells"
         ))
-    }
-
-    /// Whether a file that starts so is such a script.
-    pub fn recognise(head: &[u8]) -> bool {
-        head.starts_with(b"#!/bin/sh\n#SBATCH --job-name=")
-            && String::from_utf8_lossy(head).contains(SIGNATURE)
     }
 }
 

@@ -6,19 +6,39 @@ const SHORTEST_SECONDS: f64 = 1e-6;
 /// The shift of the geometric means in reports, in seconds. Differences far below it hardly count.
 pub const SHIFT_SECONDS: f64 = 1e-3;
 
-/// The seconds that each solver took on each problem; `None` where it failed.
+/// The seconds that each solver took on each problem, or another cost; `None` where it failed.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Costs {
     problems: Vec<Vec<Option<f64>>>,
     failure_seconds: f64,
+    /// In a ratio, a smaller cost counts as this.
+    least: f64,
+    unranked: Vec<usize>,
 }
 
 impl Costs {
     /// `problems` has a list for each problem, with an entry for each solver. In means, a failure
-    /// costs `failure_seconds`, or as much as the slowest success if that is more.
+    /// costs `failure_seconds`, and no success costs more.
     pub fn new(problems: Vec<Vec<Option<f64>>>, failure_seconds: f64) -> Self {
-        let successes = problems.iter().flatten().flatten();
-        Self { failure_seconds: successes.fold(failure_seconds, |a, &b| a.max(b)), problems }
+        Self { problems, failure_seconds, least: SHORTEST_SECONDS, unranked: Vec::new() }
+    }
+
+    /// Residuals as costs. Below ε they are all alike. A failure costs as much as zero impulses,
+    /// or as the worst answer.
+    pub(crate) fn of_residuals(mut problems: Vec<Vec<Option<f64>>>) -> Self {
+        problems.iter_mut().flatten().flatten().for_each(|x| *x = x.max(f64::EPSILON));
+        let worst = problems.iter().flatten().flatten().fold(1.0, |a: f64, &b| a.max(b));
+        Self { least: f64::EPSILON, ..Self::new(problems, worst) }
+    }
+
+    /// Takes these solvers' costs for upper bounds: they count as successes, and rank nothing.
+    pub(crate) fn without(self, unranked: impl IntoIterator<Item = usize>) -> Self {
+        Self { unranked: unranked.into_iter().collect(), ..self }
+    }
+
+    /// Whether all of a solver's costs are known. If not, it has no ratio, profile or mean.
+    pub fn is_ranked(&self, solver: usize) -> bool {
+        !self.unranked.contains(&solver)
     }
 
     /// The number of problems.
@@ -38,9 +58,10 @@ impl Costs {
 
     /// That time over the best of any solver on the problem.
     pub fn ratio(&self, problem: usize, solver: usize) -> Option<f64> {
-        let own = self.seconds(problem, solver)?;
-        let best = self.problems[problem].iter().flatten().fold(own, |a, &b| a.min(b));
-        Some(own.max(SHORTEST_SECONDS) / best.max(SHORTEST_SECONDS))
+        let cost = |solver| self.seconds(problem, solver).filter(|_| self.is_ranked(solver));
+        let own = cost(solver)?;
+        let best = (0..self.problems[problem].len()).filter_map(cost).fold(own, f64::min);
+        Some(own.max(self.least) / best.max(self.least))
     }
 
     fn ratios(&self, solver: usize) -> impl Iterator<Item = f64> {
@@ -49,7 +70,7 @@ impl Costs {
 
     /// How many problems a solver solved.
     pub fn solved(&self, solver: usize) -> usize {
-        self.ratios(solver).count()
+        (0..self.problems()).filter_map(|problem| self.seconds(problem, solver)).count()
     }
 
     /// On how many problems no other solver was faster.
@@ -70,9 +91,14 @@ impl Costs {
         corners
     }
 
-    /// `exp(mean(ln(t + shift))) − shift` over all problems; NaN if there are none.
+    /// `exp(mean(ln(t + shift))) − shift` over all problems; NaN if there are none, or if the solver
+    /// is not [ranked](Self::is_ranked).
     pub fn shifted_geometric_mean(&self, solver: usize, shift: f64) -> f64 {
-        let charged = |problem| self.seconds(problem, solver).unwrap_or(self.failure_seconds);
+        if !self.is_ranked(solver) {
+            return f64::NAN;
+        }
+        let most = self.failure_seconds;
+        let charged = |problem| self.seconds(problem, solver).map_or(most, |own| own.min(most));
         let sum: f64 = (0..self.problems()).map(|problem| (charged(problem) + shift).ln()).sum();
         (sum / self.problems() as f64).exp() - shift
     }

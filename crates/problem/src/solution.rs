@@ -72,6 +72,8 @@ pub struct Solution {
     pub reason: Option<String>,
     /// Iterations done in all.
     pub iterations: u64,
+    /// Whether that is [only the number of iterates handed over](crate::Iteration::is_uncounted).
+    pub is_uncounted: bool,
     /// The judge's residual of `impulses`.
     pub residual: f64,
     /// `‖Δγ‖` of the last iteration, if [`Settings::measure_change`](crate::Settings) was set and

@@ -1,6 +1,8 @@
 //! What a solver implements.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
+
+use cpu_time::ProcessTime;
 
 use crate::{Extension, Law, Problem};
 
@@ -48,6 +50,12 @@ pub trait Iteration {
         false
     }
 
+    /// Whether the iterations that [`advance`](Self::advance) reports are only the iterates that
+    /// were handed over, with no word on the work between them. Nothing is ranked by such a count.
+    fn is_uncounted(&self) -> bool {
+        false
+    }
+
     /// Named facts for the report, such as how often a fallback was used. Campaigns rank by one
     /// named `products`: the count of products with N, of which a sweep is one.
     fn notes(&self) -> Vec<(String, String)> {
@@ -63,24 +71,34 @@ pub struct Budget {
     pub iterations: u64,
     /// Iterations left in the whole solve. A method that cannot pause may use them all.
     pub iterations_left: u64,
-    /// When the time is up.
+    /// When the time is up, at the earliest. [`expired`](Self::expired) knows for sure.
     pub deadline: Option<Instant>,
     /// The residual wanted, as a guide for inner tolerances.
     pub tolerance: f64,
+    /// Under a limit of CPU time, what the process must have used too for the time to be up.
+    pub(crate) cpu_deadline: Option<Duration>,
     pub(crate) interrupt: Option<fn() -> bool>,
 }
 
 impl Budget {
     /// So many iterations, with no deadline and a tolerance of 0.
     pub fn new(iterations: u64) -> Self {
-        let iterations_left = iterations;
-        Self { iterations, iterations_left, deadline: None, tolerance: 0.0, interrupt: None }
+        Self {
+            iterations,
+            iterations_left: iterations,
+            deadline: None,
+            tolerance: 0.0,
+            cpu_deadline: None,
+            interrupt: None,
+        }
     }
 
-    /// Whether the deadline has passed, or the solve has been interrupted.
+    /// Whether the time is up, or the solve has been interrupted.
     pub fn expired(&self) -> bool {
-        self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
-            || self.interrupt.is_some_and(|interrupted| interrupted())
+        // The wall clock is asked first, since it is many times cheaper to read.
+        let is_late = self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+            && self.cpu_deadline.is_none_or(|most| ProcessTime::now().as_duration() >= most);
+        is_late || self.interrupt.is_some_and(|interrupted| interrupted())
     }
 
     /// Calls `step` once per iteration until the budget is spent.

@@ -9,7 +9,7 @@ import os
 import re
 import warnings
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -64,6 +64,22 @@ class Comparison:
         return f"<pre>{html.escape(repr(self))}</pre>{tags}"
 
 
+@dataclass
+class Request:
+    """The arguments of `compare`, as the native half takes them."""
+
+    out: _Path | None
+    flags: dict[str, object]
+    repeats: int | None
+    memory_limit: float | None
+    fresh: bool
+    force: bool
+    paths: list[_Path] = field(default_factory=list)
+    problems: list[tuple[str, Problem]] = field(default_factory=list)
+    solvers: list[tuple[str, str | None]] = field(default_factory=list)
+    generators: list[Generator] = field(default_factory=list)
+
+
 def compare(
     problems: Iterable[Problem | _Path] | Mapping[str, Problem] | Problem | _Path | None = None,
     solvers: Iterable[Solver] | Mapping[str, Solver] | Solver | None = None,
@@ -78,29 +94,27 @@ def compare(
     repeats: int | None = None,
     memory_limit: float | None = None,
     fresh: bool = False,
+    force: bool = False,
 ) -> Comparison:
     """Does what `signorini compare` does, and writes the same files to `out`.
 
     `problems` are `Problem`s, files, folders or patterns, or one campaign file; None is the
     built-in set. `solvers` are names or generator functions; None is all that are built in. A
-    dictionary in place of either list gives the labels.
+    dictionary in place of either list gives the labels. `force` replaces files that you edited.
     """
-    flags = dict(tol=tol, max_iter=max_iter, time_limit=time_limit, law=law, facets=facets)
-    flags |= dict(threads=threads, repeats=repeats, memory_limit=memory_limit)
-    arguments = [f"--{k.replace('_', '-')}={v}" for k, v in flags.items() if v is not None]
-    arguments += ["--fresh"] * fresh + ([] if out is None else [f"--out={os.fspath(out)}"])
+    if repeats is not None and not 1 <= repeats < 2**32:
+        raise ValueError(f"repeats is {repeats}; use 1 or more")
+    flags: dict[str, object] = dict(tol=tol, max_iter=max_iter, time_limit=time_limit)
+    flags |= dict(law=law, facets=facets, threads=threads)
+    request = Request(out, flags, repeats, memory_limit, fresh, force)
 
-    generators, labels = [], []
     for label, solver in _labelled("solvers", solvers):
-        if isinstance(solver, str):
-            spec = solver
-        else:
-            generators.append(Generator(solver, label))
-            spec = generators[-1].name
-        arguments.append(f"--solver={spec}")
-        labels.append(label)
+        if not isinstance(solver, str):
+            request.generators.append(Generator(solver, label))
+            solver = request.generators[-1].name
+        request.solvers.append((solver, label))
 
-    paths, given = [], {}
+    given: dict[str, Problem] = {}
     for number, (label, problem) in enumerate(_labelled("problems", problems), 1):
         if isinstance(problem, Problem):
             name = label or problem.name or f"problem-{number}"
@@ -108,12 +122,12 @@ def compare(
                 name += f"-{number}"
             given[name] = problem
         elif label is None and isinstance(problem, str | os.PathLike):
-            paths.append(os.fspath(problem))
+            request.paths.append(problem)
         else:
             raise ValueError(f"problem {label or number} is {problem!r}, not a Problem")
 
-    command = [*arguments, "--", *paths]
-    folder, summary, remarks = _native.compare(command, list(given.items()), generators, labels)
+    request.problems = list(given.items())
+    folder, summary, remarks = _native.compare(request)
     for remark in remarks:
         warnings.warn(remark, stacklevel=2)
     plots = sorted(folder.glob("plots/*.svg"))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, TypeAlias
 
 from ._native import Problem
@@ -14,13 +14,15 @@ if TYPE_CHECKING:
 
     from ._native import _Reals
 
-Solver: TypeAlias = str | Callable[..., "Iterable[ArrayLike]"]
+Iterate: TypeAlias = "ArrayLike | tuple[ArrayLike, Mapping[str, object]]"
+"""Impulses, or those and what the solver declares: its counts so far, and any notes."""
+Solver: TypeAlias = str | Callable[..., Iterable[Iterate]]
 
 
 class Generator:
     """A function that takes a problem and yields impulses, as the native half needs it."""
 
-    def __init__(self, function: Callable[..., Iterable[ArrayLike]], name: str | None = None):
+    def __init__(self, function: Callable[..., Iterable[Iterate]], name: str | None = None):
         if not callable(function):
             raise ValueError(f"a solver is a name or a generator function, not {function!r}")
         self._function = function
@@ -28,7 +30,7 @@ class Generator:
         self.name = re.sub(r"[:,\s]+", " ", name or _name_of(function)).strip()
         self.uses_guess = "guess" in inspect.signature(function).parameters
 
-    def start(self, problem: Problem, guess: _Reals) -> Iterator[ArrayLike]:
+    def start(self, problem: Problem, guess: _Reals) -> Iterator[Iterate]:
         iterates = self._function(problem, **({"guess": guess} if self.uses_guess else {}))
         if not isinstance(iterates, Iterator):
             raise ValueError(f"{self.name} must yield its iterates, not return them")

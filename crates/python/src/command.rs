@@ -5,13 +5,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use pyo3::prelude::*;
-use signorini::cli::embedded::{self, Guests};
+use pyo3::types::PyDict;
+use signorini::cli::embedded::{self, Comparison, Summary};
 use signorini::harness::Host;
 use signorini::multibody::catalogue;
 
 use crate::generator::{Definition, Generator};
 use crate::problem::Problem;
-use crate::solve::REGISTRY;
+use crate::solve::{REGISTRY, overrides};
 use crate::{refusal, threads};
 
 /// Runs the command line, and returns its exit status.
@@ -40,27 +41,49 @@ pub(crate) fn listing() -> [Vec<(&'static str, &'static str)>; 2] {
     ]
 }
 
-/// Runs `compare` with these arguments, problems and generators. Returns the folder of the results,
-/// the text that the command prints, and its warnings.
-#[pyfunction]
-pub(crate) fn compare(
-    py: Python<'_>,
-    arguments: Vec<OsString>,
+/// The Python half's `Request`.
+#[derive(FromPyObject)]
+pub(crate) struct Request<'py> {
+    paths: Vec<PathBuf>,
     problems: Vec<(String, Py<Problem>)>,
+    solvers: Vec<(String, Option<String>)>,
     generators: Vec<Definition>,
-    labels: Vec<Option<String>>,
-) -> PyResult<(PathBuf, String, Vec<String>)> {
-    let (mut registry, mut solvers) = (REGISTRY.clone(), Vec::new());
-    for generator in generators.into_iter().map(|definition| Generator(Arc::new(definition))) {
-        let name = generator.0.name.clone();
+    out: Option<PathBuf>,
+    flags: Bound<'py, PyDict>,
+    repeats: Option<u32>,
+    memory_limit: Option<f64>,
+    fresh: bool,
+    force: bool,
+}
+
+/// Returns the folder of the results, the text that the command prints, and its warnings.
+#[pyfunction]
+pub(crate) fn compare(request: Request<'_>) -> PyResult<(PathBuf, String, Vec<String>)> {
+    let (mut registry, mut in_process) = (REGISTRY.clone(), Vec::new());
+    for definition in request.generators {
+        let (name, generator) = (definition.name.clone(), Generator(Arc::new(definition)));
         if registry.entries().iter().any(|entry| entry.name() == name) || name == "all" {
             return Err(refusal(format!("another solver is called {name}; rename yours")));
         }
         registry = registry.with(&name, "In Python", move |_| Ok(generator.clone()));
-        solvers.push(name);
+        in_process.push(name);
     }
-    let problems =
-        problems.iter().map(|(name, problem)| (name.clone(), &*problem.get().inner)).collect();
-    let guests = Guests { problems, solvers, labels, cancel: threads::interrupted };
-    threads::run(py, 1, || embedded::compare(arguments, &registry, guests))?.map_err(refusal)
+    let problems = request.problems.iter().map(|(name, x)| (name.clone(), &*x.get().inner));
+    let comparison = Comparison {
+        paths: request.paths,
+        problems: problems.collect(),
+        solvers: request.solvers,
+        in_process,
+        out: request.out,
+        flags: overrides(&request.flags)?,
+        repeats: request.repeats,
+        memory_limit: request.memory_limit,
+        shard: None,
+        fresh: request.fresh,
+        force: request.force,
+        cancel: Some(threads::interrupted),
+    };
+    let summary =
+        threads::run(request.flags.py(), 1, || embedded::compare(&comparison, &registry))?;
+    summary.map(|Summary { out, tables, warnings }| (out, tables, warnings)).map_err(refusal)
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use pyo3::prelude::*;
-use pyo3::types::PyIterator;
+use pyo3::types::{PyIterator, PyMapping, PyTuple};
 use signorini::{
     Breakdown, Budget, Extension, Factored, Form, InvalidProblem, Iteration, Law, Problem,
     Progress, Solver, Unsupported,
@@ -58,6 +58,11 @@ struct Running {
     /// The first iterate, until it has been counted.
     waiting: Option<Py<PyAny>>,
     impulses: Vec<f64>,
+    /// Iterations so far: as declared, and one for each iterate that came without a count.
+    iterations: u64,
+    is_uncounted: bool,
+    /// What else came with the last iterate, its products among that.
+    notes: Vec<(String, String)>,
 }
 
 impl Running {
@@ -66,30 +71,91 @@ impl Running {
         let mut iterates =
             solver.0.start.bind(py).call1((&problem, array(py, guess)?))?.try_iter()?;
         let waiting = iterates.next().transpose()?.map(Bound::unbind);
-        Ok(Self { solver, problem, iterates: iterates.unbind(), waiting, impulses: guess.to_vec() })
+        Ok(Self {
+            solver,
+            problem,
+            iterates: iterates.unbind(),
+            waiting,
+            impulses: guess.to_vec(),
+            iterations: 0,
+            is_uncounted: false,
+            notes: Vec::new(),
+        })
     }
 
     fn iterate(&mut self, py: Python<'_>, budget: Budget) -> PyResult<Progress> {
         let waiting = self.waiting.take().map(|first| Ok(first.into_bound(py)));
         let mut iterates = waiting.into_iter().chain(self.iterates.bind(py).clone());
-        let (mut last, mut done, mut ended) = (None, 0, false);
-        while !ended && done < budget.iterations && (done == 0 || !budget.expired()) {
-            match iterates.next().transpose()? {
-                Some(iterate) => (last, done) = (Some(iterate), done + 1),
-                None => ended = true,
+        let (mut last, mut ended, before) = (None, false, self.iterations);
+        loop {
+            let Some(iterate) = iterates.next().transpose()? else {
+                ended = true;
+                break;
+            };
+            let (impulses, declared) = split(iterate);
+            let is_idle = self.count(declared.as_ref())? == 0;
+            last = Some((impulses, declared));
+            if is_idle || self.iterations - before >= budget.iterations || budget.expired() {
+                break;
             }
         }
         // Only the iterate that will be judged is copied.
-        if let Some(last) = last {
+        if let Some((impulses, declared)) = last {
             let what = format!("the iterate of {}", self.solver.0.name);
-            self.impulses = per_row(&what, &last, self.impulses.len())?;
+            self.impulses = per_row(&what, &impulses, self.impulses.len())?;
+            self.notes = declared.map_or(Ok(Vec::new()), |declared| self.read_notes(&declared))?;
         }
+        let done = self.iterations - before;
         Ok(if ended {
             Progress::ended(done, "the generator returned")
         } else {
             Progress::after(done)
         })
     }
+
+    /// Counts an iterate, and returns the iterations that it took.
+    fn count(&mut self, declared: Option<&Declared<'_>>) -> PyResult<u64> {
+        let stated = declared.map(|declared| self.stated(declared, "iterations")).transpose()?;
+        let (stated, before) = (stated.flatten().map(|count| count as u64), self.iterations);
+        (self.iterations, self.is_uncounted) = (stated.unwrap_or(before + 1), stated.is_none());
+        self.iterations.checked_sub(before).ok_or_else(|| {
+            let (name, now) = (&self.solver.0.name, self.iterations);
+            refusal(format!(
+                "{name} declares {now} iterations after {before}; give the total so far"
+            ))
+        })
+    }
+
+    fn stated(&self, declared: &Declared<'_>, key: &str) -> PyResult<Option<f64>> {
+        if !declared.contains(key)? {
+            return Ok(None);
+        }
+        let value = declared.get_item(key)?;
+        let count = value.extract().ok().filter(|count| (0.0..f64::INFINITY).contains(count));
+        let name = &self.solver.0.name;
+        let wrong = || refusal(format!("{name} declares {value} {key}; use a number, 0 or more"));
+        count.map(Some).ok_or_else(wrong)
+    }
+
+    fn read_notes(&self, declared: &Declared<'_>) -> PyResult<Vec<(String, String)>> {
+        let products = self.stated(declared, "products")?;
+        let mut notes = Vec::from_iter(products.map(|x| ("products".into(), x.to_string())));
+        for item in declared.items()? {
+            let (name, value): (Bound<'_, PyAny>, Bound<'_, PyAny>) = item.extract()?;
+            if !["iterations", "products"].contains(&&*name.to_string()) {
+                notes.push((name.to_string(), value.to_string()));
+            }
+        }
+        Ok(notes)
+    }
+}
+
+type Declared<'py> = Bound<'py, PyMapping>;
+
+/// The impulses of `yield x` or `yield x, {...}`, and what is declared with them.
+fn split(iterate: Bound<'_, PyAny>) -> (Bound<'_, PyAny>, Option<Declared<'_>>) {
+    let pair = iterate.cast::<PyTuple>().ok().and_then(|pair| pair.extract().ok());
+    pair.map_or((iterate, None), |(impulses, declared)| (impulses, Some(declared)))
 }
 
 impl Iteration for Running {
@@ -114,10 +180,12 @@ impl Iteration for Running {
         out.copy_from_slice(&self.impulses);
     }
 
+    fn is_uncounted(&self) -> bool {
+        self.is_uncounted
+    }
+
     fn notes(&self) -> Vec<(String, String)> {
-        // A solver that never multiplies has N in some form of its own.
-        let count = Some(self.problem.get().products()).filter(|&count| count > 0);
-        Vec::from_iter(count.map(|count| ("products".into(), count.to_string())))
+        self.notes.clone()
     }
 }
 

@@ -157,14 +157,16 @@ impl Outputs {
         if is_stream(path) || path.metadata()?.len() == 0 {
             return Ok(Leave::Vacant);
         }
-        let entries = self.entries(path)?;
-        for entry in entries.iter().filter(|entry| entry.writer == self.writer) {
-            if entry.describes(path)? {
-                let is_inherited = matches!(entry.content, Content::Inherited);
-                return Ok(if is_inherited { Leave::Inherited } else { Leave::Own });
-            }
+        if let Some(leave) = self.listed_leave(path)? {
+            return Ok(leave);
         }
-        let why = match entries.first() {
+        // Another process may have written the file since the list was read.
+        let folder = locate(path)?.0;
+        self.with_ledger(&folder, |ledger| Ledger::read(&folder).map(|new| *ledger = new))?;
+        if let Some(leave) = self.listed_leave(path)? {
+            return Ok(leave);
+        }
+        let why = match self.entries(path)?.first() {
             None => "it is in the way, and is not listed as an earlier output".into(),
             Some(entry) if entry.writer == self.writer => {
                 "it has changed since it was written".into()
@@ -175,6 +177,16 @@ impl Outputs {
         };
         ensure!(self.force, "{why}; move it, write elsewhere, or replace it with --force");
         Ok(Leave::Forced)
+    }
+
+    fn listed_leave(&self, path: &Path) -> Fallible<Option<Leave>> {
+        for entry in self.entries(path)?.iter().filter(|entry| entry.writer == self.writer) {
+            if entry.describes(path)? {
+                let is_inherited = matches!(entry.content, Content::Inherited);
+                return Ok(Some(if is_inherited { Leave::Inherited } else { Leave::Own }));
+            }
+        }
+        Ok(None)
     }
 
     /// The last step before a file is replaced or deleted.

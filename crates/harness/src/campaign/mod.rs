@@ -74,7 +74,7 @@ pub struct SceneRecipe {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Limits {
-    /// Wall seconds of set-up and iteration.
+    /// Seconds of set-up and iteration: CPU time for each thread, or wall time if a solver uses a GPU.
     pub seconds: Option<f64>,
     /// Iterations.
     pub iterations: Option<u64>,

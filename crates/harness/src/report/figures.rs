@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use signorini_problem::Status;
 
-use super::view::{Family, Profile, View};
+use super::family::Family;
+use super::view::{Profile, View};
 use crate::plot::{Axis, Field, Figure, Panel, Series};
 use crate::statistics::{SHIFT_SECONDS, range};
 use crate::{Outcome, Row, TracePoint};
@@ -62,26 +63,31 @@ pub(super) fn profiles(view: &View<'_>) -> Figure {
             "products" => "products with N",
             other => other,
         };
+        let title = match view.ranks_residuals() {
+            true => format!("by residual, after {}", view.budget_text()),
+            false => format!("by {name}, to {level:e}"),
+        };
         let x = Axis::log("factor on the best, τ").starting_at(1.0).ending_at(end);
         // The margins keep a curve at 0 or at 1 off the frame.
         Panel::new(x, Axis::linear("share solved within τ").starting_at(-0.02).ending_at(1.02))
-            .title(format!("by {name}, to {level:e}"))
+            .title(title)
             .extend(solvers.iter().map(staircase))
     };
     titled(small(view.profiles().into_iter().map(panel)), view, "Performance profiles")
 }
 
-/// The mean time to each decade of the residual, and how many problems got there.
+/// The mean time to each decade of the residual, and how many problems got there. A fixed budget has
+/// only the latter, since nothing there is a failure to be charged.
 pub(super) fn precision(view: &View<'_>) -> Figure {
     let tightest = view.tightest().0;
     let decades = (1..=16).flat_map(|power| format!("1e-{power}").parse::<f64>());
-    let levels = decades.filter(|&level| level > tightest).chain([tightest]);
+    let levels = decades.filter(|&level| level > tightest).chain([tightest]).filter(|&x| x > 0.0);
     let costs: Vec<_> = levels.map(|level| (level, view.section.costs(level))).collect();
     let work = |solver, label| {
         let mean = |at: &(f64, crate::statistics::Costs)| {
             (at.0, at.1.shifted_geometric_mean(solver, SHIFT_SECONDS))
         };
-        Series::marked(label, costs.iter().map(mean))
+        Series::marked(label, costs.iter().map(mean).filter(|(_, mean)| !mean.is_nan()))
     };
     let success = |solver, label| {
         let rates = costs.iter().map(|(level, costs)| {
@@ -96,6 +102,7 @@ pub(super) fn precision(view: &View<'_>) -> Figure {
         panel("success", Axis::linear("problems solved (%)").starting_at(-3.0).ending_at(103.0))
             .extend(each_solver(view, success)),
     ];
+    let panels = panels.into_iter().skip(view.ranks_residuals().into());
     titled(small(panels), view, "Work against precision")
 }
 
@@ -131,18 +138,22 @@ fn apart(points: impl IntoIterator<Item = (f64, f64)>) -> impl Iterator<Item = (
 }
 
 pub(super) fn heat_map(view: &View<'_>) -> Figure {
-    let ((level, costs), labels) = (view.tightest(), view.labels());
+    let (level, costs, labels) = (view.tightest().0, view.ranked(), view.labels());
+    let what = if view.ranks_residuals() { "Precision" } else { "Speed" };
     let places = |count: usize| (0..count).map(|place| place as f64).collect::<Vec<_>>();
-    let colour = Axis::log("speed, as a share of the best").starting_at(1e-3).ending_at(1.0);
+    let colour = Axis::log(format!("{}, as a share of the best", what.to_lowercase()))
+        .starting_at(1e-3)
+        .ending_at(1.0);
     let speed = |solver, problem| costs.ratio(problem, solver).map_or(f64::NAN, f64::recip);
     let field = Field::cells(&places(labels.len()), &places(costs.problems()), colour, speed);
-    let rows = (0..costs.problems()).flat_map(|problem| view.section.rows(problem, *level));
+    let rows = (0..costs.problems()).flat_map(|problem| view.section.rows(problem, level));
     let field = field.blank(rows.map(|row| row.measurement.status == Outcome::NotApplicable));
     let side = |count: usize, each: usize| (count * each).clamp(240, 1200) as u32;
     let (width, height) = (side(labels.len(), 30), side(costs.problems(), 20));
     let problems = Axis::categories("", view.section.problems().map(|problem| &problem.name));
     let figure = Figure::new([Panel::new(Axis::categories("", labels), problems).field(field)]);
-    titled(figure.panel_size(width, height), view, "Speed; grey failed, white does not apply")
+    let title = format!("{what}; grey failed, white does not apply");
+    titled(figure.panel_size(width, height), view, &title)
 }
 
 pub(super) fn has_diverged(row: &Row) -> bool {
@@ -151,7 +162,7 @@ pub(super) fn has_diverged(row: &Row) -> bool {
 
 /// The residuals between which a convergence plot follows its curves.
 pub(super) fn residual_limits(view: &View<'_>) -> [f64; 2] {
-    [LOWEST_SHARE * view.tightest().0, HIGHEST_RESIDUAL]
+    [LOWEST_SHARE * view.tightest().0.max(f64::EPSILON), HIGHEST_RESIDUAL]
 }
 
 /// The residual of each solver on one problem, against iterations and against time.

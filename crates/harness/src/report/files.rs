@@ -1,103 +1,146 @@
-//! The files of a report, which replace an earlier report's and nobody else's.
+//! The folder of a report, and the names of its files.
 
 use std::collections::BTreeSet;
-use std::fs::{self, File};
-use std::io::Write;
-use std::path::Path;
+use std::fs;
+use std::path::{Path, PathBuf};
 
-use signorini_formats::io::{Guard, write_bytes};
+use signorini_formats::io::{Outputs, read_text};
 
+use crate::campaign::plain_name;
 use crate::error::{Result, at};
-
-/// The subfolders of a report.
-const FOLDERS: [&str; 2] = ["plots", "tables"];
-/// Lists the plots and tables that reports have written.
-const INVENTORY: &str = "plots/.inventory";
+use crate::store::Store;
 
 pub(super) const ROWS: &str = "results.csv";
 pub(super) const HISTORIES: &str = "histories.csv";
 pub(super) const PAGE: &str = "report.html";
+const SUBFOLDERS: [&str; 2] = ["plots", "tables"];
+/// What follows the law in the name of a plot or a table, besides [`convergence`].
+const KINDS: [&str; 7] =
+    ["profiles", "work-precision", "size", "heat-map", "summary", "times", "residuals"];
+const EXTENSIONS: [&str; 4] = ["svg", "csv", "md", "tex"];
+/// Where releases up to 30305ad named their plots and tables, without checksums.
+const INVENTORY: &str = "plots/.inventory";
 
-/// The files whose names are fixed, each with the texts by which its start is known.
-const SIGNATURES: [(&str, &[&str]); 3] = [
-    (ROWS, &["problem,solver,law,facets,tolerance,status,iterations,residual,wall_seconds,"]),
-    (HISTORIES, &["problem,solver,law,facets,tolerance,iteration,seconds,residual\n"]),
-    (PAGE, &["<meta name=generator content=signorini>", FIRST_RELEASE_STYLE]),
-];
-/// The page of the first release names no generator.
-const FIRST_RELEASE_STYLE: &str =
-    "<style>\n:root { color-scheme: light; }\nbody { font: 15px/1.45 system-ui";
+/// The kind of the plot of one problem.
+pub(super) fn convergence(problem: &str) -> String {
+    format!("convergence-{}", plain_name(problem).to_lowercase())
+}
 
-/// Fails if [`write`](super::write) would find a file in its way that no report wrote. Call it
-/// before the campaign runs.
-#[doc(hidden)]
-pub fn check(out: impl AsRef<Path>) -> Result<()> {
-    let out = out.as_ref();
-    for (name, signatures) in SIGNATURES {
-        // Git may have given a report the line ends of Windows.
-        let text = |head: &[u8]| String::from_utf8_lossy(head).replace('\r', "");
-        Guard::default().check(out.join(name), |head| {
-            signatures.iter().any(|known| text(head).contains(known))
-        })?;
+/// Where a report goes.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Folder {
+    pub(super) out: PathBuf,
+    pub(super) outputs: Outputs,
+}
+
+impl Folder {
+    /// A report there replaces only the unchanged files of earlier reports.
+    pub fn new(out: impl Into<PathBuf>) -> Self {
+        Self { out: out.into(), outputs: Outputs::new("report") }
     }
-    match FOLDERS.iter().map(|name| out.join(name)).find(|path| path.is_file()) {
-        Some(file) => Err(at(&file)("a report needs this name for a folder")),
-        None => Ok(()),
+
+    /// Whether to replace other files too, except for the `inputs`.
+    pub fn force(self, force: bool, inputs: impl IntoIterator<Item: AsRef<Path>>) -> Self {
+        Self { outputs: self.outputs.with_force(force).with_inputs(inputs), ..self }
     }
+
+    /// Fails if the folder holds a campaign that is not among the `sources` of a report.
+    pub fn check_sources(&self, sources: &[impl AsRef<Path>]) -> Result<()> {
+        let plans = |folder: &Path| {
+            let stores = Store::find(folder).unwrap_or_default();
+            stores.iter().flat_map(|store| store.plan_path().canonicalize()).collect::<Vec<_>>()
+        };
+        let read: Vec<PathBuf> = sources.iter().flat_map(|from| plans(from.as_ref())).collect();
+        let is_foreign = plans(&self.out).iter().any(|plan| !read.contains(plan));
+        let table = self.out.join(ROWS);
+        match is_foreign && table.exists() {
+            true => Err(at(&table)(
+                "it is the table of another campaign; write elsewhere, or replace it with --force",
+            )),
+            false => Ok(()),
+        }
+    }
+
+    /// Fails if a report on these problems would replace or delete a file that it may not. Call it
+    /// before the campaign runs. Returns whether it has taken over the report of an earlier release.
+    pub fn check<'a>(&self, problems: impl IntoIterator<Item = &'a str>) -> Result<bool> {
+        let kinds = problems.into_iter().map(convergence).chain(KINDS.map(String::from));
+        let kinds: BTreeSet<String> = kinds.collect();
+        let mut files = Vec::from([ROWS, HISTORIES, PAGE].map(|name| self.out.join(name)));
+        let inventory = read_text(self.out.join(INVENTORY));
+        for name in SUBFOLDERS {
+            let folder = self.out.join(name);
+            if folder.is_file() {
+                return Err(at(&folder)("a report needs this name for a folder"));
+            }
+            let listed = inventory.as_deref().unwrap_or_default().lines();
+            let listed: BTreeSet<PathBuf> = listed.map(|line| self.out.join(line)).collect();
+            let found = fs::read_dir(&folder).into_iter().flatten().flatten().map(|x| x.path());
+            files.extend(found.filter(|path| listed.contains(path) || is_of(&kinds, path)));
+        }
+        let is_unlisted = self.outputs.listed(&self.out)?.is_empty();
+        let is_earlier = is_unlisted
+            && (inventory.is_ok() || Store::is_output(&self.out) && !Store::is_listed(&self.out));
+        if is_earlier {
+            files.iter().try_for_each(|file| self.outputs.inherit(file))?;
+        }
+        for file in files.iter().chain(&self.drawings()?) {
+            self.outputs.check(file)?;
+        }
+        Ok(is_earlier && files.iter().any(|file| file.is_file()))
+    }
+
+    /// The plots and tables that reports have left.
+    fn drawings(&self) -> Result<Vec<PathBuf>> {
+        let [plots, tables] = SUBFOLDERS.map(|name| self.outputs.listed(self.out.join(name)));
+        Ok([plots?, tables?].concat())
+    }
+}
+
+/// Whether a report gives this name to one of `kinds`, under any law.
+fn is_of(kinds: &BTreeSet<String>, path: &Path) -> bool {
+    let kind = || {
+        let (stem, extension) = path.file_name()?.to_str()?.rsplit_once('.')?;
+        let rest = stem.strip_prefix("convex-").or(stem.strip_prefix("coulomb-"))?;
+        let faceted = rest.strip_prefix("facets-").and_then(|rest| rest.split_once('-'));
+        EXTENSIONS.contains(&extension).then_some(faceted.map_or(rest, |(_, kind)| kind))
+    };
+    kind().is_some_and(|kind| kinds.contains(kind))
 }
 
 /// The plots and tables of one report.
 pub(super) struct Files<'a> {
-    out: &'a Path,
-    earlier: BTreeSet<String>,
-    written: BTreeSet<String>,
-    inventory: File,
+    folder: &'a Folder,
+    written: BTreeSet<PathBuf>,
 }
 
 impl<'a> Files<'a> {
-    pub(super) fn new(out: &'a Path) -> Result<Self> {
-        check(out)?;
-        for folder in FOLDERS.map(|name| out.join(name)) {
-            fs::create_dir_all(&folder).map_err(at(&folder))?;
+    pub(super) fn new(folder: &'a Folder) -> Result<Self> {
+        for path in SUBFOLDERS.map(|name| folder.out.join(name)) {
+            fs::create_dir_all(&path).map_err(at(&path))?;
         }
-        let path = out.join(INVENTORY);
-        let inside = |name: &&str| {
-            name.split_once('/').is_some_and(|(folder, file)| {
-                FOLDERS.contains(&folder) && !file.contains(['/', '\\'])
-            })
-        };
-        let listed = fs::read_to_string(&path).unwrap_or_default();
-        let earlier = listed.lines().filter(inside).map(String::from).collect();
-        let inventory = File::options().create(true).append(true).open(&path).map_err(at(&path))?;
-        Ok(Self { out, earlier, written: BTreeSet::new(), inventory })
+        Ok(Self { folder, written: BTreeSet::new() })
     }
 
-    /// Writes `stem.extension`. The name is in lower case, as some file systems do not tell cases
-    /// apart, and gets a number if this report or the user has taken it.
+    /// Writes `stem.extension`, with a number added if two problems' names come to the same.
     pub(super) fn write(&mut self, stem: &str, extension: &str, text: &str) -> Result<()> {
-        let stem = stem.to_lowercase();
         let numbered = (2..).map(|number| format!("{stem}-{number}.{extension}"));
-        let is_free = |name: &String| {
-            let absent = || self.out.join(name).symlink_metadata().is_err();
-            !self.written.contains(name) && (self.earlier.contains(name) || absent())
-        };
-        let mut names = [format!("{stem}.{extension}")].into_iter().chain(numbered);
-        let name = names.find(is_free).expect("the numbers do not end");
-        // Listed first, so that the next report knows it even if this one is interrupted.
-        writeln!(self.inventory, "{name}").map_err(at(&self.out.join(INVENTORY)))?;
-        write_bytes(self.out.join(&name), text)?;
-        self.written.insert(name);
+        let names = [format!("{stem}.{extension}")].into_iter().chain(numbered);
+        let mut paths = names.map(|name| self.folder.out.join(name));
+        let path = paths.find(|path| !self.written.contains(path)).expect("the numbers do not end");
+        self.folder.outputs.write_bytes(&path, text)?;
+        self.written.insert(path);
         Ok(())
     }
 
     /// Removes what earlier reports wrote and this one did not.
     pub(super) fn finish(self) -> Result<()> {
-        drop(self.inventory);
-        for stale in self.earlier.difference(&self.written) {
-            // It may have been removed by hand.
-            let _ = fs::remove_file(self.out.join(stale));
+        for stale in self.folder.drawings()?.iter().filter(|old| !self.written.contains(*old)) {
+            self.folder.outputs.remove(stale)?;
         }
-        let list: String = self.written.iter().map(|name| format!("{name}\n")).collect();
-        Ok(write_bytes(self.out.join(INVENTORY), list)?)
+        // Most folders have none.
+        drop(fs::remove_file(self.folder.out.join(INVENTORY)));
+        Ok(())
     }
 }

@@ -2,7 +2,8 @@
 
 use super::View;
 use super::table::three_digits;
-use super::tables::counted;
+use super::tables::{counted, two_digits};
+use crate::{Outcome, Row};
 
 /// A list names so many, and counts the rest.
 const MOST_NAMED: usize = 3;
@@ -10,6 +11,39 @@ const MOST_NAMED: usize = 3;
 const LEVEL_WITH: f64 = 1.1;
 
 pub(super) fn findings(view: &View<'_>) -> Vec<String> {
+    if view.ranks_residuals() { by_residual(view) } else { by_time(view) }
+}
+
+fn by_residual(view: &View<'_>) -> Vec<String> {
+    let (labels, ranking, budget) = (view.labels(), view.ranking(), view.budget_text());
+    let problems = counted(view.residuals.problems(), "problem");
+    let reach = |solver: usize| {
+        let (residual, time) = (view.mean_residual(solver), 1e3 * view.mean(solver));
+        format!("{} in {} ms", two_digits(residual), three_digits(time))
+    };
+    let mut ranking = ranking.into_iter().filter(|&solver| view.residuals.solved(solver) > 0);
+    let Some(best) = ranking.next() else {
+        return vec![format!("No solver gives an answer on {problems}.")];
+    };
+    let (name, reached) = (&labels[best], reach(best));
+    let mut sentences = vec![format!(
+        "After {budget} on {problems}, {name} has the lowest mean residual: {reached}."
+    )];
+    sentences
+        .extend(ranking.next().map(|at| format!("Next is {}, with {}.", labels[at], reach(at))));
+    let most = view.budget.and_then(|limits| limits.iterations);
+    let is_unbound = |Row { measurement: run, .. }: &Row| {
+        let kept = !run.is_uncounted && run.iterations.is_some() && run.iterations <= most;
+        most.is_some() && matches!(run.status, Outcome::Ended(_)) && !kept
+    };
+    let unbound = view.section.solvers_with(0.0, is_unbound).into_iter().map(|at| &*labels[at]);
+    sentences.extend(list(unbound.collect()).map(|names| {
+        format!("No declared count shows that {names} kept to that many iterations.")
+    }));
+    sentences
+}
+
+fn by_time(view: &View<'_>) -> Vec<String> {
     let ((level, costs), labels, ranking) = (view.tightest(), view.labels(), view.ranking());
     let problems = counted(costs.problems(), "problem");
     let Some(&best) = ranking.first().filter(|&&best| costs.solved(best) > 0) else {

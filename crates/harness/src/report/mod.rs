@@ -1,6 +1,7 @@
 //! Tables, plots and the HTML report, drawn from saved [`Results`].
 
 mod cases;
+mod family;
 mod figures;
 mod files;
 mod findings;
@@ -13,9 +14,8 @@ mod view;
 use std::path::Path;
 
 use files::Files;
-pub use files::check;
+pub use files::Folder;
 use page::{Drawings, Page};
-use signorini_formats::io::{write_atomic, write_bytes};
 pub use table::Table;
 pub use tables::overview;
 use view::View;
@@ -26,24 +26,31 @@ use crate::error::Result;
 use crate::law_text::LawText;
 use crate::plot::Figure;
 
-/// Writes `results.csv`, `histories.csv`, `report.html`, `plots/*.svg` and `tables/*.{csv,md,tex}` to `out`, and
-/// removes the plots and tables of an earlier report that no longer belong. It replaces no file that
-/// a report did not write.
+/// Writes the report to the [`Folder`] `out`.
 pub fn write(results: &Results, out: impl AsRef<Path>) -> Result<()> {
-    let out = out.as_ref();
-    let mut files = Files::new(out)?;
-    write_bytes(out.join(files::ROWS), rows::table(results).csv())?;
-    write_atomic(out.join(files::HISTORIES), |stream| rows::print_histories(results, stream))?;
-    let sections = results.sections();
-    let mut page = Page::new(&sections);
-    for section in &sections {
-        let law = plain_name(&String::from(LawText(section.law())));
-        let view = View::new(results, section);
-        write_tables(&view, &law, &mut files)?;
-        page.add_section(&view, &write_plots(&view, &law, &mut files)?);
+    let folder = Folder::new(out.as_ref());
+    folder.check(results.problem_names())?;
+    folder.write(results)
+}
+
+impl Folder {
+    /// Writes `results.csv`, `histories.csv`, `report.html`, `plots/*.svg` and `tables/*.{csv,md,tex}`,
+    /// and removes the plots and tables of an earlier report that no longer belong.
+    pub fn write(&self, results: &Results) -> Result<()> {
+        let (Self { out, outputs }, mut files) = (self, Files::new(self)?);
+        outputs.write_bytes(out.join(files::ROWS), rows::table(results).csv())?;
+        outputs.write(out.join(files::HISTORIES), |to| rows::print_histories(results, to))?;
+        let sections = results.sections();
+        let mut page = Page::new(&sections);
+        for section in &sections {
+            let law = plain_name(&String::from(LawText(section.law())));
+            let view = View::new(results, section);
+            write_tables(&view, &law, &mut files)?;
+            page.add_section(&view, &write_plots(&view, &law, &mut files)?);
+        }
+        outputs.write_bytes(out.join(files::PAGE), page.finish(results)?)?;
+        files.finish()
     }
-    write_bytes(out.join(files::PAGE), page.finish(results)?)?;
-    files.finish()
 }
 
 fn write_tables(view: &View<'_>, law: &str, files: &mut Files<'_>) -> Result<()> {
@@ -51,13 +58,12 @@ fn write_tables(view: &View<'_>, law: &str, files: &mut Files<'_>) -> Result<()>
         files.write(&format!("tables/{law}-{name}"), extension, &text)
     };
     let all = [
-        ("summary", tables::summary(view)),
-        ("times", tables::times(view)),
-        ("size", tables::exponents(view)),
+        ("summary", Some(tables::summary(view))),
+        ("times", Some(tables::times(view))),
+        ("residuals", tables::residuals(view)),
+        ("size", Some(tables::exponents(view)).filter(|table| !table.rows.is_empty())),
     ];
-    for (name, table) in
-        all.iter().filter(|(name, table)| *name != "size" || !table.rows.is_empty())
-    {
+    for (name, table) in all.into_iter().filter_map(|(name, table)| Some((name, table?))) {
         write(name, "csv", table.csv())?;
         write(name, "md", table.markdown())?;
         write(name, "tex", table.latex())?;
@@ -77,8 +83,7 @@ fn write_plots(view: &View<'_>, law: &str, files: &mut Files<'_>) -> Result<Draw
     growth.iter().try_for_each(|figure| write("size", figure))?;
     write("heat-map", &figures::heat_map(view))?;
     for (index, problem) in view.section.problems().enumerate() {
-        let name = format!("convergence-{}", plain_name(&problem.name));
-        write(&name, &figures::convergence(view, index))?;
+        write(&files::convergence(&problem.name), &figures::convergence(view, index))?;
     }
     // The page shows the profiles at looser residuals with the other plots of precision.
     let mut looser = profiles.panels_apart();

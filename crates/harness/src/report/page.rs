@@ -3,6 +3,7 @@
 use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior};
 use serde_json::{Value, json};
+use signorini_problem::Status;
 
 use super::cases::Cases;
 use super::findings::findings;
@@ -11,13 +12,13 @@ use super::tables::{self, WHY_WALL_TIME, counted};
 use super::view::{self, View};
 use crate::error::{CampaignError, Result};
 use crate::statistics::SHIFT_SECONDS;
-use crate::{Limits, Results, Row, Section};
+use crate::{Limits, Outcome, Results, Row, Section};
 
 /// The problems whose convergence a section shows before anything is unfolded.
 const GALLERY: usize = 4;
 /// The solvers that are drawn in full colour. An eye cannot follow many more curves.
 const LEADING: usize = 6;
-/// A machine that gives its solvers less than this share of a core is busy with other work.
+/// A solve that met the time limit with less than this share of it spent was kept waiting.
 const BUSY_SHARE: f64 = 0.8;
 const MOST_FAULTS: usize = 500;
 
@@ -40,7 +41,7 @@ impl Page {
     }
 
     pub(super) fn add_section(&mut self, view: &View<'_>, drawings: &Drawings) {
-        let ((level, costs), labels, ranking) = (view.tightest(), view.labels(), view.ranking());
+        let (costs, labels, ranking) = (&view.tightest().1, view.labels(), view.ranking());
         let solvers = ranking.iter().map(
             |&solver| json!({ "label": labels[solver], "place": view.section.places[solver] }),
         );
@@ -56,7 +57,9 @@ impl Page {
         summary.rows = ranking.iter().map(|&solver| summary.rows[solver].clone()).collect();
         self.laws.push(json!({
             "name": view.section.law().to_string(),
-            "level": format!("{level:e}"),
+            "ranks_residuals": view.ranks_residuals(),
+            "goal": view.goal(),
+            "budget": view.budget_text(),
             "failure_seconds": three_digits(costs.failure_seconds()),
             "findings": findings(view),
             "solvers": Value::from_iter(solvers),
@@ -64,7 +67,7 @@ impl Page {
             "cases": Value::from_iter(cases),
             "gallery": gallery(view),
             "summary": table(&summary),
-            "times": table(&tables::times(view)),
+            "heat": table(&tables::heat_map(view)),
             "exponents": table(&tables::exponents(view)),
             "profiles": drawings.profiles,
             "precision": drawings.precision,
@@ -128,15 +131,18 @@ fn table(table: &Table) -> Value {
     })
 }
 
-/// A warning, if other work on the machine took much of the solvers' time.
+/// A warning, if solves were ended before they had had their CPU time.
 fn busy(results: &Results) -> Option<String> {
-    let own = |row: &&Row| !row.solver.is_outside() && !row.solver.uses_gpu();
-    let inside = || results.rows().iter().filter(own);
-    let cpu: f64 = inside().map(|row| row.measurement.cpu.solver()).sum();
-    let wall: f64 = inside().map(|row| row.measurement.wall.solver()).sum();
-    let share = 100.0 * cpu / wall;
-    (wall > 1.0 && cpu < BUSY_SHARE * wall)
-        .then(|| format!("the solvers got only {share:.0}% of a core, so time limits struck early"))
+    let limit = results.protocol.time_limit()? / results.protocol.threads as f64;
+    let is_early = |row: &&Row| {
+        let is_cut = row.measurement.status == Outcome::Ended(Status::TimeLimit);
+        is_cut && row.ranked_seconds().is_some_and(|spent| spent < BUSY_SHARE * limit)
+    };
+    let count = results.rows().iter().filter(is_early).count();
+    (count > 0).then(|| {
+        let solves = counted(count, "solve");
+        format!("the time limit struck early in {solves}: the solver hung, or was kept waiting")
+    })
 }
 
 /// How, where and with what the rows were measured.
@@ -150,8 +156,9 @@ fn conditions(results: &Results) -> Vec<(&'static str, String)> {
     ];
     let limits: Vec<String> = limits.into_iter().flatten().collect();
     let tolerances: Vec<String> =
-        protocol.tolerances.iter().map(|value| format!("{value:e}")).collect();
+        protocol.tolerances.iter().map(|value| format!("{value:e}").replace("0e0", "0")).collect();
     let looser = match tolerances.len() {
+        1 if protocol.tolerances == [0.0] => ", so that each solve runs to its limit",
         1 => "; times to looser residuals are read off the same solve",
         _ => ", each with a solve of its own",
     };

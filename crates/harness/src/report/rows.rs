@@ -8,16 +8,10 @@ use crate::{ProblemFacts, Results, Row};
 
 /// Every row, with every digit.
 pub(super) fn table(results: &Results) -> Table {
-    let mut table = Table::new(
-        String::new(),
-        COLUMNS.iter().map(|(name, _)| *name).chain(["threads", "products", "adapter"]),
-    );
+    let names = COLUMNS.iter().map(|(name, _)| *name);
+    let mut table = Table::new(String::new(), names.chain(["threads"]));
     let threads = Cell::count(Some(results.protocol.threads));
-    let cells = |row: &Row| {
-        let adapter = Cell::text(row.measurement.adapter().unwrap_or_default());
-        let last = [threads.clone(), Cell::exact(row.measurement.products), adapter];
-        COLUMNS.iter().map(|(_, cell)| cell(row)).chain(last).collect()
-    };
+    let cells = |row| COLUMNS.iter().map(|(_, cell)| cell(row)).chain([threads.clone()]).collect();
     table.rows = results.rows().iter().map(cells).collect();
     table
 }
@@ -55,6 +49,10 @@ const COLUMNS: &[Column] = &[
     ("residual", |row| Cell::exact(row.measurement.residual)),
     ("wall_seconds", |row| seconds(row, row.measurement.wall_seconds())),
     ("cpu_seconds", |row| seconds(row, row.measurement.cpu_seconds())),
+    ("products", |row| Cell::exact(row.measurement.products)),
+    ("iterations_declared", |row| {
+        Cell::text(row.measurement.iterations.is_some() && !row.measurement.is_uncounted)
+    }),
     ("reason", |row| Cell::text(row.measurement.reason.as_deref().unwrap_or_default())),
     ("false_claim", |row| Cell::text(row.measurement.false_claim)),
     ("self_reported_seconds", |row| seconds(row, row.measurement.self_reported_seconds)),
@@ -82,6 +80,7 @@ const COLUMNS: &[Column] = &[
     ("problem_hash", |row| Cell::text(&row.problem.hash)),
     ("commit", |row| Cell::text(row.commit())),
     ("machine", |row| Cell::text(row.law.map(|_| row.machine().to_string()).unwrap_or_default())),
+    ("adapter", |row| Cell::text(row.measurement.adapter().unwrap_or_default())),
 ];
 
 fn facts(row: &Row) -> Option<&ProblemFacts> {

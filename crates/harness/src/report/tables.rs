@@ -2,7 +2,7 @@
 
 use super::table::{Cell, Table, three_digits};
 use super::view::{Profile, View};
-use crate::statistics::{PowerLaw, SHIFT_SECONDS, range};
+use crate::statistics::{Costs, PowerLaw, SHIFT_SECONDS, range};
 use crate::{Outcome, Results, Row};
 
 /// The heat map's classes, each with the greatest ratio to the best time that it covers.
@@ -22,14 +22,18 @@ pub(super) const WHY_WALL_TIME: &str =
     "Solvers are ranked by wall time, since CPU time leaves out the work of a GPU.";
 
 fn milliseconds(seconds: Option<f64>) -> Cell {
-    Cell::rounded(seconds.map(|seconds| 1e3 * seconds))
+    Cell::rounded(seconds.filter(|seconds| !seconds.is_nan()).map(|seconds| 1e3 * seconds))
+}
+
+pub(super) fn two_digits(residual: f64) -> String {
+    format!("{residual:.1e}")
 }
 
 /// Each class of the heat map with its meaning.
 pub(super) fn heat_key() -> Vec<(&'static str, String)> {
     let speeds = HEAT.map(|(most, class)| match most {
-        1.0 => (class, "fastest".into()),
-        f64::INFINITY => (class, "slower".into()),
+        1.0 => (class, "best".into()),
+        f64::INFINITY => (class, "worse".into()),
         _ => (class, format!("within {most}×")),
     });
     let others = [(FAILED, "failed".into()), (DECLINED, "n/a: does not apply".into())];
@@ -43,9 +47,8 @@ fn exponent_cells(fit: Option<PowerLaw>) -> [Cell; 2] {
 
 /// How each solver's time grows with the rows, within each family.
 pub(super) fn exponents(view: &View<'_>) -> Table {
-    let (law, level, labels) = (view.section.law(), view.tightest().0, view.labels());
-    let title =
-        format!("Law: {law}. Growth of the time to {level:e} with the rows, in each family.");
+    let (law, goal, labels) = (view.section.law(), view.goal(), view.labels());
+    let title = format!("Law: {law}. Growth of the time {goal} with the rows, in each family.");
     let mut table = Table::new(title, ["family", "solver", "solved", "size exponent", "its error"]);
     for family in view.families() {
         for (solver, label) in labels.iter().enumerate() {
@@ -73,69 +76,120 @@ pub(super) fn profiles(view: &View<'_>) -> Table {
     table
 }
 
-/// Success rates and means at each level, and the size exponent if the problems are one family.
+/// Success rates and means at each level, or what a fixed budget reached; and the size exponent if
+/// the problems are one family.
 pub(super) fn summary(view: &View<'_>) -> Table {
-    let (level, costs) = view.tightest();
-    let each = |what: &'static str, unit: &'static str| {
-        view.levels.iter().map(move |(level, _)| format!("{what} {level:e} ({unit})"))
+    let (law, clock, best) = (view.section.law(), view.clock.name(), view.ranked());
+    let (problems, solvers) = (counted(best.problems(), "problem"), 0..view.labels().len());
+    let mut columns: Vec<(String, Vec<Cell>)> = Vec::new();
+    let mut add = |name: String, cell: &dyn Fn(usize) -> Cell| {
+        columns.push((name, solvers.clone().map(cell).collect()));
     };
-    let header = ["solver".into()].into_iter().chain(each("solved", "%")).chain(each("mean", "ms"));
-    let last = [format!("fastest {level:e}"), "size exponent".into(), "its error".into()];
-    let title = format!(
-        "Law: {}. Share of {} solved, and shifted geometric mean of the {}.",
-        view.section.law(),
-        counted(costs.problems(), "problem"),
-        view.clock.name()
-    );
-    let mut table = Table::new(title, header.chain(last));
-    let whole = view.families().pop().filter(|family| family.members.len() == costs.problems());
-    for (solver, label) in view.labels().into_iter().enumerate() {
-        let mut row = vec![Cell::text(label)];
-        for (_, costs) in &view.levels {
-            let rate = 100.0 * costs.solved(solver) as f64 / costs.problems() as f64;
-            row.push(Cell::Number(format!("{rate:.1}")));
+    let labels = view.labels();
+    add("solver".into(), &|solver| Cell::text(&labels[solver]));
+    let wins = |solver| Cell::count(Some(best.wins(solver)));
+    let title = if view.ranks_residuals() {
+        add("mean residual".into(), &|at| Cell::Number(two_digits(view.mean_residual(at))));
+        add("lowest residual".into(), &wins);
+        add("mean time (ms)".into(), &|solver| milliseconds(Some(view.mean(solver))));
+        let budget = view.budget_text();
+        format!(
+            "Law: {law}. Geometric means of the residual and the {clock} after {budget}, on {problems}."
+        )
+    } else {
+        for (level, costs) in &view.levels {
+            let rate = |solver| 100.0 * costs.solved(solver) as f64 / costs.problems() as f64;
+            add(format!("solved {level:e} (%)"), &|at| Cell::Number(format!("{:.1}", rate(at))));
         }
-        for (_, costs) in &view.levels {
-            row.push(milliseconds(Some(costs.shifted_geometric_mean(solver, SHIFT_SECONDS))));
+        for (level, costs) in &view.levels {
+            let mean = |solver| costs.shifted_geometric_mean(solver, SHIFT_SECONDS);
+            add(format!("mean {level:e} (ms)"), &|solver| milliseconds(Some(mean(solver))));
         }
-        row.push(Cell::count(Some(costs.wins(solver))));
-        row.extend(exponent_cells(whole.as_ref().and_then(|family| view.growth(family, solver))));
-        table.rows.push(row);
-    }
-    Table { notes: declined(view), ..table }
+        add(format!("fastest {:e}", view.tightest().0), &wins);
+        format!(
+            "Law: {law}. Share of {problems} solved, and shifted geometric mean of the {clock}."
+        )
+    };
+    let whole = view.families().pop().filter(|family| family.members.len() == best.problems());
+    let fit = |at| exponent_cells(whole.as_ref().and_then(|family| view.growth(family, at)));
+    add("size exponent".into(), &|solver| fit(solver)[0].clone());
+    add("its error".into(), &|solver| fit(solver)[1].clone());
+
+    let mut table = Table::new(title, columns.iter().map(|(name, _)| name));
+    table.rows = solvers.map(|at| columns.iter().map(|(_, x)| x[at].clone()).collect()).collect();
+    table.notes = declined(view);
+    let is_hiding = |&at: &usize| view.levels.iter().any(|(_, costs)| !costs.is_ranked(at));
+    table.notes.extend((0..labels.len()).filter(is_hiding).map(|solver| {
+        let note = "shows too few iterates for a time to every looser residual; \
+                    list those as tolerances to give each a solve";
+        Cell::text(format!("{} {note}", labels[solver])).shown().into()
+    }));
+    table
 }
 
-/// For each solver, its time on a problem or how it failed.
-fn time_cells(view: &View<'_>, problem: usize) -> impl Iterator<Item = Cell> {
+/// For each solver, one of its `costs` on a problem, or how it failed.
+fn cost_cells(
+    view: &View<'_>,
+    problem: usize,
+    (level, costs): (f64, &Costs),
+    show: fn(f64) -> String,
+) -> Vec<Cell> {
+    let cell = |(solver, row): (usize, &Row)| {
+        let measured = &row.measurement;
+        if let Some((cost, ratio)) =
+            costs.seconds(problem, solver).zip(costs.ratio(problem, solver))
+        {
+            let class = HEAT.iter().find(|(most, _)| ratio <= *most).map_or(FAILED, |heat| heat.1);
+            return Cell::Heat(show(cost), class);
+        }
+        let end = match measured.status {
+            Outcome::NotApplicable => return Cell::Heat("n/a".into(), DECLINED),
+            _ if measured.false_claim => "false claim".into(),
+            status => status.to_string(),
+        };
+        let reached = measured.residual.map(|residual| format!(" ({})", two_digits(residual)));
+        Cell::Heat(end + &reached.unwrap_or_default(), FAILED)
+    };
+    view.section.rows(problem, level).enumerate().map(cell).collect()
+}
+
+fn time_cells(view: &View<'_>, problem: usize) -> Vec<Cell> {
     let (level, costs) = view.tightest();
-    view.section.rows(problem, *level).enumerate().map(move |(solver, row)| {
-        match costs.seconds(problem, solver).zip(costs.ratio(problem, solver)) {
-            Some((seconds, ratio)) => {
-                let class =
-                    HEAT.iter().find(|(most, _)| ratio <= *most).map_or(FAILED, |heat| heat.1);
-                Cell::Heat(three_digits(1e3 * seconds), class)
-            }
-            None if row.measurement.false_claim => Cell::Heat("false claim".into(), FAILED),
-            None if row.measurement.status == Outcome::NotApplicable => {
-                Cell::Heat("n/a".into(), DECLINED)
-            }
-            None => Cell::Heat(row.measurement.status.to_string(), FAILED),
-        }
-    })
+    cost_cells(view, problem, (*level, costs), |seconds| three_digits(1e3 * seconds))
 }
 
-/// The time of each solver on each problem.
-pub(super) fn times(view: &View<'_>) -> Table {
-    let (law, level) = (view.section.law(), view.tightest().0);
-    let title = format!("Law: {law}. {} in ms to a residual of {level:e}.", view.clock.title());
+fn residual_cells(view: &View<'_>, problem: usize) -> Vec<Cell> {
+    cost_cells(view, problem, (0.0, &view.residuals), two_digits)
+}
+
+fn by_problem(view: &View<'_>, title: String, cells: fn(&View<'_>, usize) -> Vec<Cell>) -> Table {
     let mut table =
         Table::new(title, ["problem".into(), "rows".into()].into_iter().chain(view.labels()));
     for (index, problem) in view.section.problems().enumerate() {
         let rows = problem.facts.as_ref().ok().map(|facts| facts.rows);
         let start = [Cell::text(&problem.name), Cell::count(rows)];
-        table.rows.push(start.into_iter().chain(time_cells(view, index)).collect());
+        table.rows.push(start.into_iter().chain(cells(view, index)).collect());
     }
     table
+}
+
+/// The time of each solver on each problem.
+pub(super) fn times(view: &View<'_>) -> Table {
+    let (law, clock, goal) = (view.section.law(), view.clock.title(), view.goal());
+    let title =
+        format!("Law: {law}. {clock} in ms {goal}; a failure has its residual in brackets.");
+    by_problem(view, title, time_cells)
+}
+
+/// The residual that each solver reached on each problem, if there are solves with a fixed budget.
+pub(super) fn residuals(view: &View<'_>) -> Option<Table> {
+    let title = format!("Law: {}. Residual after {}.", view.section.law(), view.budget_text());
+    view.budget.map(|_| by_problem(view, title, residual_cells))
+}
+
+/// The one of those two by which solvers are ranked.
+pub(super) fn heat_map(view: &View<'_>) -> Table {
+    residuals(view).filter(|_| view.ranks_residuals()).unwrap_or_else(|| times(view))
 }
 
 /// What each of `rows` did; they share a problem and a law.
@@ -159,12 +213,14 @@ fn details<'a>(rows: impl Iterator<Item = &'a Row>) -> Table {
             range(row.clock.repeats(measured)).filter(|_| measured.cpu_repeats.len() > 1);
         let reported = measured.self_reported_seconds.map(|time| three_digits(1e3 * time));
         let reported = reported.map(|time| format!("self-reported time {time} ms"));
-        let remarks: Vec<String> = reported.into_iter().chain(measured.reason.clone()).collect();
+        let uncounted = measured.is_uncounted.then(|| "it declares no iterations".into());
+        let remarks =
+            Vec::from_iter([reported, uncounted, measured.reason.clone()].into_iter().flatten());
         table.rows.push(vec![
             Cell::text(&row.solver.label),
             Cell::text(measured.status),
             Cell::count(measured.iterations),
-            Cell::count(measured.residual.map(|residual| format!("{residual:.1e}"))),
+            Cell::count(measured.residual.map(two_digits)),
             milliseconds(measured.cpu_seconds()),
             milliseconds(repeated.map(|[least, most]| most - least)),
             milliseconds(measured.cpu_seconds().map(|_| row.clock.phases(measured).prepare)),
@@ -211,7 +267,7 @@ pub(super) fn faults(results: &Results, most: usize) -> Option<Table> {
 }
 
 /// The results in tables short enough for a terminal: every row if there are few problems, or else
-/// the solvers of each law from the fastest.
+/// the solvers of each law from the best.
 pub fn overview(results: &Results) -> Vec<Table> {
     let same = |a: &Row, b: &Row| {
         (a.problem.index, a.law, a.tolerance) == (b.problem.index, b.law, b.tolerance)
@@ -220,8 +276,14 @@ pub fn overview(results: &Results) -> Vec<Table> {
     let mut tables: Vec<Table> = if cases.clone().count() <= FEW_CASES {
         let table = |(law, rows): (_, &[Row])| {
             let Row { problem, tolerance, .. } = &rows[0];
-            let title = format!("{} (law: {law}; tolerance {tolerance:e})", problem.name);
-            let mut table = details(rows.iter());
+            let asked = if *tolerance == 0.0 { "0".into() } else { format!("{tolerance:e}") };
+            let title = format!("{} (law: {law}; tolerance {asked})", problem.name);
+            let mut rows = Vec::from_iter(rows);
+            if *tolerance == 0.0 {
+                let residual = |row: &Row| row.measurement.residual.unwrap_or(f64::INFINITY);
+                rows.sort_by(|a, b| residual(a).total_cmp(&residual(b)));
+            }
+            let mut table = details(rows.into_iter());
             table.title = Cell::text(title).shown().into();
             if !results.protocol.clock.is_cpu() {
                 table.notes.push(WHY_WALL_TIME.into());
@@ -237,22 +299,27 @@ pub fn overview(results: &Results) -> Vec<Table> {
 }
 
 fn ranking(view: &View<'_>) -> Table {
-    let (level, costs) = view.tightest();
+    let (heat, labels, costs) = (heat_map(view), view.labels(), &view.tightest().1);
     let mut names: Vec<&str> = view.section.problems().map(|problem| &*problem.name).collect();
     if names.iter().map(|name| name.len().max(10) + 2).sum::<usize>() > TERMINAL_NAMES {
         names.clear();
     }
-    let (law, clock) = (view.section.law(), view.clock.title());
-    let title = format!("Law: {law}. {clock} in ms to a residual of {level:e}.");
-    let mut table = Table::new(title, ["solver", "solved", "mean"].iter().chain(&names));
-    let times: Vec<Vec<Cell>> = (0..names.len()).map(|at| time_cells(view, at).collect()).collect();
-    let labels = view.labels();
+    let means =
+        if view.ranks_residuals() { ["mean", "mean time (ms)"] } else { ["solved", "mean"] };
+    let mut table = Table::new(heat.title.clone(), ["solver"].iter().chain(&means).chain(&names));
     for solver in view.ranking() {
-        let solved = Cell::Number(format!("{}/{}", costs.solved(solver), costs.problems()));
-        let start = [Cell::text(&labels[solver]), solved, milliseconds(Some(view.mean(solver)))];
-        table
-            .rows
-            .push(start.into_iter().chain(times.iter().map(|row| row[solver].clone())).collect());
+        let first = match view.ranks_residuals() {
+            true => two_digits(view.mean_residual(solver)),
+            false => format!("{}/{}", costs.solved(solver), costs.problems()),
+        };
+        let start = [
+            Cell::text(&labels[solver]),
+            Cell::Number(first),
+            milliseconds(Some(view.mean(solver))),
+        ];
+        // A row of the heat map opens with the problem's name and its rows.
+        let cells = heat.rows[..names.len()].iter().map(|row| row[2 + solver].clone());
+        table.rows.push(start.into_iter().chain(cells).collect());
     }
     Table { notes: declined(view), ..table }
 }

@@ -1,11 +1,11 @@
 //! One law's results, as a report sees them.
 
-use std::collections::BTreeMap;
-
+use super::family::{Family, families};
+use super::tables::counted;
 use crate::clock::Clock;
 use crate::plot::Style;
 use crate::statistics::{Costs, PowerLaw, SHIFT_SECONDS};
-use crate::{Entrant, ProblemRecord, Results, Row, Section};
+use crate::{Entrant, Limits, ProblemRecord, Results, Row, Section};
 
 /// A section with what its tables and figures share.
 pub(super) struct View<'a> {
@@ -13,11 +13,15 @@ pub(super) struct View<'a> {
     pub(super) clock: Clock,
     /// The residuals at which to sum up, from the loosest, each with its costs.
     pub(super) levels: Vec<(f64, Costs)>,
+    /// What each solver reached at the tightest tolerance.
+    pub(super) residuals: Costs,
+    /// The limits, if some solves have a tolerance of 0 and so run until they meet one.
+    pub(super) budget: Option<Limits>,
 }
 
 /// What a performance profile ranks by.
 pub(super) struct Profile {
-    /// `seconds`, `iterations` or `products`.
+    /// `seconds`, `iterations`, `products` or, for a fixed budget, `residual`.
     pub(super) measure: &'static str,
     pub(super) level: f64,
     pub(super) costs: Costs,
@@ -25,18 +29,40 @@ pub(super) struct Profile {
     pub(super) solvers: Vec<usize>,
 }
 
-/// Problems whose names differ only in their numbers, and which are so taken to differ only in size.
-pub(super) struct Family {
-    /// Their name, with `#` for each number.
-    pub(super) name: String,
-    /// The index and the rows of each.
-    pub(super) members: Vec<(usize, f64)>,
-}
-
 impl<'a> View<'a> {
     pub(super) fn new(results: &Results, section: &'a Section<'a>) -> Self {
         let levels = results.levels().into_iter().map(|level| (level, section.costs(level)));
-        Self { section, clock: results.protocol.clock, levels: levels.collect() }
+        let (clock, residuals) = (results.protocol.clock, section.residuals());
+        let budget = results.protocol.tolerances.contains(&0.0).then(|| results.limits());
+        Self { section, clock, levels: levels.collect(), residuals, budget }
+    }
+
+    /// Whether no residual was asked for, so that solvers are ranked by the one that they reach.
+    pub(super) fn ranks_residuals(&self) -> bool {
+        self.tightest().0 == 0.0
+    }
+
+    /// What solvers are ranked by.
+    pub(super) fn ranked(&self) -> &Costs {
+        if self.ranks_residuals() { &self.residuals } else { &self.tightest().1 }
+    }
+
+    /// How a solve ends, to follow "the time".
+    pub(super) fn goal(&self) -> String {
+        match self.ranks_residuals() {
+            true => format!("for {}", self.budget_text()),
+            false => format!("to a residual of {:e}", self.tightest().0),
+        }
+    }
+
+    /// Such as `50 iterations`.
+    pub(super) fn budget_text(&self) -> String {
+        let (iterations, seconds) = self.budget.map_or((None, None), |x| (x.iterations, x.seconds));
+        let limits = [
+            iterations.map(|count| counted(count as usize, "iteration")),
+            seconds.map(|seconds| format!("{seconds} s")),
+        ];
+        Vec::from_iter(limits.into_iter().flatten()).join(" or ")
     }
 
     /// The tightest residual, with its costs.
@@ -63,65 +89,66 @@ impl<'a> View<'a> {
         self.tightest().1.shifted_geometric_mean(solver, SHIFT_SECONDS)
     }
 
-    /// The solvers, from the least mean time.
+    /// The geometric mean of the residuals that the solver reached.
+    pub(super) fn mean_residual(&self, solver: usize) -> f64 {
+        self.residuals.shifted_geometric_mean(solver, 0.0)
+    }
+
+    /// The solvers, from the best. Of mean time and mean residual, the other breaks a tie.
     pub(super) fn ranking(&self) -> Vec<usize> {
-        let solvers = 0..self.section.solvers().len();
-        let mut means: Vec<(usize, f64)> = solvers.map(|at| (at, self.mean(at))).collect();
-        means.sort_by(|a, b| a.1.total_cmp(&b.1));
-        means.into_iter().map(|(solver, _)| solver).collect()
+        let score = |solver| {
+            let (time, residual) = (self.mean(solver), self.mean_residual(solver));
+            if self.ranks_residuals() { [residual, time] } else { [time, residual] }
+        };
+        let mut scores =
+            Vec::from_iter((0..self.section.solvers().len()).map(|at| (at, score(at))));
+        scores.sort_by(|(_, a), (_, b)| a[0].total_cmp(&b[0]).then(a[1].total_cmp(&b[1])));
+        scores.into_iter().map(|(solver, _)| solver).collect()
     }
 
     /// By time at each level, from the loosest; then by iterations and by products at the tightest,
-    /// if any solver counts them.
+    /// if any solver counts them. A fixed budget has only the profile by residual.
     pub(super) fn profiles(&self) -> Vec<Profile> {
-        let by_time = self.levels.iter().map(|(level, costs)| {
-            let solvers = (0..self.section.solvers().len()).collect();
-            Profile { measure: "seconds", level: *level, costs: costs.clone(), solvers }
-        });
         let level = self.tightest().0;
+        if self.ranks_residuals() {
+            return vec![self.profile("residual", level, self.residuals.clone())];
+        }
+        let by_time =
+            self.levels.iter().map(|(at, costs)| self.profile("seconds", *at, costs.clone()));
         let iterations = |row: &Row| {
-            let mut reached = row.measurement.trace.iter().filter(|point| point.residual <= level);
-            let earlier = reached.next().filter(|_| row.tolerance != level);
-            let own = row.measurement.iterations;
-            own.map(|own| earlier.map_or(own, |point| point.iteration) as f64)
+            let counted = row.measurement.iterations.filter(|_| !row.measurement.is_uncounted);
+            counted.map(|count| count as f64)
         };
-        let products = |row: &Row| row.measurement.products.filter(|_| row.tolerance == level);
+        let products = |row: &Row| row.measurement.products;
         let counts = [self.by_count("iterations", iterations), self.by_count("products", products)];
         by_time.chain(counts.into_iter().filter(|profile| !profile.solvers.is_empty())).collect()
     }
 
+    fn profile(&self, measure: &'static str, level: f64, costs: Costs) -> Profile {
+        let solvers = (0..self.section.solvers().len()).filter(|&at| costs.is_ranked(at)).collect();
+        Profile { measure, level, costs, solvers }
+    }
+
     /// Ranks the solvers that give a count for every problem that they solve.
     fn by_count(&self, measure: &'static str, count: impl Fn(&Row) -> Option<f64>) -> Profile {
-        let (level, times) = self.tightest();
-        let of_problem = |problem| self.section.rows(problem, *level).map(&count).collect();
-        let counts: Vec<Vec<Option<f64>>> = (0..times.problems()).map(of_problem).collect();
-        let is_known = |&solver: &usize| {
-            let lacks = |at: usize| counts[at][solver].is_none();
-            let mut problems = 0..counts.len();
-            !problems.clone().all(lacks)
-                && !problems.any(|at| lacks(at) && times.seconds(at, solver).is_some())
-        };
-        let all = 0..self.section.solvers().len();
-        let solvers: Vec<usize> = all.clone().filter(is_known).collect();
-        let cost = |problem: usize, solver| {
-            times.seconds(problem, solver).filter(|_| solvers.contains(&solver))?;
-            // A problem that its start already solves must not make every ratio infinite.
-            counts[problem][solver].map(|count| count.max(1.0))
-        };
-        let costs =
-            (0..counts.len()).map(|at| all.clone().map(|solver| cost(at, solver)).collect());
-        Profile { measure, level: *level, costs: Costs::new(costs.collect(), 0.0), solvers }
+        let (section, level) = (self.section, self.tightest().0);
+        let is_solved = |row: &Row| row.measurement.converged();
+        let counting = section.solvers_with(level, |row| count(row).is_some());
+        let mut unranked =
+            section.solvers_with(level, |row| is_solved(row) && count(row).is_none());
+        unranked.extend((0..section.solvers().len()).filter(|at| !counting.contains(at)));
+        // A problem that its start already solves must not make every ratio infinite.
+        let cost = |row: &Row| count(row).filter(|_| is_solved(row)).map(|count| count.max(1.0));
+        self.profile(measure, level, Costs::new(section.each(level, cost), 0.0).without(unranked))
     }
 
     /// The families whose sizes allow a fit, whether or not any solver has solved enough for one.
+    /// A budget of time says nothing of size.
     pub(super) fn families(&self) -> Vec<Family> {
-        let mut members: BTreeMap<String, Vec<(usize, f64)>> = BTreeMap::new();
-        for (index, problem) in self.section.problems().enumerate() {
-            members.entry(family(&problem.name)).or_default().push((index, rows(problem) as f64));
+        if self.ranks_residuals() && self.budget.is_some_and(|limits| limits.seconds.is_some()) {
+            return Vec::new();
         }
-        let families = members.into_iter().map(|(name, members)| Family { name, members });
-        let fits = |one: &Family| PowerLaw::fit(one.members.iter().map(|&(_, rows)| (rows, 1.0)));
-        families.filter(|one| fits(one).is_some()).collect()
+        families(self.section.problems().map(|problem| (&*problem.name, rows(problem))))
     }
 
     /// The rows of each problem of a family that the solver solved, and its time on it.
@@ -138,20 +165,4 @@ impl<'a> View<'a> {
 
 pub(super) fn rows(problem: &ProblemRecord) -> usize {
     problem.facts.as_ref().map_or(0, |facts| facts.rows)
-}
-
-/// The name with `#` for each number. Folders keep theirs, since they are the user's own grouping.
-fn family(name: &str) -> String {
-    let (folder, file) = name.split_at(name.rfind('/').map_or(0, |slash| slash + 1));
-    let mut pattern = String::new();
-    for letter in file.chars() {
-        match letter.is_ascii_digit() {
-            true if pattern.ends_with("#.") => drop(pattern.pop()),
-            true if pattern.ends_with('#') => {}
-            true => pattern.push('#'),
-            false => pattern.push(letter),
-        }
-    }
-    // The digit of `.hdf5` is no size.
-    format!("{folder}{}", pattern.replace(".hdf#", ".hdf5"))
 }

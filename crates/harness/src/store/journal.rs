@@ -35,11 +35,12 @@ pub(crate) struct Journal {
 }
 
 impl Journal {
-    /// Locks the file and reads it, but leaves its content alone.
+    /// Locks the file and reads it, but leaves its content alone. With `force`, a file that is no
+    /// journal counts as an empty one.
     ///
     /// Windows neither locks nor shortens a file that is open only for appending, and lets no other
     /// handle read a locked one. So this one handle reads and writes.
-    pub(super) fn open(path: PathBuf) -> Result<Self> {
+    pub(super) fn open(path: PathBuf, force: bool) -> Result<Self> {
         let options = File::options().read(true).write(true).create(true).truncate(false).clone();
         let mut file = options.open(&path).map_err(at(&path))?;
         // Some cluster file systems have no locks, which is no reason to refuse.
@@ -47,7 +48,7 @@ impl Journal {
         ensure!(!taken, "{}: another run is writing to it; choose another --out", path.display());
         let mut bytes = Vec::new();
         file.read_to_end(&mut bytes).map_err(at(&path))?;
-        let found = whole_lines(&path, bytes)?;
+        let found = whole_lines(&path, bytes).or_else(|e| force.then(Vec::new).ok_or(e))?;
         Ok(Self { path, file, found, origin: None })
     }
 

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use journal::{Journal, Saved};
 pub(crate) use plan::{Plan, Protocol, Slot};
-use signorini_formats::io::{Guard, Stamp, has_stamp, read_json, write_json};
+use signorini_formats::io::{Outputs, Stamp, print_json, read_json};
 
 use crate::Shard;
 use crate::error::{Result, at, ensure};
@@ -20,6 +20,10 @@ use crate::error::{Result, at, ensure};
 const PLAN: Stamp = Stamp { format: "ccp-campaign-plan", version: 1 };
 /// The subfolder with the problems that scenes made.
 pub(crate) const GENERATED: &str = "generated";
+/// There, the files of problems that were given in memory begin so.
+pub(crate) const GIVEN: &str = "given-";
+/// Who writes the saved data, in a folder's list of checksums.
+pub(crate) const WRITER: &str = "compare";
 
 /// The plan and the journal of one shard.
 #[derive(Clone, Debug)]
@@ -60,6 +64,11 @@ impl Store {
         Self::within(folder).unwrap_or_default().iter().any(|store| store.journal_path().exists())
     }
 
+    /// Whether the folder's list of checksums has a plan. Releases up to 30305ad kept no list.
+    pub(crate) fn is_listed(folder: &Path) -> bool {
+        Outputs::new(WRITER).listed(folder).is_ok_and(|files| !files.is_empty())
+    }
+
     /// Whether campaigns write a file or folder of this name.
     pub(crate) fn is_own(name: &str) -> bool {
         [GENERATED, "plots", "tables", "results.csv", "histories.csv", "report.html"]
@@ -83,25 +92,34 @@ impl Store {
         Ok(plan)
     }
 
-    pub(crate) fn write_plan(&self, plan: &Plan) -> Result<()> {
-        Ok(write_json(self.plan_path(), PLAN, plan)?)
+    pub(crate) fn write_plan(&self, plan: &Plan, outputs: &Outputs) -> Result<()> {
+        Ok(outputs.write(self.plan_path(), |out| print_json(out, PLAN, plan))?)
     }
 
     pub(crate) fn read_rows(&self) -> Result<Saved> {
         journal::read(&self.journal_path())
     }
 
-    /// Fails if the plan's name is taken by another kind of file, or if another run is writing here.
-    /// Takes the journal if there is one, and changes nothing.
-    pub(crate) fn claim(&self) -> Result<Option<Journal>> {
-        Guard::default().check(self.plan_path(), |head| has_stamp(head, PLAN.format))?;
-        self.journal_path().exists().then(|| self.open_journal()).transpose()
+    /// Fails if the plan may not be replaced, or if another run is writing here. Takes the journal
+    /// if there is one.
+    pub(crate) fn claim(&self, outputs: &Outputs, force: bool) -> Result<Option<Journal>> {
+        let journal = self.journal_path().exists().then(|| self.open_journal(force)).transpose()?;
+        if self.read_plan().is_ok() {
+            outputs.inherit(self.plan_path())?;
+            for path in file_names(&self.folder.join(GENERATED)).unwrap_or_default() {
+                if path.starts_with(GIVEN) {
+                    outputs.inherit(self.folder.join(GENERATED).join(path))?;
+                }
+            }
+        }
+        outputs.check(self.plan_path())?;
+        Ok(journal)
     }
 
     /// Takes the journal for writing.
-    pub(crate) fn open_journal(&self) -> Result<Journal> {
+    pub(crate) fn open_journal(&self, force: bool) -> Result<Journal> {
         fs::create_dir_all(&self.folder).map_err(at(&self.folder))?;
-        Journal::open(self.journal_path())
+        Journal::open(self.journal_path(), force)
     }
 }
 

@@ -18,8 +18,15 @@ pub(crate) struct Protocol {
     pub(crate) limits: Limits,
     pub(crate) repeats: u32,
     pub(crate) threads: usize,
-    #[serde(default, skip_serializing_if = "Clock::is_cpu")]
+    #[serde(default)]
     pub(crate) clock: Clock,
+}
+
+impl Protocol {
+    /// In the seconds by which solvers are ranked.
+    pub(crate) fn time_limit(&self) -> Option<f64> {
+        self.clock.limit(self.limits, self.threads)
+    }
 }
 
 /// One shard of a campaign, with its folders listed and its grids multiplied out.
@@ -33,6 +40,10 @@ pub(crate) struct Plan {
     pub(crate) solvers: Vec<Entrant>,
     /// For each solver, the digest of the program behind it.
     pub(crate) digests: Vec<String>,
+    /// Stays the same from an interrupted run to the one that finishes it. Nobody knows all that
+    /// an outside solver loads, so its rows hold for no longer.
+    #[serde(default)]
+    pub(crate) run: Option<String>,
     pub(crate) problems: Vec<ProblemRecord>,
 }
 
@@ -72,7 +83,18 @@ impl Plan {
             (slot.tolerance, limits, repeats, threads),
         ));
         // A row that was measured for CPU time has no wall times on its curve.
-        if clock.is_cpu() { key } else { digest::of_value(&(key, clock)) }
+        let key = if clock.is_cpu() { key } else { digest::of_value(&(key, clock)) };
+        match self.run.as_ref().filter(|_| solver.is_outside()) {
+            Some(run) => digest::of_value(&(key, run)),
+            None => key,
+        }
+    }
+
+    /// The slots that are still to be measured.
+    pub(crate) fn missing(&self, saved: &Saved) -> Vec<Slot> {
+        let mut slots = self.slots();
+        slots.retain(|&slot| slot.law.is_some() && !saved.contains_key(&self.key(slot)));
+        slots
     }
 
     /// The wanted rows that have been measured, and the number of those that have not.

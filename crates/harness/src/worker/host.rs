@@ -6,7 +6,11 @@ use std::process::Command;
 use std::sync::OnceLock;
 use std::{env, io};
 
+use signorini_formats::io::checksum;
+
 use super::system;
+use crate::digest;
+use crate::error::{Result, at};
 
 static DECLARED: OnceLock<Host> = OnceLock::new();
 
@@ -35,9 +39,10 @@ impl Host {
         DECLARED.get().map_or_else(env::current_exe, |host| Ok(host.command.clone()))
     }
 
-    /// The file that changes when the solvers do.
-    pub(super) fn build() -> PathBuf {
-        DECLARED.get().map_or_else(system::own_program, |host| host.build.clone())
+    /// Changes whenever the program is built from other code.
+    pub fn build() -> Result<String> {
+        let program = DECLARED.get().map_or_else(system::own_program, |host| host.build.clone());
+        Ok(digest::of_value(&checksum(&program).map_err(at(&program))?))
     }
 
     /// Starts the program again.

@@ -4,8 +4,10 @@
 //! which even a killed supervisor brings about, the worker ends with all that it started. The
 //! worker answers with [`Message`]s, on marked lines, because solvers may print too.
 
+mod allowance;
 mod host;
 pub(crate) mod outside;
+mod passes;
 mod process;
 mod serve;
 mod solve;
@@ -59,12 +61,6 @@ impl Worker {
     pub fn within(self, folder: impl Into<PathBuf>, threads: usize) -> Self {
         Self { folder: folder.into(), threads, ..self }
     }
-
-    /// Changes whenever the program is built from other code.
-    pub(crate) fn digest(&self) -> Result<String> {
-        let program = Host::build();
-        Ok(crate::digest::of_value(&crate::digest::of_file(&program).map_err(at(&program))?))
-    }
 }
 
 /// Paths are absolute, and are sent as `OsString`s because they need not be Unicode.
@@ -83,8 +79,10 @@ pub(crate) struct Job {
     pub(crate) tolerance: f64,
     pub(crate) limits: Limits,
     pub(crate) repeats: u32,
+    /// The clock of the time limit and of the trace.
     pub(crate) clock: Clock,
-    /// Whether the impulses are wanted.
+    pub(crate) threads: usize,
+    /// Whether the solver's own last impulses are wanted, and not a campaign's row.
     pub(crate) answer: bool,
     /// The folder for the files of an outside solver.
     pub(crate) scratch: Option<OsString>,
@@ -106,7 +104,8 @@ impl Job {
             tolerance,
             limits,
             repeats: 1,
-            clock: Clock::Cpu,
+            clock: Clock::Wall,
+            threads: 1,
             answer: false,
             scratch: None,
         })
@@ -117,10 +116,15 @@ impl Job {
         Ok(Self { scratch: Some(absolute(scratch)?), ..self })
     }
 
-    /// The wall seconds after which a repeat is killed.
+    /// The time limit, on the job's clock.
+    fn limit(&self) -> f64 {
+        self.clock.limit(self.limits, self.threads).unwrap_or(f64::INFINITY)
+    }
+
+    /// The seconds after which a repeat is killed.
     fn allowance(&self) -> f64 {
         let (share, extra) = if self.solver.self_timed { SELF_TIMED_OVERRUN } else { OVERRUN };
-        (1.0 + share) * self.limits.seconds.unwrap_or(f64::INFINITY) + extra
+        (1.0 + share) * self.limit() + extra
     }
 
     /// The reason of a row that was killed so.
@@ -139,10 +143,10 @@ enum Message {
     Started {
         cpu_so_far: f64,
     },
-    /// Iterates were judged, and the solver's wall clock stands here.
+    /// Iterates were judged, and so much of the time limit is spent.
     Judged {
         points: Vec<TracePoint>,
-        wall_seconds: f64,
+        seconds: f64,
     },
     /// An outside solver has ended or, if `late`, was killed. Its answer is judged next.
     Stopped {

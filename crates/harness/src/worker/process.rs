@@ -73,8 +73,8 @@ impl Process {
         self.messages.recv_timeout(patience)
     }
 
-    pub(super) fn resident_bytes(&self) -> Option<u64> {
-        system::resident_bytes(self.child.id())
+    pub(super) fn id(&self) -> u32 {
+        self.child.id()
     }
 
     /// Ends the worker and all that it started.

@@ -1,17 +1,15 @@
 //! The repeats of one job, in whichever process does them.
 
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use signorini_formats::read_problem;
-use signorini_problem::{Judge, Problem, Registry, Run, Settings, Solver, Status};
+use signorini_problem::{Judge, Problem, Registry};
 
 use super::outside::Outside;
+use super::passes::Passes;
 use super::{Job, Message, system};
-use crate::{Measurement, Outcome, TracePoint};
-
-/// Judged iterates are sent this far apart at the least, so that quick solves run undisturbed.
-const NEWS_INTERVAL: Duration = Duration::from_millis(20);
+use crate::Measurement;
 
 /// What one repeat found, with the impulses if they are finite.
 pub(crate) type Repeat = (Measurement, Option<Vec<f64>>);
@@ -44,16 +42,21 @@ pub(super) fn run(job: &Job, registry: &Registry, channel: Channel<'_>) -> Resul
     let reading = Instant::now();
     let problem = read(job.file.as_ref())?;
     let read_seconds = (reading.elapsed().as_secs_f64() - problem.factor_seconds()).max(0.0);
-    for _ in 0..job.repeats {
-        let (mut measurement, impulses) = match Outside::parse(&job.solver.spec) {
-            Some(outside) => {
-                outside.map_err(|error| error.to_string())?.solve(&problem, job, channel)?
+    let (outside, solver);
+    let mut repeat: Box<dyn FnMut() -> Result<Repeat, String>> =
+        match Outside::parse(&job.solver.spec) {
+            Some(parsed) => {
+                outside = parsed.map_err(|error| error.to_string())?;
+                Box::new(|| outside.solve(&problem, job, channel))
             }
             None => {
-                let solver = registry.build(&job.solver.spec).map_err(|error| error.to_string())?;
-                drive(&problem, solver.as_ref(), job, channel)
+                solver = registry.build(&job.solver.spec).map_err(|error| error.to_string())?;
+                let mut passes = Passes::new(&problem, solver.as_ref(), job, channel);
+                Box::new(move || Ok(passes.repeat()))
             }
         };
+    for _ in 0..job.repeats {
+        let (mut measurement, impulses) = repeat()?;
         measurement.wall.read += read_seconds;
         if let Some(impulses) = impulses {
             let measures = Judge::new(&problem, job.law.0).measures(&impulses);
@@ -64,52 +67,11 @@ pub(super) fn run(job: &Job, registry: &Registry, channel: Channel<'_>) -> Resul
                 (channel.send)(Message::Answer(impulses));
             }
         }
-        let status = measurement.status;
+        let is_timed = measurement.is_worth_timing();
         (channel.send)(Message::Measured(Box::new(measurement)));
-        // The time of a failure ranks nothing, so it is not worth measuring again.
-        if !matches!(status, Outcome::Ended(Status::Converged | Status::IterationLimit)) {
+        if !is_timed {
             break;
         }
     }
     Ok(())
-}
-
-fn drive(problem: &Problem, solver: &dyn Solver, job: &Job, channel: Channel<'_>) -> Repeat {
-    let mut settings = Settings::default()
-        .with_tolerance(job.tolerance)
-        .with_time_limit(job.limits.seconds)
-        .with_max_iterations(job.limits.iterations);
-    settings.measure_change = true;
-    let (mut points, mut sent) = (Vec::new(), Instant::now());
-    channel.start_clock();
-    let run = Run::new(problem).law(job.law.0).settings(settings).observe(|judged| {
-        let point = TracePoint::new(judged.iteration, judged.cpu_seconds, judged.residual);
-        points.push(point.on(job.clock, judged.wall_seconds));
-        if sent.elapsed() >= NEWS_INTERVAL {
-            let points = std::mem::take(&mut points);
-            (channel.send)(Message::Judged { points, wall_seconds: judged.wall_seconds });
-            sent = Instant::now();
-        }
-    });
-    let solution = match run.solve(solver) {
-        Ok(solution) => solution,
-        Err(why) => return (Measurement::failed(Outcome::NotApplicable, why.to_string()), None),
-    };
-    (channel.send)(Message::Judged { points, wall_seconds: solution.seconds.solver() });
-    let products = solution.notes.iter().find(|(name, _)| name == "products");
-    let products = products.and_then(|(_, count)| count.parse::<u64>().ok());
-    let measurement = Measurement {
-        products: products.map(|count| count as f64),
-        status: Outcome::Ended(solution.status),
-        reason: solution.reason,
-        iterations: Some(solution.iterations),
-        residual: Some(solution.residual),
-        change: solution.change,
-        wall: solution.seconds,
-        cpu: solution.cpu_seconds,
-        peak_bytes: system::peak_bytes().filter(|_| channel.is_worker),
-        notes: solution.notes,
-        ..Measurement::default()
-    };
-    (measurement, Some(solution.impulses))
 }

@@ -2,12 +2,14 @@
 
 use std::path::Path;
 use std::sync::mpsc::RecvTimeoutError;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use super::allowance::Allowance;
 use super::process::{Process, Remains};
 use super::solve::Repeat;
 use super::watch::{Failure, Watch};
-use super::{Cancel, Job, Message, READING_SECONDS, Task, Worker, absolute};
+use super::{Cancel, Job, Message, READING_SECONDS, Task, Worker, absolute, system};
+use crate::clock::Clock;
 use crate::error::{CampaignError, Result, at, ensure};
 use crate::{Outcome, ProblemFacts, SceneRecipe};
 
@@ -30,13 +32,14 @@ impl Worker {
     fn run(
         &self,
         task: &Task,
-        mut seconds: f64,
+        seconds: f64,
         memory_mb: Option<f64>,
         cancel: Cancel<'_>,
-        mut listen: impl FnMut(Message) -> Option<f64>,
+        mut listen: impl FnMut(Message) -> Option<(Clock, f64)>,
     ) -> Result<Option<Failure>> {
         let process = Process::start(self, task)?;
-        let (mut since, mut ready) = (Instant::now(), false);
+        let (mut allowance, mut ready) =
+            (Allowance::new(process.id(), Clock::Wall, seconds), false);
         let fault = loop {
             if cancel() {
                 process.end();
@@ -47,18 +50,18 @@ impl Worker {
                 Ok(Message::Done) => break None,
                 Ok(Message::Failed(reason)) => break Some(Fault::Failed(reason)),
                 Ok(message) => {
-                    if let Some(left) = listen(message) {
-                        (since, seconds) = (Instant::now(), left);
+                    if let Some((clock, left)) = listen(message) {
+                        allowance = Allowance::new(process.id(), clock, left);
                     }
                 }
                 Err(RecvTimeoutError::Disconnected) => break Some(Fault::Died),
-                Err(RecvTimeoutError::Timeout) if since.elapsed().as_secs_f64() > seconds => {
+                Err(RecvTimeoutError::Timeout) if allowance.is_spent() => {
                     break Some(Fault::Late);
                 }
                 Err(RecvTimeoutError::Timeout) => {}
             }
             if let Some(reason) =
-                memory_mb.and_then(|limit| excess(process.resident_bytes()?, limit))
+                memory_mb.and_then(|limit| excess(system::resident_bytes(process.id())?, limit))
             {
                 break Some(Fault::Failed(reason));
             }

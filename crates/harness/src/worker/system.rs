@@ -14,6 +14,8 @@ pub(crate) use unix::*;
 
 /// The name of a worker in the list of processes.
 const WORKER_NAME: &str = "signorini-work";
+/// The unit of times in `/proc`, which Linux fixes at so many a second.
+const TICKS: f64 = 100.0;
 
 /// How a process ended, and what it and the children that it waited for have used.
 pub(crate) struct Ending {
@@ -73,6 +75,17 @@ pub(crate) fn resident_bytes(process: u32) -> Option<u64> {
     started.reduce(|a, b| a + b).or_else(|| memory_field(process, "VmRSS"))
 }
 
+/// The CPU time of a process and of all that it has started; 0 where that is not known.
+pub(crate) fn cpu_seconds(process: u32) -> f64 {
+    let ticks = |id: u32| -> Option<f64> {
+        let stat = fs::read_to_string(format!("/proc/{id}/stat")).ok()?;
+        // After the name come 11 other fields; then user and system time, its own and its children's.
+        let fields = stat.rsplit_once(')')?.1.split_whitespace().skip(11).take(4);
+        Some(fields.flat_map(str::parse::<f64>).sum())
+    };
+    descendants(process).into_iter().chain([process]).filter_map(ticks).sum::<f64>() / TICKS
+}
+
 /// Starts the peak of this process's memory again from its present use.
 pub(crate) fn reset_peak() {
     // Where this fails, the peak includes the reading of the problem.
@@ -100,10 +113,6 @@ mod unix {
     use std::process::Command;
 
     use rustix::process::{Pid, Signal, WaitOptions, kill_process, kill_process_group, waitpid};
-
-    pub(crate) fn host_name() -> Option<String> {
-        Some(rustix::system::uname().nodename().to_str().ok()?.into())
-    }
 
     /// Gives the process a group of its own, which can be killed as one and which Ctrl-C does not
     /// reach: an interrupted solve must not be saved as a crash.
@@ -150,10 +159,6 @@ mod unix {
 
 #[cfg(not(unix))]
 mod other {
-    pub(crate) fn host_name() -> Option<String> {
-        std::env::var("COMPUTERNAME").ok()
-    }
-
     pub(crate) fn set_apart(_: &mut std::process::Command) {}
 
     pub(crate) fn become_worker() {}

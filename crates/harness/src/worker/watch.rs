@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
-use signorini_problem::{Registry, Status};
+use signorini_problem::{Registry, Run, Status};
 
 use super::solve::{self, Channel, Repeat};
 use super::{Job, Message, OVERRUN, READING_SECONDS};
@@ -25,8 +25,8 @@ pub(super) struct Failure {
 
 /// What has been told of a job so far.
 pub(super) struct Watch {
-    /// The wall seconds after which a repeat is killed, and the reason that its row then gets.
-    allowance: f64,
+    /// The seconds after which a pass is killed, and the reason that its row then gets.
+    allowance: (Clock, f64),
     overrun: String,
     clock: Clock,
     launched: Instant,
@@ -44,8 +44,12 @@ pub(super) struct Watch {
 
 impl Watch {
     pub(super) fn new(job: &Job) -> Self {
+        let longest = job.allowance() * job.clock.pick(Run::WALL_PER_CPU, 1.0);
         Self {
-            allowance: job.allowance() + if job.solver.is_outside() { NOTICE_SECONDS } else { 0.0 },
+            allowance: match job.solver.is_outside() {
+                true => (Clock::Wall, longest + NOTICE_SECONDS),
+                false => (job.clock, job.allowance()),
+            },
             overrun: job.overrun(),
             clock: job.clock,
             launched: Instant::now(),
@@ -59,7 +63,8 @@ impl Watch {
     }
 
     /// Returns the seconds that the worker has from now on, if that changes.
-    pub(super) fn listen(&mut self, message: Message) -> Option<f64> {
+    pub(super) fn listen(&mut self, message: Message) -> Option<(Clock, f64)> {
+        let (clock, allowance) = self.allowance;
         let reading = *self.reading.get_or_insert(self.launched.elapsed().as_secs_f64());
         match message {
             Message::Started { cpu_so_far } => {
@@ -67,15 +72,16 @@ impl Watch {
                 let spent = |run: &Measurement| run.cpu.solver();
                 let cpu_so_far = cpu_so_far.max(self.repeats.iter().map(spent).sum());
                 self.started = Some((Instant::now(), cpu_so_far));
-                Some(self.allowance + reading)
+                self.trace.clear();
+                Some((clock, allowance + reading))
             }
-            Message::Judged { points, wall_seconds } => {
+            Message::Judged { points, seconds } => {
                 self.trace.extend(points);
-                Some((self.allowance - wall_seconds).max(OVERRUN.1) + reading)
+                Some((clock, (allowance - seconds).max(OVERRUN.1) + reading))
             }
             Message::Stopped { late } => {
                 self.late = late;
-                Some(READING_SECONDS)
+                Some((Clock::Wall, READING_SECONDS))
             }
             Message::Answer(impulses) => {
                 self.impulses = Some(impulses);
@@ -85,7 +91,7 @@ impl Watch {
                 let trace = std::mem::take(&mut self.trace);
                 self.repeats.push(Measurement { trace, ..*measurement });
                 self.started = None;
-                Some(READING_SECONDS)
+                Some((Clock::Wall, READING_SECONDS))
             }
             _ => None,
         }

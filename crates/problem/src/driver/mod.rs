@@ -14,7 +14,8 @@ pub struct Settings {
     pub tolerance: f64,
     /// The most iterations.
     pub max_iterations: Option<u64>,
-    /// The most wall seconds of set-up and iteration. The judge is off this clock.
+    /// The most seconds of set-up and iteration: wall time, unless [`Run::limit_cpu_time`] is used.
+    /// The judge is off this clock.
     pub time_limit: Option<f64>,
     /// Judge after every iteration instead of at geometrically spaced checkpoints.
     pub every_iteration: bool,
@@ -83,6 +84,7 @@ pub struct Observation<'a> {
 }
 
 type Observer<'a> = Box<dyn FnMut(&Observation<'_>) + 'a>;
+type Schedule<'a> = Box<dyn Fn(u64) -> Option<u64> + 'a>;
 
 /// A solve with another law, a warm start or an observer.
 #[must_use]
@@ -93,13 +95,27 @@ pub struct Run<'a> {
     guess: Option<&'a [f64]>,
     observer: Option<Observer<'a>>,
     interrupt: Option<fn() -> bool>,
+    schedule: Option<Schedule<'a>>,
+    /// The threads whose CPU time the time limit counts.
+    cpu_threads: Option<f64>,
 }
 
 impl<'a> Run<'a> {
+    /// A solve with a limit of CPU time may take so many times that in wall time.
+    pub const WALL_PER_CPU: f64 = 10.0;
+
     /// The problem under its own law, from zero impulses, with the default settings.
     pub fn new(problem: &'a Problem) -> Self {
-        let settings = Settings::default();
-        Self { problem, law: problem.law(), settings, guess: None, observer: None, interrupt: None }
+        Self {
+            problem,
+            law: problem.law(),
+            settings: Settings::default(),
+            guess: None,
+            observer: None,
+            interrupt: None,
+            schedule: None,
+            cpu_threads: None,
+        }
     }
 
     /// Uses this law instead of the problem's own.
@@ -126,6 +142,18 @@ impl<'a> Run<'a> {
     /// and from any thread, so it should be cheap, and once true it should stay true.
     pub fn interrupt_when(self, interrupted: fn() -> bool) -> Self {
         Self { interrupt: Some(interrupted), ..self }
+    }
+
+    /// Chooses the checkpoints. Given the iterations done, `next` returns the count at which to judge
+    /// again, or `None` to end the solve as an iteration limit would.
+    pub fn judge_at(self, next: impl Fn(u64) -> Option<u64> + 'a) -> Self {
+        Self { schedule: Some(Box::new(next)), ..self }
+    }
+
+    /// Makes the time limit one of the process's CPU time, for each of so many threads. How far a
+    /// solver gets then does not depend on what else the machine does.
+    pub fn limit_cpu_time(self, threads: usize) -> Self {
+        Self { cpu_threads: Some(threads.max(1) as f64), ..self }
     }
 
     /// Runs `solver`. Fails only if the solver does not apply or the request makes no sense.

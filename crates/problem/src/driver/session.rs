@@ -4,6 +4,8 @@ use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::time::{Duration, Instant};
 
+use cpu_time::ProcessTime;
+
 use super::clock::Clock;
 use super::{Observation, Run};
 use crate::{Breakdown, Budget, Iteration, Judge, Progress, Solution, Solver, Status, Unsupported};
@@ -90,7 +92,7 @@ pub(super) fn run<'a>(
         idle_calls: 0,
     };
     let end = session.iterate(iteration.as_mut(), &guess);
-    let notes = iteration.notes();
+    let (notes, is_uncounted) = (iteration.notes(), iteration.is_uncounted());
     session.clock.book(|seconds| &mut seconds.judge);
     drop(iteration);
     session.clock.book(|seconds| &mut seconds.prepare);
@@ -109,6 +111,7 @@ pub(super) fn run<'a>(
         status: if converged { Status::Converged } else { status },
         reason: reason.filter(|_| !converged),
         iterations: session.iterations,
+        is_uncounted,
         residual: best.residual,
         change: session.change,
         impulses: best.impulses,
@@ -173,14 +176,19 @@ impl Session<'_> {
         settings.tolerance > 0.0 || settings.max_iterations.is_none() || self.run.observer.is_some()
     }
 
+    /// The iterations until the next checkpoint, if there is to be one.
+    fn span(&self) -> Option<u64> {
+        Some(match &self.run.schedule {
+            Some(next) => next(self.iterations)?.saturating_sub(self.iterations).max(1),
+            None if !self.watched() => u64::MAX,
+            None if self.run.settings.every_iteration => 1,
+            None => 1 + self.iterations / CHECKPOINT_SPACING,
+        })
+    }
+
     /// Runs the solver to the next checkpoint.
     fn advance(&mut self, iteration: &mut dyn Iteration) -> Result<Progress, Breakdown> {
-        let span = match (self.watched(), self.run.settings.every_iteration) {
-            (false, _) => u64::MAX,
-            (true, true) => 1,
-            (true, false) => 1 + self.iterations / CHECKPOINT_SPACING,
-        };
-        let span = span.min(self.iterations_left());
+        let span = self.span().unwrap_or(1).min(self.iterations_left());
         self.change = None;
         if !self.run.settings.measure_change {
             return self.call(iteration, span);
@@ -206,11 +214,16 @@ impl Session<'_> {
         self.latest = None;
         self.clock.book(|seconds| &mut seconds.judge);
         let left = self.seconds_left().and_then(|left| Duration::try_from_secs_f64(left).ok());
+        let cpu_deadline = left.zip(self.run.cpu_threads).and_then(|(left, threads)| {
+            let left = Duration::try_from_secs_f64(threads * left.as_secs_f64()).ok()?;
+            ProcessTime::now().as_duration().checked_add(left)
+        });
         let outcome = iteration.advance(Budget {
             iterations: span,
             iterations_left: self.iterations_left(),
             deadline: left.and_then(|left| Instant::now().checked_add(left)),
             tolerance: self.run.settings.tolerance,
+            cpu_deadline,
             interrupt: self.run.interrupt,
         });
         self.clock.book(|seconds| &mut seconds.iterate);
@@ -291,7 +304,7 @@ impl Session<'_> {
     }
 
     fn limit_reached(&self) -> Option<Verdict> {
-        if self.iterations_left() == 0 {
+        if self.iterations_left() == 0 || self.span().is_none() {
             let reason = format!("stopped after {} iterations", self.iterations);
             return Some((Status::IterationLimit, Some(reason)));
         }
@@ -306,7 +319,13 @@ impl Session<'_> {
         self.run.settings.max_iterations.unwrap_or(u64::MAX).saturating_sub(self.iterations)
     }
 
+    /// The least wall time in which the limit can be reached.
     fn seconds_left(&self) -> Option<f64> {
-        self.run.settings.time_limit.map(|limit| (limit - self.clock.wall.solver()).max(0.0))
+        let (wall, cpu) = (self.clock.wall.solver(), self.clock.cpu.solver());
+        let spent = match self.run.cpu_threads {
+            Some(threads) => cpu.max(wall / Run::WALL_PER_CPU) / threads,
+            None => wall,
+        };
+        self.run.settings.time_limit.map(|limit| (limit - spent).max(0.0))
     }
 }

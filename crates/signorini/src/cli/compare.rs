@@ -2,10 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use super::flags::SolveFlags;
+use super::embedded::Overrides;
+use super::flags::{ForceFlag, SolveFlags};
+use super::report::Summary;
 use super::{Error, Outcome, output, progress, report, worker};
-use crate::Registry;
-use crate::harness::{Campaign, Entrant, Event, Runner, Shard};
+use crate::harness::report::Folder;
+use crate::harness::{Campaign, Entrant, Event, Runner, SceneRecipe, Shard};
+use crate::{Problem, Registry};
 
 const BUILT_IN: &str = include_str!("built_in.toml");
 
@@ -15,8 +18,8 @@ const BUILT_IN: &str = include_str!("built_in.toml");
     mut_arg("tol", |arg| arg.help("The residual to reach; 0 runs exactly --max-iter iterations [default: 1e-8]")),
     mut_arg("max_iter", |arg| arg.help("The most iterations [default: no limit]")),
     after_help = "\
-The time limit is 10 s a solve unless given. Flags override a campaign file. Rows are saved as they
-finish, and the same command again does only what is missing or has changed.
+The time limit is 10 s of CPU time a solve unless given. Flags override a campaign file. Rows are
+saved as they finish, and the same command again does only what is missing or may have changed.
 
 Examples:
   signorini compare
@@ -47,17 +50,60 @@ pub(super) struct Args {
     /// Discard the saved rows and measure everything again.
     #[arg(long)]
     fresh: bool,
+    #[command(flatten)]
+    force: ForceFlag,
+}
+
+/// What `compare` is asked to do. An empty field has the command's default.
+#[derive(Default)]
+pub struct Comparison<'a> {
+    /// Problem files, folders and patterns, or one campaign file.
+    pub paths: Vec<PathBuf>,
+    /// Problems in memory, with their names.
+    pub problems: Vec<(String, &'a Problem)>,
+    /// Each solver's specification, and its label if that is another.
+    pub solvers: Vec<(String, Option<String>)>,
+    /// The entries of the registry that exist only in this process.
+    pub in_process: Vec<String>,
+    /// The folder of the results.
+    pub out: Option<PathBuf>,
+    /// The law, the tolerance and the limits.
+    pub flags: Overrides,
+    /// How often each solve is timed.
+    pub repeats: Option<u32>,
+    /// In MB.
+    pub memory_limit: Option<f64>,
+    /// The part to run.
+    pub shard: Option<Shard>,
+    /// Whether to discard the saved rows.
+    pub fresh: bool,
+    /// Whether to replace files that the user made or edited.
+    pub force: bool,
+    /// Says whether to give up.
+    pub cancel: Option<fn() -> bool>,
 }
 
 pub(super) fn run(args: Args, registry: &Registry) -> Result<Outcome, Error> {
-    let (campaign, out) = args.resolve(registry, false)?;
+    let Args { paths, solvers, out, flags, repeats, memory_limit, shard, fresh, force } = args;
+    let comparison = Comparison {
+        paths,
+        solvers: solvers.into_iter().map(|spec| (spec, None)).collect(),
+        out,
+        flags: Overrides(flags),
+        repeats,
+        memory_limit,
+        shard,
+        fresh,
+        force: force.force,
+        ..Comparison::default()
+    };
     let bar = progress::bar(0);
     let show = |done: usize, total: usize, message: String| {
         bar.set_length(total as u64);
         bar.set_position(done as u64);
         bar.set_message(message.replace(char::is_control, " "));
     };
-    let results = args.runner(&campaign, registry).run(&out, |event| match event {
+    let summary = comparison.run(registry, |event| match event {
         Event::Preparing { done, total, problem } => {
             show(done, total, format!("preparing {problem}"))
         }
@@ -77,45 +123,50 @@ pub(super) fn run(args: Args, registry: &Registry) -> Result<Outcome, Error> {
         _ => {}
     })?;
     drop(bar);
-    report::present(&results, &out)
+    report::present(&summary)
 }
 
 pub(super) fn default_out(campaign: Option<&Path>) -> PathBuf {
     Path::new("out").join(campaign.and_then(Path::file_stem).unwrap_or("compare".as_ref()))
 }
 
-impl Args {
-    /// The campaign and its folder, both checked. `has_more` says that problems will be added to
-    /// those that the arguments name.
-    pub(super) fn resolve(
+impl Comparison<'_> {
+    pub(super) fn run(
         &self,
         registry: &Registry,
-        has_more: bool,
-    ) -> Result<(Campaign, PathBuf), Error> {
+        observe: impl FnMut(Event<'_>),
+    ) -> Result<Summary, Error> {
         let file = self.paths.iter().find(|path| Campaign::is_file(path)).map(PathBuf::as_path);
-        let campaign = self.campaign(file, registry, has_more)?;
-        // A campaign that names no problem would fail this, and the runner checks its solvers.
-        if !(has_more && self.paths.is_empty()) {
+        let campaign = self.campaign(file, registry)?;
+        // With problems only in memory the campaign names none, and the runner checks its solvers.
+        if !self.paths.is_empty() || self.problems.is_empty() {
             worker::check(&campaign, file, registry)?;
         }
-        let out = self.out.clone().unwrap_or_else(|| default_out(file));
-        crate::harness::report::check(&out)?;
-        Ok((campaign, out))
-    }
-
-    pub(super) fn runner<'a>(&self, campaign: &'a Campaign, registry: &'a Registry) -> Runner<'a> {
-        Runner::new(campaign, registry, worker::this_program())
+        let scene_files = |recipe: &SceneRecipe| worker::scene_files(recipe, &campaign.folder);
+        let cancel = self.cancel.unwrap_or(|| false);
+        let mut runner = Runner::new(&campaign, registry, worker::this_program())
             .shard(self.shard.unwrap_or(Shard::WHOLE))
             .fresh(self.fresh)
-            .commit(env!("SIGNORINI_COMMIT"))
+            .force(self.force)
+            .scene_files(&scene_files)
+            .in_process(&self.in_process)
+            .cancel(&cancel)
+            .commit(env!("SIGNORINI_COMMIT"));
+        for (name, problem) in &self.problems {
+            runner = runner.problem(name, problem);
+        }
+
+        let out = self.out.clone().unwrap_or_else(|| default_out(file));
+        let problems = runner.problems()?;
+        let inputs = problems.iter().filter_map(|(_, file)| file.as_deref()).chain(file);
+        let folder = Folder::new(&out).force(self.force, inputs);
+        let is_earlier = folder.check(problems.iter().map(|(name, _)| &**name))?;
+        let results = runner.run(&out, observe)?;
+        folder.write(&results)?;
+        Ok(Summary::new(&results, &out, is_earlier))
     }
 
-    fn campaign(
-        &self,
-        file: Option<&Path>,
-        registry: &Registry,
-        has_more: bool,
-    ) -> Result<Campaign, Error> {
+    fn campaign(&self, file: Option<&Path>, registry: &Registry) -> Result<Campaign, Error> {
         let mut campaign = match file {
             Some(file) if self.paths.len() > 1 => {
                 let file = file.display();
@@ -124,7 +175,7 @@ impl Args {
                 )));
             }
             Some(file) => Campaign::read(file)?,
-            None if self.paths.is_empty() && !has_more => {
+            None if self.paths.is_empty() && self.problems.is_empty() => {
                 let mut campaign = Campaign::parse(BUILT_IN)?;
                 // A program with a registry of its own may lack the variants that the set names.
                 campaign
@@ -140,15 +191,17 @@ impl Args {
         };
         if !self.solvers.is_empty() {
             // A label picks a solver of the campaign file.
-            let pick = |spec: &String| {
+            let pick = |(spec, label): &(String, Option<String>)| {
                 let listed = campaign.solvers.iter().find(|one| one.label == *spec);
-                listed.cloned().unwrap_or_else(|| Entrant::new(spec))
+                let mut entrant = listed.cloned().unwrap_or_else(|| Entrant::new(spec));
+                entrant.label = label.clone().unwrap_or(entrant.label);
+                entrant
             };
             campaign.solvers = self.solvers.iter().map(pick).collect();
         }
         campaign.repeats = self.repeats.unwrap_or(campaign.repeats);
         campaign.limits.memory_mb = self.memory_limit.or(campaign.limits.memory_mb);
-        self.flags.apply_to(&mut campaign)?;
+        self.flags.0.apply_to(&mut campaign)?;
         Ok(campaign)
     }
 }

@@ -1,13 +1,12 @@
 //! The commands and their flags for a host such as Python, with the same rules and messages.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
 
-use clap::Parser;
-
+pub use super::compare::Comparison;
 use super::flags::SolveFlags;
-use super::{Command, Error, report, worker};
-use crate::harness::{self, TracePoint};
+pub use super::report::Summary;
+use super::worker;
+use crate::harness::TracePoint;
 use crate::multibody::Solving;
 use crate::{Law, Problem, Registry, Settings, Solution, Solver};
 
@@ -38,7 +37,7 @@ pub fn solve_outside(
 
 /// The flags of every command that solves something.
 #[derive(Clone, Default)]
-pub struct Overrides(SolveFlags);
+pub struct Overrides(pub(super) SolveFlags);
 
 impl Overrides {
     /// Sets a flag such as `max_iter`.
@@ -67,47 +66,7 @@ impl Overrides {
     }
 }
 
-/// What a host brings to a campaign that no command line can name.
-pub struct Guests<'a> {
-    /// Problems in memory, with their names.
-    pub problems: Vec<(String, &'a Problem)>,
-    /// The entries of the registry that exist only in this process.
-    pub solvers: Vec<String>,
-    /// A label for each `--solver`, where it should have one.
-    pub labels: Vec<Option<String>>,
-    /// Whether to give up.
-    pub cancel: fn() -> bool,
-}
-
-/// `signorini compare` on these arguments. Returns the folder of the results, the tables that the
-/// command prints, and its warnings.
-pub fn compare(
-    arguments: Vec<OsString>,
-    registry: &Registry,
-    guests: Guests<'_>,
-) -> Result<(PathBuf, String, Vec<String>), String> {
-    let words = ["signorini".into(), "compare".into()].into_iter().chain(arguments);
-    let args = match Command::try_parse_from(words) {
-        Ok(Command::Compare(args)) => args,
-        Ok(_) => unreachable!("the first argument names the command"),
-        Err(usage) => {
-            let message = usage.to_string();
-            return Err(message.lines().next().unwrap_or_default().replacen("error: ", "", 1));
-        }
-    };
-    let run = || -> Result<_, Error> {
-        let (mut campaign, out) = args.resolve(registry, !guests.problems.is_empty())?;
-        for (entrant, label) in campaign.solvers.iter_mut().zip(guests.labels) {
-            entrant.label = label.unwrap_or_else(|| entrant.label.clone());
-        }
-        let mut runner =
-            args.runner(&campaign, registry).in_process(guests.solvers).cancel(&guests.cancel);
-        for (name, problem) in guests.problems {
-            runner = runner.problem(name, problem);
-        }
-        let results = runner.run(&out, |_| {})?;
-        harness::report::write(&results, &out)?;
-        Ok((out, report::gist(&results), results.warnings().to_vec()))
-    };
-    run().map_err(|error| error.0)
+/// What `signorini compare` does, short of printing.
+pub fn compare(comparison: &Comparison<'_>, registry: &Registry) -> Result<Summary, String> {
+    comparison.run(registry, |_| {}).map_err(|error| error.0)
 }

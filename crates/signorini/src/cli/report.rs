@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use super::flags::ForceFlag;
 use super::{Error, Outcome, output, progress};
+use crate::formats::io::EARLIER;
 use crate::harness::{Results, report};
 
 #[derive(clap::Args)]
@@ -17,20 +19,58 @@ pub(super) struct Args {
     /// The folder of the report [default: DIR if there is one, or else out/report].
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    #[command(flatten)]
+    force: ForceFlag,
 }
 
 pub(super) fn run(args: Args) -> Result<Outcome, Error> {
     let default = if let [only] = &args.folders[..] { only } else { Path::new("out/report") };
-    present(&Results::load(&args.folders)?, args.out.as_deref().unwrap_or(default))
+    let (out, force) = (args.out.as_deref().unwrap_or(default), args.force.force);
+    let results = Results::load(&args.folders)?;
+    let folder = report::Folder::new(out).force(force, &args.folders);
+    if !force {
+        folder.check_sources(&args.folders)?;
+    }
+    let is_earlier = folder.check(results.problem_names())?;
+    let spinner = progress::spinner("drawing the report");
+    folder.write(&results)?;
+    drop(spinner);
+    present(&Summary::new(&results, out, is_earlier))
 }
 
-/// Writes the report to `out` and prints its gist.
-pub(super) fn present(results: &Results, out: &Path) -> Result<Outcome, Error> {
-    let spinner = progress::spinner("drawing the report");
-    report::write(results, out)?;
-    drop(spinner);
-    output::stream(|out| out.write_all(gist(results).as_bytes()))?;
-    for warning in results.warnings() {
+/// What there is to say once a report is written.
+pub struct Summary {
+    /// The folder of the report.
+    pub out: PathBuf,
+    /// The tables for a terminal, each followed by an empty line.
+    pub tables: String,
+    /// What a reader must know.
+    pub warnings: Vec<String>,
+}
+
+impl Summary {
+    /// `is_earlier` says that the report has replaced that of an earlier release.
+    pub(super) fn new(results: &Results, out: &Path, is_earlier: bool) -> Self {
+        let print = |table: &report::Table| {
+            let notes: String = table.notes().iter().map(|note| format!("{note}\n")).collect();
+            format!("{}\n{}\n{notes}\n", table.title(), output::table(&table.cells()))
+        };
+        let kept = is_earlier.then(|| {
+            format!(
+                "the earlier report had no checksums, so its files are kept in folders {EARLIER}"
+            )
+        });
+        Self {
+            out: out.into(),
+            tables: report::overview(results).iter().map(print).collect(),
+            warnings: results.warnings().iter().cloned().chain(kept).collect(),
+        }
+    }
+}
+
+pub(super) fn present(Summary { out, tables, warnings }: &Summary) -> Result<Outcome, Error> {
+    output::stream(|out| out.write_all(tables.as_bytes()))?;
+    for warning in warnings {
         output::note(format_args!("warning: {}", warning.replace(char::is_control, " ")));
     }
     if cfg!(debug_assertions) {
@@ -39,13 +79,4 @@ pub(super) fn present(results: &Results, out: &Path) -> Result<Outcome, Error> {
     let (page, rows) = (out.join("report.html"), out.join("results.csv"));
     output::print(format_args!("Report: {}\nRows:   {}", page.display(), rows.display()))?;
     Ok(Outcome::Done)
-}
-
-/// The overview's tables, each followed by an empty line.
-pub(super) fn gist(results: &Results) -> String {
-    let print = |table: &report::Table| {
-        let notes: String = table.notes().iter().map(|note| format!("{note}\n")).collect();
-        format!("{}\n{}\n{notes}\n", table.title(), output::table(&table.cells()))
-    };
-    report::overview(results).iter().map(print).collect()
 }

@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
+use super::flags::ForceFlag;
 use super::{Error, Outcome, compare, output, worker};
 use crate::Registry;
-use crate::formats::io::{Guard, write_bytes};
-use crate::harness::{Campaign, Host, Sbatch};
+use crate::harness::{Campaign, Host, Runner, Sbatch};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -27,15 +27,21 @@ pub(super) struct Args {
     /// Write the script here instead of printing it.
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    force: ForceFlag,
     /// Further options for Slurm's sbatch, such as --time=2:00:00 or -p short.
     #[arg(last = true, value_name = "OPTION")]
     options: Vec<String>,
 }
 
 pub(super) fn run(args: Args, registry: &Registry) -> Result<Outcome, Error> {
-    worker::check(&Campaign::read(&args.campaign)?, Some(&args.campaign), registry)?;
+    let campaign = Campaign::read(&args.campaign)?;
+    worker::check(&campaign, Some(&args.campaign), registry)?;
+    let problems = Runner::new(&campaign, registry, worker::this_program()).problems()?;
+    let inputs = problems.into_iter().filter_map(|(_, file)| file).chain([args.campaign.clone()]);
+    let outputs = args.force.outputs("sbatch").with_inputs(inputs);
     if let Some(path) = &args.output {
-        Guard::new([&args.campaign]).check(path, Sbatch::recognise)?;
+        outputs.check(path)?;
     }
     let out = args.out.unwrap_or_else(|| compare::default_out(Some(&args.campaign)));
     let mut job = Sbatch::new(Host::command()?, args.campaign, out);
@@ -45,7 +51,7 @@ pub(super) fn run(args: Args, registry: &Registry) -> Result<Outcome, Error> {
         output::note(format_args!("warning: {warning}"));
     }
     match args.output {
-        Some(path) => write_bytes(path, script)?,
+        Some(path) => outputs.write_bytes(path, script)?,
         None => output::print(script.trim_end())?,
     }
     Ok(Outcome::Done)

@@ -1,7 +1,7 @@
 //! `signorini worker`, the hidden command that does one piece of a campaign's work. It gives the
 //! harness, which knows neither, the solvers and the scenes.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::Error;
 use crate::formats::FormatError;
@@ -43,6 +43,12 @@ fn generate(recipe: &SceneRecipe, registry: &Registry) -> Result<Problem, Error>
         simulation.step(solver.as_ref(), solving.law()?, solving.settings())?;
     }
     Ok(simulation.problem()?.problem)
+}
+
+/// The files that a scene reads, for a campaign whose paths start at `folder`.
+pub(super) fn scene_files(recipe: &SceneRecipe, folder: &Path) -> Option<Vec<PathBuf>> {
+    let values = recipe.set.iter().filter_map(|word| Some(word.split_once('=')?.1));
+    values.chain([&*recipe.scene]).all(|word| !folder.join(word).is_file()).then(Vec::new)
 }
 
 /// Refuses a campaign, which may come from `file`, that has an unknown solver, scene or key.

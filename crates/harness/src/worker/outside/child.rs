@@ -5,7 +5,8 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
-use crate::worker::system;
+use crate::worker::allowance::Allowance;
+use crate::worker::{Job, system};
 
 /// The memory is looked at after a tenth of the time so far, but within these bounds.
 const SHORTEST_PAUSE: Duration = Duration::from_micros(200);
@@ -24,12 +25,14 @@ pub(super) struct Ran {
     pub(super) peak_bytes: Option<u64>,
 }
 
-/// Runs `command`, and kills it after `allowance` seconds.
-pub(super) fn run(command: &mut Command, allowance: f64) -> io::Result<Ran> {
+/// Runs `command`, and kills it once the job's allowance is spent.
+pub(super) fn run(command: &mut Command, job: &Job) -> io::Result<Ran> {
     let since = Instant::now();
     let child = command.spawn()?;
     let (id, (running, ended)) = (child.id(), mpsc::channel());
-    let watcher = thread::spawn(move || watch(id, since, allowance, &ended));
+    let (clock, seconds) = (job.clock, job.allowance());
+    let watcher =
+        thread::spawn(move || watch(id, since, Allowance::new(id, clock, seconds), &ended));
     let ending = system::wait(child);
     let wall_seconds = since.elapsed().as_secs_f64();
     drop(running);
@@ -42,7 +45,12 @@ pub(super) fn run(command: &mut Command, allowance: f64) -> io::Result<Ran> {
 }
 
 /// Returns whether it had to kill the process, and the highest peak of memory that it saw.
-fn watch(id: u32, since: Instant, allowance: f64, ended: &Receiver<()>) -> (bool, Option<u64>) {
+fn watch(
+    id: u32,
+    since: Instant,
+    mut allowance: Allowance,
+    ended: &Receiver<()>,
+) -> (bool, Option<u64>) {
     let mut peak = None;
     loop {
         let pause = (since.elapsed() / 10).clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
@@ -50,7 +58,7 @@ fn watch(id: u32, since: Instant, allowance: f64, ended: &Receiver<()>) -> (bool
             return (false, peak);
         }
         peak = peak.max(system::peak_bytes_of_descendants());
-        if since.elapsed().as_secs_f64() > allowance {
+        if allowance.is_spent() {
             system::kill(id);
             return (true, peak);
         }

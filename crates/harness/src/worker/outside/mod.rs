@@ -11,13 +11,14 @@ use std::time::Instant;
 use std::{env, fs, io};
 
 use reply::Reply;
+use signorini_formats::io::checksum;
 use signorini_formats::{write_assembled, write_problem};
 use signorini_problem::{Extension, Judge, Law, OptionError, Problem};
 
 use super::solve::{Channel, Repeat};
 use super::{Host, Job, Message, system};
 use crate::error::{CampaignError, Result};
-use crate::{Measurement, Outcome, TracePoint, digest};
+use crate::{Measurement, Outcome, digest};
 
 /// The files in a job's scratch folder.
 const QUESTION: &str = "problem.json";
@@ -95,10 +96,10 @@ impl Outside {
 
     /// Changes with the program, and with any script that the command gives it.
     pub(crate) fn digest(&self, folder: &Path) -> Result<String> {
-        let program = digest::of_file(&self.program(folder)?).ok();
+        let program = checksum(self.program(folder)?).ok();
         // The first file is the script. Later ones may be logs, which change as it runs.
-        let script = digest::of_named_files(folder, self.words[1..].iter().map(String::as_str));
-        Ok(digest::of_value(&(program, script.first())))
+        let script = self.words[1..].iter().map(|word| folder.join(word)).find(|x| x.is_file());
+        Ok(digest::of_value(&(program, script.and_then(|script| checksum(script).ok()))))
     }
 
     /// Runs the command and judges its answer. An error is the reason of a crash.
@@ -122,7 +123,7 @@ impl Outside {
         command.args([&question, &answer]);
 
         channel.start_clock();
-        let ran = child::run(&mut command, job.allowance());
+        let ran = child::run(&mut command, job);
         let ran = ran.map_err(|error| format!("cannot run the solver: {error}"))?;
         system::kill_descendants();
         if !ran.killed && !ran.status.success() {
@@ -132,26 +133,11 @@ impl Outside {
         (channel.send)(Message::Stopped { late: ran.killed });
         let judging = Instant::now();
         let (reply, judge) = (Reply::read(&answer)?, Judge::new(problem, job.law.0));
-        let (mut measurement, impulses) = reply.judge(&judge, problem.rows(), job, &ran)?;
-        if let Some(residual) = measurement.residual {
-            let own = reply.seconds().filter(|_| job.solver.self_timed);
-            let end = TracePoint::new(0, own.unwrap_or(ran.cpu_seconds), residual);
-            let history = reply.history(problem.rows()).unwrap_or_else(|cause| {
-                measurement.notes.push(("history".into(), format!("not used: {cause}")));
-                Vec::new()
-            });
-            let last = history.last().map(|entry| entry.iteration);
-            measurement.iterations = measurement.iterations.or(last);
-            let end = TracePoint { iteration: measurement.iterations.unwrap_or(0), ..end };
-            let mut points = history::curve(&history, &judge, reply.seconds(), end);
-            // Only its end has a wall time, so the solver is taken to have worked at one pace.
-            for point in points.iter_mut().filter(|_| own.is_none()) {
-                let share = (point.cpu_seconds / end.cpu_seconds).min(1.0);
-                *point = point.on(job.clock, share * ran.wall_seconds);
-            }
-            (channel.send)(Message::Judged { points, wall_seconds: ran.wall_seconds });
-        }
-        (measurement.wall.iterate, measurement.cpu.iterate) = (ran.wall_seconds, ran.cpu_seconds);
+        let mut repeat = reply.judge(&judge, problem.rows(), job, &ran)?;
+        (repeat.0.wall.iterate, repeat.0.cpu.iterate) = (ran.wall_seconds, ran.cpu_seconds);
+        let points = history::follow(&reply, &judge, problem.rows(), job, &mut repeat);
+        (channel.send)(Message::Judged { points, seconds: 0.0 });
+        let (mut measurement, impulses) = repeat;
         measurement.wall.judge = judging.elapsed().as_secs_f64();
         measurement.peak_bytes = ran.peak_bytes;
         Ok((measurement, impulses))

@@ -45,6 +45,10 @@ impl Reply {
         self.extras.get(key).unwrap_or(&Value::Null)
     }
 
+    fn count(&self, key: &str) -> Option<f64> {
+        self.extra(key).as_f64().filter(|count| *count >= 0.0)
+    }
+
     /// A number, or the set-up and iteration of a solution file.
     pub(super) fn seconds(&self) -> Option<f64> {
         let seconds = self.extra("seconds");
@@ -96,15 +100,13 @@ impl Reply {
             || self.extra("converged") == true;
         let passed = residual <= job.tolerance;
         let own_seconds = self.seconds().filter(|_| job.solver.self_timed);
-        let spent = own_seconds.unwrap_or(ran.wall_seconds);
+        let spent = own_seconds.unwrap_or(job.clock.pick(ran.cpu_seconds, ran.wall_seconds));
         let status = match own_status {
             _ if passed => Status::Converged,
             _ if !residual.is_finite() => Status::Diverged,
             _ if ran.killed => Status::TimeLimit,
             Some(Outcome::Ended(status)) if !claimed => status,
-            _ if !claimed && job.limits.seconds.is_some_and(|most| spent >= most) => {
-                Status::TimeLimit
-            }
+            _ if !claimed && spent >= job.limit() => Status::TimeLimit,
             _ => Status::Stalled,
         };
         let finding = match status {
@@ -120,8 +122,8 @@ impl Reply {
         let measurement = Measurement {
             status: Outcome::Ended(status),
             reason: (!passed).then_some(reason),
-            iterations: self.extra("iterations").as_f64().map(|count| count as u64),
-            products: self.extra("products").as_f64().filter(|count| *count >= 0.0),
+            iterations: self.count("iterations").map(|count| count as u64),
+            products: self.count("products"),
             residual: Some(residual),
             self_reported_seconds: self.seconds(),
             false_claim: claimed && !passed,
