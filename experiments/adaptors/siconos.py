@@ -148,10 +148,12 @@ class Session:
         self.succeeded = code == 0
 
     def advance(self, tolerance: float, iterations: int, seconds: float) -> bool:
-        """Whether Siconos returned in time. It has no time limit, so it runs on a thread."""
+        """Whether Siconos returned within this CPU time. It has no time limit, so it runs on a thread."""
         thread = threading.Thread(target=self.drive, args=(tolerance, iterations), daemon=True)
+        deadline = time.process_time() + seconds
         thread.start()
-        thread.join(seconds if math.isfinite(seconds) else None)
+        while thread.is_alive() and (left := deadline - time.process_time()) > 0:
+            thread.join(left if math.isfinite(left) else None)
         return not thread.is_alive()
 
 

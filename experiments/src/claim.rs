@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Serialize;
 
 use crate::data::Unmeasured;
-use crate::{Data, Result};
+use crate::{Data, Result, Size};
 
 /// Something a paper says, and how it is checked.
 #[derive(Clone, Copy, Debug)]
@@ -95,6 +95,16 @@ impl Finding {
         self.with_cause(format!("we measured that {}", cause.into()))
     }
 
+    /// Only a run at the paper's sizes bears on the paper.
+    fn of_a_small_run(self) -> Self {
+        let outcome = match self.verdict {
+            Verdict::Reproduced => "holds",
+            Verdict::Differs => "fails",
+            Verdict::Inconclusive | Verdict::NotRun => return self,
+        };
+        self.provided(false, format!("the criterion {outcome} at this size; only --full decides"))
+    }
+
     fn with_cause(self, cause: String) -> Self {
         if self.verdict == Verdict::Differs { Self { cause, ..self } } else { self }
     }
@@ -107,12 +117,25 @@ impl Claim {
                 Err(error) if error.is::<Unmeasured>() => {
                     Finding::not_run("the saved run did not measure this; run it again")
                 }
-                finding => finding?,
+                finding if data.size() == Size::Full => finding?,
+                finding => finding?.of_a_small_run(),
             },
             None => Finding::not_run("no saved data"),
         };
         let Self { claim, paper, criterion, .. } = *self;
         Ok(Judged { claim, paper, measured, verdict, criterion, cause, figure })
+    }
+}
+
+impl fmt::Display for Judged {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { claim, measured, verdict, cause, .. } = self;
+        write!(formatter, "{verdict:<12} {claim}: ")?;
+        match verdict {
+            Verdict::NotRun => write!(formatter, "{cause}"),
+            Verdict::Inconclusive => write!(formatter, "{measured} ({cause})"),
+            Verdict::Reproduced | Verdict::Differs => write!(formatter, "{measured}"),
+        }
     }
 }
 

@@ -8,11 +8,13 @@ use std::time::Instant;
 
 use clap::{CommandFactory, FromArgMatches, Parser};
 use signorini::OptionError;
-use signorini::formats::{FormatError, io};
+use signorini::formats::FormatError;
+use signorini::formats::io::{self, Outputs};
+use signorini::harness::Host;
 
 use crate::record::{Record, cores};
 use crate::resume::Shelf;
-use crate::{Experiment, Lab, Paper, Result, Size, gallery, with_threads};
+use crate::{Experiment, Lab, Paper, Result, Size, gallery, ownership, with_threads};
 
 pub(crate) const SEED: u64 = 1;
 
@@ -39,6 +41,9 @@ struct Arguments {
     /// Discard what an interrupted full run has left
     #[arg(long, conflicts_with = "redraw")]
     restart: bool,
+    /// Replace output files that you made or edited
+    #[arg(long)]
+    force: bool,
     /// Threads; figures of CPU time always use one [default: all cores]
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroUsize>,
@@ -62,8 +67,8 @@ impl Arguments {
         self.out.as_deref().unwrap_or(Path::new(default))
     }
 
-    fn shelf(&self, folder: &Path, experiment: &Experiment) -> Shelf {
-        Shelf::new(folder, experiment.name, self.full)
+    fn shelf(&self, folder: &Path, experiment: &Experiment) -> Result<Shelf> {
+        Ok(Shelf::new(folder, experiment.name, self.full.then(Host::build).transpose()?))
     }
 }
 
@@ -91,12 +96,13 @@ impl Paper {
         let chosen = self.choose(&arguments.figures)?;
         let folder = arguments.out().join(self.name);
         let mut failed = Vec::new();
-        gallery::check(self, arguments.out())?;
+        let measured = if arguments.redraw { &[][..] } else { &chosen };
+        let outputs = ownership::claim(self, measured, arguments.out(), arguments.force)?;
         if !arguments.redraw {
             std::fs::create_dir_all(&folder).map_err(|error| FormatError::new(&folder, error))?;
-            io::check_writable(folder.join("claims.csv"))?;
+            io::check_writable(folder.join(gallery::CLAIMS))?;
             for experiment in &chosen {
-                if let Err(error) = measure(experiment, arguments, &folder) {
+                if let Err(error) = measure(experiment, arguments, &folder, &outputs) {
                     eprintln!("{}: {error}", experiment.name);
                     failed.push(experiment.name);
                 }
@@ -106,19 +112,18 @@ impl Paper {
         }
 
         let mut report = String::new();
-        for claim in gallery::publish(self, arguments.out())? {
+        for claim in gallery::publish(self, arguments.out(), &outputs)? {
             if chosen.iter().any(|experiment| experiment.name == claim.figure) {
-                let detail = if claim.measured.is_empty() { claim.cause } else { claim.measured };
-                report += &format!("{:<11} {}: {detail}\n", claim.verdict, claim.claim);
+                report += &format!("{claim}\n");
             }
         }
         // The files are written, so a reader that has gone away is no failure.
         drop(std::io::stdout().write_all(report.as_bytes()));
-        eprintln!("see {}", arguments.out().join("README.md").display());
+        eprintln!("see {}", arguments.out().join(gallery::GALLERY).display());
         if !failed.is_empty() {
             return Err(format!("could not measure {}", failed.join(", ")).into());
         }
-        chosen.iter().try_for_each(|experiment| arguments.shelf(&folder, experiment).clear())
+        chosen.iter().try_for_each(|experiment| arguments.shelf(&folder, experiment)?.clear())
     }
 
     fn choose(&self, names: &[String]) -> Result<Vec<&Experiment>> {
@@ -133,9 +138,14 @@ impl Paper {
     }
 }
 
-fn measure(experiment: &Experiment, arguments: &Arguments, folder: &Path) -> Result {
+fn measure(
+    experiment: &Experiment,
+    arguments: &Arguments,
+    folder: &Path,
+    outputs: &Outputs,
+) -> Result {
     let (name, seed) = (experiment.name, arguments.seed.to_string());
-    let shelf = arguments.shelf(folder, experiment);
+    let shelf = arguments.shelf(folder, experiment)?;
     if arguments.restart {
         shelf.clear()?;
     }
@@ -147,10 +157,10 @@ fn measure(experiment: &Experiment, arguments: &Arguments, folder: &Path) -> Res
     let threads = arguments.threads.map_or_else(cores, usize::from);
     let threads = if experiment.is_timed { 1 } else { threads };
     let record = Record::new(arguments.size(), arguments.seed, threads);
-    let mut lab = Lab::new(name, record, arguments.shelf(folder, experiment));
+    let mut lab = Lab::new(name, record, shelf.clone());
     let start = Instant::now();
     with_threads(threads, || (experiment.measure)(&mut lab))?;
-    lab.finish(folder)?;
+    lab.finish(folder, outputs)?;
     eprintln!("{name}: measured in {:.1} s", start.elapsed().as_secs_f64());
     shelf.clear()?;
     shelf.put(FINISHED, &seed, &())

@@ -3,13 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use signorini::formats::io;
+use signorini::formats::io::{self, Outputs};
 
 use crate::claim::{Judged, Verdict};
 use crate::record::{Record, Source};
-use crate::{Data, Experiment, Page, Paper, Result, Size, ownership, table};
+use crate::{Data, Experiment, Page, Paper, Result, Size, table};
 
-/// Text is only ever added at its end, so that the galleries of earlier versions are recognised.
 const HEAD: &str = "# Results
 
 Figures from four papers on frictional contact, reproduced, with a verdict on each claim. The
@@ -19,46 +18,34 @@ A verdict is computed by the criterion beside it. `differs` is a finding, and co
 cause. The papers' times are from other hardware, so only growth and ratios are compared.
 
 Each cause says whether it was measured or is a guess. A claim is `inconclusive` if seeds, timings or
-the settings that its paper leaves open disagree, or if the run was too coarse to judge it. A figure
-like 2 (1 to 3) is the median of such runs, with the least and the greatest.";
+the settings that its paper leaves open disagree, or if the run was too coarse or too small to judge it.
+A figure like 2 (1 to 3) is the median of such runs, with the least and the greatest.";
 
 /// Begins a paper's section.
 const SECTION: &str = "\n## ";
 
-/// The header of `claims.csv`.
-const CLAIM_COLUMNS: &[u8] = b"claim,paper,measured,verdict,criterion,cause,figure";
-
-/// Fails if a file that no run wrote has the name of the gallery, the claims or a record.
-pub(crate) fn check(paper: &Paper, out: &Path) -> Result {
-    read(&out.join("README.md"))?;
-    let folder = out.join(paper.name);
-    for experiment in paper.experiments {
-        Data::open(&folder, experiment.name)?;
-    }
-    ownership::check_table(&folder.join("claims.csv"), CLAIM_COLUMNS)
-}
+pub(crate) const GALLERY: &str = "README.md";
+pub(crate) const CLAIMS: &str = "claims.csv";
 
 /// Redraws everything that `out` holds of this paper. Returns the verdicts.
-pub(crate) fn publish(paper: &Paper, out: &Path) -> Result<Vec<Judged>> {
+pub(crate) fn publish(paper: &Paper, out: &Path, outputs: &Outputs) -> Result<Vec<Judged>> {
     let (mut claims, mut entries) = (Vec::new(), Vec::new());
     for experiment in paper.experiments {
-        let (entry, judged) = publish_experiment(paper, experiment, out)
+        let (entry, judged) = publish_experiment(paper, experiment, out, outputs)
             .map_err(|error| format!("{}: {error}", experiment.name))?;
         entries.push(entry);
         claims.extend(judged);
     }
-    io::write_bytes(out.join(paper.name).join("claims.csv"), table::print(&claims)?)?;
+    outputs.write_bytes(out.join(paper.name).join(CLAIMS), table::print(&claims)?)?;
 
     let count = |verdict| claims.iter().filter(|claim| claim.verdict == verdict).count();
     let counts = [Verdict::Reproduced, Verdict::Differs, Verdict::Inconclusive, Verdict::NotRun]
         .map(|verdict| format!("{} `{verdict}`", count(verdict)));
     let Paper { name, citation, .. } = paper;
     let summary = format!("{citation}.\n\n[Claims]({name}/claims.csv): {}.", counts.join(", "));
-    replace_section(
-        &out.join("README.md"),
-        name,
-        &format!("{summary}\n\n{}", entries.join("\n\n")),
-    )?;
+    let path = out.join(GALLERY);
+    let page = with_section(&path, name, &format!("{summary}\n\n{}", entries.join("\n\n")));
+    outputs.write_bytes(path, page)?;
     Ok(claims)
 }
 
@@ -66,6 +53,7 @@ fn publish_experiment(
     paper: &Paper,
     experiment: &Experiment,
     out: &Path,
+    outputs: &Outputs,
 ) -> Result<(String, Vec<Judged>)> {
     let (folder, Experiment { name, title, .. }) = (out.join(paper.name), *experiment);
     let data = Data::open(&folder, name)?;
@@ -86,12 +74,9 @@ fn publish_experiment(
         page.caption(provenance(paper, name, record));
     }
     let mut entry = vec![format!("### {title}")];
-    let gallery = read(&out.join("README.md"))?;
     for (file, image) in &page.images {
-        let link = format!("]({}/{file})", paper.name);
-        ownership::check_image(&folder.join(file), gallery.contains(&link))?;
-        image.write(&folder.join(file))?;
-        entry.push(format!("![{title}{link}"));
+        image.write(&folder.join(file), outputs)?;
+        entry.push(format!("![{title}]({}/{file})", paper.name));
     }
     entry.extend(page.paragraphs);
     Ok((entry.join("\n\n"), claims))
@@ -153,8 +138,8 @@ fn plain(value: &serde_json::Value) -> String {
 }
 
 /// Each binary owns one section of the gallery, and leaves the others as they are.
-fn replace_section(path: &Path, name: &str, body: &str) -> Result {
-    let old = read(path)?;
+fn with_section(path: &Path, name: &str, body: &str) -> String {
+    let old = io::read_text(path).unwrap_or_default();
     let sections = old.split(SECTION).skip(1).filter_map(|section| section.split_once('\n'));
     let mut sections: BTreeMap<&str, &str> = sections.collect();
     sections.insert(name, body);
@@ -162,15 +147,5 @@ fn replace_section(path: &Path, name: &str, body: &str) -> Result {
     page.extend(
         sections.iter().map(|(name, body)| format!("{SECTION}{name}\n\n{}\n", body.trim())),
     );
-    Ok(io::write_bytes(path, page)?)
-}
-
-/// The gallery so far. Its head is written anew each time, so no text of a user's may stand there.
-fn read(path: &Path) -> Result<String> {
-    let text = if path.exists() { io::read_text(path)?.replace('\r', "") } else { HEAD.into() };
-    let head = text.split(SECTION).next().unwrap_or_default().trim_end();
-    if head.is_empty() || !HEAD.starts_with(head) {
-        return Err(format!("{} is not a gallery; choose another --out", path.display()).into());
-    }
-    Ok(text)
+    page
 }

@@ -8,7 +8,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use signorini::Solver;
-use signorini::formats::{FormatError, io};
+use signorini::formats::io::Outputs;
 use signorini::multibody::{Scene, Simulation};
 
 use crate::record::{Parameter, Record, Source, build_scene, table_file};
@@ -196,21 +196,16 @@ impl Lab {
     }
 
     /// Replaces the saved data. The old record goes first, so that it never vouches for new tables.
-    pub(crate) fn finish(self, folder: &Path) -> Result {
+    pub(crate) fn finish(self, folder: &Path, outputs: &Outputs) -> Result {
         let path = Record::path(folder, self.experiment);
-        let earlier = Record::read(&path).map(|record| record.tables).unwrap_or_default();
+        for name in &self.record.tables {
+            outputs.check(folder.join(name))?;
+        }
+        outputs.remove(&path)?;
         for (name, table) in self.record.tables.iter().zip(&self.tables) {
-            if !earlier.contains(name) {
-                crate::ownership::check_table(&folder.join(name), table)?;
-            }
+            outputs.write_bytes(folder.join(name), table)?;
         }
-        if path.exists() {
-            std::fs::remove_file(&path).map_err(|error| FormatError::new(&path, error))?;
-        }
-        for (name, table) in self.record.tables.iter().zip(&self.tables) {
-            io::write_bytes(folder.join(name), table)?;
-        }
-        self.record.write(&path)
+        self.record.write(&path, outputs)
     }
 }
 

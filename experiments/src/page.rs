@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use signorini::formats::{FormatError, io};
+use signorini::formats::FormatError;
+use signorini::formats::io::Outputs;
 use signorini::harness::plot::Figure;
 use signorini::multibody::visual::Picture;
 
@@ -13,10 +14,10 @@ pub(crate) enum Image {
 }
 
 impl Image {
-    pub fn write(&self, path: &Path) -> Result<(), FormatError> {
+    pub fn write(&self, path: &Path, outputs: &Outputs) -> Result<(), FormatError> {
         match self {
-            Self::Plot(figure) => io::write_bytes(path, figure.svg()),
-            Self::Picture(picture) => picture.write_png(path),
+            Self::Plot(figure) => outputs.write_bytes(path, figure.svg()),
+            Self::Picture(picture) => outputs.write_by(path, |path| picture.write_png(path)),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use serde::{Deserialize, Serialize};
 use signorini::Options;
-use signorini::formats::io::{self, Stamp};
+use signorini::formats::io::{self, Outputs, Stamp};
 use signorini::harness::Machine;
 use signorini::multibody::{Scene, catalogue};
 
@@ -81,8 +81,8 @@ impl Record {
         Ok(io::read_json(path, STAMP)?)
     }
 
-    pub fn write(&self, path: &Path) -> Result {
-        Ok(io::write_json(path, STAMP, self)?)
+    pub fn write(&self, path: &Path, outputs: &Outputs) -> Result {
+        Ok(outputs.write(path, |out| io::print_json(out, STAMP, self))?)
     }
 }
 

@@ -25,14 +25,18 @@ struct Stored<T> {
 }
 
 /// The unfinished work of one experiment. With no folder it keeps nothing.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Shelf {
     folder: Option<PathBuf>,
+    /// The digest of the program. Another build may compute anything differently.
+    build: String,
 }
 
 impl Shelf {
-    pub fn new(results: &Path, experiment: &str, keeps: bool) -> Self {
-        Self { folder: keeps.then(|| results.join(".unfinished").join(experiment)) }
+    /// It keeps work only for a `build`.
+    pub fn new(results: &Path, experiment: &str, build: Option<String>) -> Self {
+        let folder = build.is_some().then(|| results.join(".unfinished").join(experiment));
+        Self { folder, build: build.unwrap_or_default() }
     }
 
     fn path(&self, key: &str) -> Option<PathBuf> {
@@ -50,16 +54,18 @@ impl Shelf {
     pub fn get<T: DeserializeOwned>(&self, key: &str, context: &str) -> Result<Option<T>> {
         let Some(path) = self.path(key).filter(|path| path.exists()) else { return Ok(None) };
         let bytes = fs::read(&path).map_err(|error| FormatError::new(&path, error))?;
-        let stored: Stored<T> = rmp_serde::from_slice(&bytes)
-            .map_err(|_| FormatError::new(&path, "cannot resume from it; use --restart"))?;
+        let damaged = |_| FormatError::new(&path, "cannot resume from it; use --restart");
+        // The value of another build may be of another type.
+        let stored: Stored<IgnoredAny> = rmp_serde::from_slice(&bytes).map_err(damaged)?;
         let fits = (&*stored.format, stored.version) == (FORMAT, VERSION)
-            && stored.context == format!("{key} {context}");
-        Ok(fits.then_some(stored.value))
+            && stored.context == format!("{} {key} {context}", self.build);
+        let value = fits.then(|| rmp_serde::from_slice::<Stored<T>>(&bytes).map_err(damaged));
+        Ok(value.transpose()?.map(|stored| stored.value))
     }
 
     pub fn put<T: Serialize>(&self, key: &str, context: &str, value: &T) -> Result {
         let Some(path) = self.writable_path(key)? else { return Ok(()) };
-        let context = format!("{key} {context}");
+        let context = format!("{} {key} {context}", self.build);
         let stored = Stored { format: FORMAT.into(), version: VERSION, context, value };
         let write = |out: &mut dyn std::io::Write| {
             rmp_serde::encode::write_named(out, &stored).map_err(std::io::Error::other)
@@ -119,7 +125,7 @@ mod tests {
     #[test]
     fn the_last_checkpoint_comes_back_with_its_log_and_only_in_its_context() -> Result {
         let results = tempfile::tempdir()?;
-        let shelf = Shelf::new(results.path(), "figure", true);
+        let shelf = Shelf::new(results.path(), "figure", Some("build".into()));
         let mut simulation = Simulation::new(build_scene("bowling")?)?;
         for log in [[1.0, 2.0], [f64::INFINITY, f64::NAN]] {
             simulation.step(&*crate::solver("pgs")?, Law::CONVEX, Settings::fixed_iterations(9))?;

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from typing_extensions import disjoint_base
 
+from ._compare import Request
 from ._generator import Generator
 
 __all__ = [
@@ -171,11 +172,6 @@ def conformance(
     solver: str | Generator, seed: int, tolerance: float, iterations: int
 ) -> tuple[bool, str]: ...
 def listing() -> list[list[tuple[str, str]]]: ...
-def compare(
-    arguments: Sequence[str],
-    problems: Sequence[tuple[str, Problem]],
-    generators: Sequence[Generator],
-    labels: Sequence[str | None],
-) -> tuple[Any, str, list[str]]: ...
+def compare(request: Request) -> tuple[Any, str, list[str]]: ...
 def declare_host(interpreter: str, arguments: Sequence[str], build: str, command: str) -> None: ...
 def main(arguments: Sequence[str]) -> int: ...

@@ -32,15 +32,41 @@ def test_generators_are_full_entries_and_an_exception_costs_one_row(sliding):
     assert "<img" in found._repr_html_() and found.report == Path("here/report.html")
 
 
-def test_products_are_counted_and_profiled(sliding):
-    def wasteful(problem):
-        for _ in range(7):
-            problem.multiply(problem.d)
+def test_only_declared_counts_are_ranked(sliding):
+    def silent(problem):
+        problem.multiply(problem.d)
         yield problem.project(-problem.d)
 
-    rows = (found := sg.compare(sliding, [wasteful, "pgs"])).results
-    assert list(rows["products"]) == [7, rows["iterations"][1]]
-    assert "by products with N" in found.figures["convex-profiles"].svg
+    def candid(problem):
+        yield 0 * problem.d, {"iterations": 20, "products": 40}
+        yield problem.project(-problem.d), {"iterations": 120, "products": 240, "rule": "BB"}
+
+    rows = sg.compare(sliding, [silent, candid], out="o").results
+    np.testing.assert_equal(rows["products"], [np.nan, 240])
+    assert list(rows["iterations"]) == [1, 120] and "rule: BB" in rows["notes"][1]
+    profiles = Path("o/tables/convex-profiles.csv").read_text().splitlines()
+    ranked = {tuple(line.split(",")[:3]) for line in profiles[1:]}
+    assert {(by, at) for by, at, who in ranked if who == "silent"} == {("seconds", "1e-8")}
+    assert {by for by, _, who in ranked if who == "candid"} == {"seconds", "iterations", "products"}
+
+
+@pytest.mark.parametrize("counts", [{"iterations": 1}, {"iterations": "many"}, {"products": -1}])
+def test_a_count_that_makes_no_sense_is_refused(sliding, counts):
+    def confused(problem):
+        yield 0 * problem.d, {"iterations": 2}
+        yield 0 * problem.d, counts
+
+    with pytest.raises(ValueError, match="confused declares"):
+        sg.solve(sliding, confused)
+
+
+def test_a_generator_is_stopped_at_its_first_iterate_that_passes(sliding):
+    def slow(problem):
+        for done in range(1, 10_000):
+            yield (1 - 0.99**done) * problem.project(-problem.d)
+
+    count = sg.compare(sliding, slow, tol=1e-6).results["iterations"][0]
+    assert count == np.ceil(np.log(1e-6) / np.log(0.99))
 
 
 def test_a_generator_is_measured_again_each_time(sliding):
@@ -72,9 +98,11 @@ def test_refusals(sliding):
         ({"solvers": {"pgs": exact}}, "another solver is called pgs"),
         ({"tol": -1}, "0 or more"),
         ({"out": "mine"}, "results.csv"),
+        ({"repeats": -1}, "1 or more"),
     ]:
         with pytest.raises(ValueError, match=cause):
             sg.compare(**{"problems": [sliding], "solvers": ["pgs"]} | arguments)
+    assert sg.compare(sliding, "pgs", out="mine", force=True).results["status"] == ["converged"]
 
 
 def test_the_command(sliding):

@@ -1,11 +1,12 @@
 use std::fs;
+use std::process::Command;
 
 use crate::negrut_serban_tasora::BINARY;
 use crate::support::Sandbox;
 
 fn verdicts(sandbox: &Sandbox, figure: &str) -> Vec<String> {
     let own = sandbox.claims().into_iter().filter(|claim| claim.figure == figure);
-    own.map(|claim| claim.verdict).collect()
+    own.map(|claim| claim.outcome().into()).collect()
 }
 
 fn refusal(sandbox: &Sandbox, arguments: &[&str]) -> String {
@@ -54,9 +55,13 @@ fn a_version_1_record_is_redrawn() {
         let fixture = format!("{}/tests/fixtures/{name}", env!("CARGO_MANIFEST_DIR"));
         fs::copy(fixture, sandbox.folder().join(name)).unwrap();
     }
+    fs::write(sandbox.folder().join("step-size.svg"), "perhaps edited").unwrap();
     sandbox.succeed(&["--redraw"]);
     assert_eq!(verdicts(&sandbox, "step-size"), ["reproduced"; 2]);
-    assert!(sandbox.folder().join("step-size.svg").exists());
+    let text = |name| fs::read_to_string(sandbox.folder().join(name)).unwrap();
+    assert!(text("step-size.svg").starts_with("<svg"));
+    assert_eq!(text(".earlier/step-size.svg"), "perhaps edited");
+    sandbox.succeed(&["step-size", "--tiny"]);
 }
 
 #[test]
@@ -71,13 +76,23 @@ fn a_claim_whose_table_was_never_saved_is_not_run() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_full_run_resumes_after_a_failure_and_leaves_nothing_behind() {
-    let sandbox = Sandbox::new(BINARY);
+    let mut sandbox = Sandbox::new(BINARY);
     let obstacle = sandbox.folder().join("lift-off.svg");
     fs::create_dir_all(&obstacle).unwrap();
     for arguments in [&["lift-off", "--full"][..], &["lift-off", "--full", "--restart"]] {
         assert!(refusal(&sandbox, arguments).contains("lift-off: measured"));
     }
+    // Another build keeps nothing of that.
+    let elsewhere = tempfile::tempdir().unwrap();
+    let rebuilt = elsewhere.path().join(sandbox.binary.file_name().unwrap());
+    let copy = r#"cp "$0" "$1" && echo >> "$1""#;
+    assert!(
+        Command::new("sh").args(["-c", copy, BINARY]).arg(&rebuilt).status().unwrap().success()
+    );
+    sandbox.binary = rebuilt;
+    assert!(refusal(&sandbox, &["lift-off", "--full"]).contains("lift-off: measured"));
     fs::remove_dir(&obstacle).unwrap();
     assert!(sandbox.succeed(&["lift-off", "--full"]).contains("lift-off: kept"));
     assert!(!sandbox.folder().join(".unfinished").exists());
@@ -89,11 +104,11 @@ fn the_gallery_keeps_other_papers_and_never_replaces_another_readme() {
     let sandbox = Sandbox::new(BINARY);
     let gallery = sandbox.out.path().join("README.md");
     fs::write(&gallery, "# My notes\n").unwrap();
-    assert!(refusal(&sandbox, &["lift-off", "--tiny"]).contains("is not a gallery"));
+    assert!(refusal(&sandbox, &["lift-off", "--tiny"]).contains("README.md: it is in the way"));
     assert_eq!(fs::read_to_string(&gallery).unwrap(), "# My notes\n");
 
     fs::write(&gallery, "# Results\n\n## other-paper\n\nIts figures.\n").unwrap();
-    sandbox.succeed(&["lift-off", "--tiny"]);
+    sandbox.succeed(&["lift-off", "--tiny", "--force"]);
     let page = fs::read_to_string(&gallery).unwrap();
     assert!(page.contains("Its figures.") && page.contains("-- lift-off --tiny"), "{page}");
     assert!(!page.contains(sandbox.out.path().to_str().unwrap()));
@@ -120,5 +135,20 @@ fn no_file_of_the_users_is_replaced() {
             refusal(&sandbox, &["step-size", "--tiny"]).contains(name.trim_start_matches("../"))
         );
         assert_eq!(fs::read_to_string(sandbox.folder().join(name)).unwrap(), mine);
+    }
+}
+
+#[test]
+fn an_edited_file_stops_a_run_before_it_measures() {
+    let sandbox = Sandbox::new(BINARY);
+    sandbox.succeed(&["step-size", "--tiny"]);
+    for name in ["../README.md", "claims.csv", "step-size-lifts.csv", "step-size.svg"] {
+        let path = sandbox.folder().join(name);
+        let edited = fs::read_to_string(&path).unwrap() + "\n";
+        fs::write(&path, &edited).unwrap();
+        let message = refusal(&sandbox, &["step-size", "--tiny"]);
+        assert!(message.contains("has changed") && !message.contains("measured"), "{message}");
+        assert_eq!(fs::read_to_string(&path).unwrap(), edited);
+        sandbox.succeed(&["step-size", "--tiny", "--force"]);
     }
 }

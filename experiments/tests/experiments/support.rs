@@ -12,30 +12,44 @@ pub struct Claim {
     pub claim: String,
     pub measured: String,
     pub verdict: String,
+    pub cause: String,
     pub figure: String,
+}
+
+impl Claim {
+    /// The verdict, or for a small run the one that a full run would get with the same data.
+    pub fn outcome(&self) -> &str {
+        match &*self.cause {
+            cause if cause.starts_with("the criterion holds at this size") => "reproduced",
+            cause if cause.starts_with("the criterion fails at this size") => "differs",
+            _ => &self.verdict,
+        }
+    }
 }
 
 /// A binary, and a folder for its results.
 pub struct Sandbox {
-    binary: &'static str,
+    pub binary: PathBuf,
     pub out: TempDir,
 }
 
 impl Sandbox {
     /// `binary` is `env!("CARGO_BIN_EXE_<name>")`.
     pub fn new(binary: &'static str) -> Self {
-        Self { binary, out: TempDir::new().unwrap() }
+        Self { binary: binary.into(), out: TempDir::new().unwrap() }
     }
 
     /// Runs every figure at the tiny size.
     pub fn tiny(binary: &'static str) -> Self {
         let sandbox = Self::new(binary);
         sandbox.succeed(&["--tiny"]);
+        let is_open = |row: &Claim| ["inconclusive", "not-run"].contains(&&*row.verdict);
+        assert!(sandbox.claims().iter().all(is_open), "a small run has judged the paper");
         sandbox
     }
 
     pub fn run(&self, arguments: &[&str]) -> Output {
-        let mut command = Command::new(self.binary);
+        let mut command = Command::new(&self.binary);
         command.args(["--threads", "1", "--out"]).arg(self.out.path());
         command.args(arguments).output().unwrap()
     }
@@ -50,7 +64,7 @@ impl Sandbox {
 
     /// The paper's folder of results.
     pub fn folder(&self) -> PathBuf {
-        self.out.path().join(Path::new(self.binary).file_stem().unwrap())
+        self.out.path().join(self.binary.file_stem().unwrap())
     }
 
     pub fn claims(&self) -> Vec<Claim> {
@@ -69,7 +83,13 @@ impl Sandbox {
             for words in words {
                 let found = Vec::from_iter(claims.iter().filter(|row| row.claim.contains(words)));
                 assert_eq!(found.len(), 1, "claims with {words:?}: {found:?}");
-                assert_eq!(found[0].verdict, verdict, "{}: {}", found[0].claim, found[0].measured);
+                assert_eq!(
+                    found[0].outcome(),
+                    verdict,
+                    "{}: {}",
+                    found[0].claim,
+                    found[0].measured
+                );
             }
         }
     }
@@ -79,7 +99,7 @@ impl Sandbox {
         let claims = self.claims();
         for words in words {
             let found = claims.iter().find(|row| row.claim.contains(words)).unwrap();
-            assert_eq!(found.verdict, "inconclusive", "{}: {}", found.claim, found.measured);
+            assert_eq!(found.outcome(), "inconclusive", "{}: {}", found.claim, found.measured);
         }
     }
 }

@@ -25,7 +25,7 @@ fn the_gpu_is_checked_if_there_is_one_and_timed_only_if_it_is_real() {
     let sandbox = Sandbox::new(env!("CARGO_BIN_EXE_tasora-anitescu-2011"));
     sandbox.succeed(&["--tiny", "gpu"]);
     let claims = sandbox.claims().into_iter().filter(|row| row.figure == "gpu");
-    let verdicts: Vec<String> = claims.map(|row| row.verdict).collect();
+    let verdicts: Vec<String> = claims.map(|row| row.outcome().into()).collect();
     match signorini::solvers::gpu::adapter() {
         Err(_) => assert_eq!(verdicts, ["not-run"; 2]),
         Ok((_, true)) => assert_eq!(verdicts, ["reproduced", "not-run"]),

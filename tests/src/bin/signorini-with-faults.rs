@@ -1,9 +1,13 @@
-//! The command line with a solver that fails on request, as another crate would build it.
+//! The command line with solvers that fail or sleep, as another crate would build it.
 
 use std::hint::black_box;
 use std::process::ExitCode;
+use std::time::Duration;
 
-use signorini::{Breakdown, Budget, Iteration, Law, Problem, Progress, Solver, Unsupported};
+use signorini::solvers::Pgs;
+use signorini::{
+    Breakdown, Budget, Iteration, Law, Problem, Progress, Settings, Solver, Unsupported,
+};
 
 /// Does its mischief during set-up, where no deadline is checked; then iterates to NaN.
 #[derive(Clone, Copy)]
@@ -28,8 +32,41 @@ impl Iteration for Faulty {
     }
 }
 
+/// Halves its error on a problem with N = I in each iteration, and sleeps 30 ms over it.
+#[derive(Default)]
+struct Waiting {
+    solution: Vec<f64>,
+    error: f64,
+}
+
+impl Solver for Waiting {
+    fn prepare<'p>(
+        &self,
+        problem: &'p Problem,
+        _: Law,
+    ) -> Result<Box<dyn Iteration + 'p>, Unsupported> {
+        let solution = signorini::solve(problem, &Pgs::default(), Settings::default())?.impulses;
+        Ok(Box::new(Self { solution, error: 1.0 }))
+    }
+}
+
+impl Iteration for Waiting {
+    fn start(&mut self, _: &[f64], _: &[f64]) {}
+
+    fn advance(&mut self, budget: Budget) -> Result<Progress, Breakdown> {
+        Ok(budget.repeat(|| {
+            std::thread::sleep(Duration::from_millis(30));
+            self.error /= 2.0;
+        }))
+    }
+
+    fn impulses(&self, out: &mut [f64]) {
+        out.iter_mut().zip(&self.solution).for_each(|(x, exact)| *x = (1.0 - self.error) * exact);
+    }
+}
+
 fn hang() {
-    std::thread::sleep(std::time::Duration::from_secs(100));
+    std::thread::sleep(Duration::from_secs(100));
 }
 
 fn hoard() {
@@ -48,5 +85,5 @@ fn main() -> ExitCode {
     let registry = signorini::solvers::registry().with("faulty", "Fails", move |options| {
         options.choice("fault", &faults, "how it fails").map(Faulty)
     });
-    signorini::cli::main(registry)
+    signorini::cli::main(registry.with("waiting", "Sleeps", |_| Ok(Waiting::default())))
 }

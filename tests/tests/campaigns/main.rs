@@ -1,11 +1,14 @@
 //! End-to-end tests of `compare`, `report` and `sbatch`. Their outside solvers are shell scripts.
 #![cfg(unix)]
 
+mod budget;
+mod counts;
 mod extensions;
 mod files;
 mod gpu;
 mod in_process;
 mod isolation;
+mod limits;
 mod names;
 mod outside;
 mod outside_curves;

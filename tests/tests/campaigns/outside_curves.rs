@@ -9,7 +9,7 @@ use crate::rows::{RIGHT, Row, assert_row, column, run, text, with_set};
 use crate::support::{BINARY, Folder};
 
 /// With N = I, the residual of (1 − ε) times the solution is ε.
-fn near(error: f64) -> String {
+pub fn near(error: f64) -> String {
     format!("\"impulses\": {:?}", [2.8, -1.12, -0.84].map(|x| (1.0 - error) * x))
 }
 

@@ -42,25 +42,47 @@ fn compare_and_report_refuse_a_folder_with_foreign_files_of_their_names() {
 #[test]
 fn a_problem_with_the_name_of_the_plan_survives() {
     let folder = with_set(0, &[("plan.json", SLIDING)]);
-    folder.refuses("compare plan.json --solver pgs --out .", "plan.json");
+    folder.refuses("compare plan.json --solver pgs --out . --force", "the input plan.json");
     assert_eq!(text(&folder, "plan.json"), SLIDING);
 }
 
 #[test]
-fn foreign_plots_tables_and_generated_files_stay() {
+fn edited_files_stop_a_run_and_added_ones_stay() {
     let folder = with_set(0, &[("c.toml", "scenes = [{ name = 'column' }]\nlaws = ['convex']")]);
-    let names =
-        ["o/plots/convex-profiles.svg", "o/tables/convex-times.csv", "o/generated/.gitignore"];
-    for name in names {
-        fs::create_dir_all(folder.path(name).parent().unwrap()).unwrap();
-        fs::write(folder.path(name), MINE).unwrap();
+    let command = "compare c.toml --solver pgs --out o";
+    folder.run(command, 0);
+    let added = ["o/plots/convex-profiles-mine.svg", "o/tables/mine.csv", "o/generated/mine.json"];
+    let own = contents(&folder.path("o")).into_keys().filter(|path| {
+        let name = path.file_name().unwrap().to_str().unwrap();
+        !name.starts_with('.') && name != "rows.jsonl"
+    });
+    let own: Vec<PathBuf> = own.collect();
+    added.iter().for_each(|name| fs::write(folder.path(name), MINE).unwrap());
+    for path in own {
+        let before = fs::read_to_string(&path).unwrap();
+        fs::write(&path, before.clone() + "\n").unwrap();
+        folder.refuses(command, path.file_name().unwrap().to_str().unwrap());
+        fs::write(&path, before).unwrap();
     }
-    for _ in 0..2 {
-        folder.run("compare c.toml --solver pgs --fresh --out o", 0);
-        assert_eq!(names.map(|name| text(&folder, name)), [MINE; 3]);
-        assert!(text(&folder, "o/plots/convex-profiles-2.svg").starts_with("<svg"));
-        assert!(!folder.path("o/plots/convex-profiles-3.svg").exists());
-    }
+    // Under another law the report would delete this plot.
+    fs::write(folder.path("o/plots/convex-profiles.svg"), MINE).unwrap();
+    folder.refuses(&format!("{command} --law coulomb"), "convex-profiles.svg: it has changed");
+    folder.run(&format!("{command} --law coulomb --force"), 0);
+    assert!(!folder.path("o/plots/convex-heat-map.svg").exists());
+    assert_eq!(added.map(|name| text(&folder, name)), [MINE; 3]);
+    fs::write(folder.path("o/plots/convex-convergence-column.svg"), MINE).unwrap();
+    folder.refuses(command, "convex-convergence-column.svg: it is in the way");
+}
+
+#[test]
+fn a_report_does_not_replace_that_of_another_campaign() {
+    let folder = with_set(1, &[]);
+    folder.run("compare set --solver pgs --out a", 0);
+    folder.run("compare set --solver apgd --out b", 0);
+    folder.refuses("report a --out b", "results.csv");
+    folder.run("report b --out ./b", 0);
+    folder.run("report a --out b --force", 0);
+    assert_eq!(read(&folder, "b"), read(&folder, "a"));
 }
 
 #[test]
@@ -86,9 +108,14 @@ fn the_report_of_the_release_is_replaced_by_a_new_one() {
     }
     let saved = read(&folder, "o");
     folder.run("report o", 0);
-    let same = |(name, value)| read(&folder, "o")[0].get(name) == Some(value);
-    assert!(saved[0].iter().all(same));
-    assert!(!folder.path("o/tables/convex-times-2.csv").exists());
+    for (name, value) in &saved[0] {
+        let now = &read(&folder, "o")[0][name];
+        // The host's name stood before the brackets.
+        let machine = value.split_once(" (").and_then(|(_, rest)| rest.strip_suffix(')'));
+        assert_eq!(now, machine.filter(|_| name == "machine").unwrap_or(value));
+    }
+    let kept = fs::read(folder.path("o/tables/.earlier/convex-times.md")).unwrap();
+    assert_eq!(kept, fs::read(stored.join("tables/convex-times.md")).unwrap());
     let journal = text(&folder, "o/rows.jsonl");
     folder.run("compare set --solver pgs --out o", 0);
     assert!(text(&folder, "o/rows.jsonl").starts_with(&journal));
@@ -106,4 +133,8 @@ fn sbatch_replaces_only_its_own_script() {
         folder.run(&format!("sbatch c.toml --shards {shards} --output job.sh"), 0);
         assert!(text(&folder, "job.sh").contains(&format!("--array=1-{shards}\n")));
     }
+    fs::write(folder.path("job.sh"), text(&folder, "job.sh") + "module load gcc\n").unwrap();
+    folder.refuses("sbatch c.toml --output job.sh", "job.sh: it has changed");
+    folder.refuses("sbatch c.toml --output set/p0.json --force", "would replace the input");
+    folder.run("sbatch c.toml --output job.sh --force", 0);
 }

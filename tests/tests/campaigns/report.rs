@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::rows::{Row, column, text, with_set};
+use crate::rows::{Row, column, table, text, with_set};
 use crate::support::Folder;
 
 /// On n rows, `quick` reports n² ms up to n = 4 and n ms from there, and 10 iterations. `slow` takes
@@ -23,11 +23,6 @@ solvers = [
     { name = 'exec:sh s.sh slow', label = 'slow', self_timed = true },
     { name = 'exec:sh s.sh quick', label = 'quick', self_timed = true },
 ]";
-
-fn table(folder: &Folder, name: &str) -> Vec<Row> {
-    let reader = csv::Reader::from_path(folder.path(&format!("o/tables/convex-{name}.csv")));
-    reader.unwrap().into_deserialize().map(Result::unwrap).collect()
-}
 
 fn report() -> Folder {
     let folder = with_set(0, &[("s.sh", SCRIPT), ("c.toml", CAMPAIGN)]);

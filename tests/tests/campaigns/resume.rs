@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::{Command, Stdio};
 
-use crate::rows::{RIGHT, any_alive, column, eventually, read, text, untimed, with_set};
+use crate::rows::{RIGHT, Row, any_alive, column, eventually, read, text, untimed, with_set};
 use crate::support::{BINARY, Folder, SLIDING};
 
 const CAMPAIGN: &str = r#"
@@ -58,30 +58,50 @@ fn a_killed_campaign_resumes_to_the_rows_of_a_whole_one() {
 }
 
 #[test]
-fn only_what_has_changed_is_run_again() {
+fn only_what_is_known_to_be_unchanged_is_used_again() {
     let folder = campaign();
+    // The rows of the built-in solvers. Nobody knows what an outside one loads, so it always runs.
     let run = |flags: &str| {
         folder.run(&format!("compare c.toml --law convex {flags}"), 0);
-        (calls(&folder), read(&folder, "out/c"))
+        assert_eq!(calls(&folder), 5);
+        Vec::from_iter(
+            read(&folder, "out/c").into_iter().filter(|x| x["solver"].starts_with("pgs")),
+        )
     };
-    let (_, first) = run("");
-    assert_eq!(run(""), (0, first.clone()));
+    let first = run("");
+    assert_eq!(run(""), first);
 
     fs::write(folder.path("set/p1.json"), SLIDING).unwrap();
-    let (count, second) = run("");
-    assert_eq!((count, second.len(), &second[6..]), (1, 15, &first[6..]));
-    assert_eq!(second[3]["problem_hash"], first[0]["problem_hash"]);
-    assert_eq!((&*first[5]["status"], &*second[5]["status"]), ("stalled", "converged"));
+    let second = run("");
+    assert_eq!((second.len(), &second[4..]), (10, &first[4..]));
+    assert_eq!(second[2]["problem_hash"], first[0]["problem_hash"]);
 
     fs::write(folder.path("c.toml"), CAMPAIGN.replace("0.5", "0.7")).unwrap();
-    let (count, third) = run("");
-    assert_eq!((count, third.len(), &*third[0]["solver"]), (0, 15, "pgs:omega=0.7"));
+    let third = run("");
+    assert_eq!((&*third[0]["solver"], &third[1]), ("pgs:omega=0.7", &second[1]));
+    assert_ne!(run("--fresh"), third);
+    assert_eq!(column(&run("--tol 1e-3"), "tolerance"), ["0.001"; 10]);
+}
 
-    fs::write(folder.path("count.sh"), text(&folder, "count.sh") + "\n# edited").unwrap();
-    assert_eq!(run("").0, 5);
-    let (count, looser) = run("--tol 1e-3");
-    assert_eq!((count, column(&looser, "tolerance")), (5, vec!["0.001"; 15]));
-    assert_eq!(run("--fresh").0, 5);
+#[test]
+fn a_scene_is_made_again_when_its_mesh_changes() {
+    let scene = r#"{"format": "ccp-scene", "version": 2, "bodies": [
+        {"mobility": "fixed", "shape": {"type": "plane", "normal": [0, 0, 1]}},
+        {"shape": {"type": "mesh", "file": "part.obj"}}]}"#;
+    let part = |size| {
+        format!("v 0 0 0\nv {size} 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 2 3 4\nf 3 1 4\n")
+    };
+    let campaign = "scenes = [{ name = 's.json' }]\nsolvers = ['pgs']";
+    let folder = with_set(0, &[("s.json", scene), ("c.toml", campaign)]);
+    let [first, same, other] = [1, 1, 2].map(|size| {
+        fs::write(folder.path("part.obj"), part(size)).unwrap();
+        folder.run("compare c.toml --out o", 0);
+        read(&folder, "o").remove(0)
+    });
+    assert_eq!(first, same);
+    // Twice the mass has twice the kinetic energy to lose.
+    let objective = |row: &Row| row["objective"].parse::<f64>().unwrap();
+    assert!((objective(&other) / objective(&first) - 2.0).abs() < 1e-4);
 }
 
 #[test]
@@ -101,8 +121,8 @@ fn three_shards_merge_to_the_rows_of_a_whole_campaign() {
     assert_eq!(read(&folder, "one"), read(&folder, "part1"));
     assert_eq!(calls(&folder), 0);
 
-    let moved =
-        text(&folder, "part2/rows-2-of-3.jsonl").replace(r#""host":""#, r#""host":"other-"#);
+    let moved = text(&folder, "part2/rows-2-of-3.jsonl")
+        .replace(r#""processor":""#, r#""processor":"other-"#);
     fs::write(folder.path("part2/rows-2-of-3.jsonl"), moved).unwrap();
     assert!(folder.run("report part1 part2 part3", 0).stderr.contains("different machines"));
 

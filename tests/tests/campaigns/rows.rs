@@ -39,6 +39,12 @@ pub fn read(folder: &Folder, out: &str) -> Vec<Row> {
     reader.unwrap().deserialize().map(Result::unwrap).collect()
 }
 
+/// The rows of a table on the convex law, in the folder `o`.
+pub fn table(folder: &Folder, name: &str) -> Vec<Row> {
+    let reader = csv::Reader::from_path(folder.path(&format!("o/tables/convex-{name}.csv")));
+    reader.unwrap().into_deserialize().map(Result::unwrap).collect()
+}
+
 pub fn column<'a>(rows: &'a [Row], name: &str) -> Vec<&'a str> {
     rows.iter().map(|row| row[name].as_str()).collect()
 }

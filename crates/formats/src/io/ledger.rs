@@ -31,6 +31,7 @@ pub(super) enum Content {
     },
     /// It dates from a release that kept no list, so nobody knows whether it was edited.
     Inherited,
+    Deleted,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -49,6 +50,7 @@ impl Entry {
                 hex(digest(File::open(path)?.take(*bytes))?) == *sha256
             }
             Content::Inherited => true,
+            Content::Deleted => false,
         })
     }
 }
@@ -100,10 +102,13 @@ impl Ledger {
 
     /// A file is listed before it takes its place, so the one that it replaces stays listed too.
     fn note(&mut self, entry: Entry) {
+        self.lines += 1;
+        if let Content::Deleted = entry.content {
+            return drop(self.entries.remove(&entry.file));
+        }
         let entries = self.entries.entry(entry.file.clone()).or_default();
         let before = entries.pop().filter(|last| matches!(last.content, Content::Whole { .. }));
         *entries = before.into_iter().chain([entry]).collect();
-        self.lines += 1;
     }
 
     /// The newest first.

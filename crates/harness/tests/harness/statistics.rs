@@ -37,7 +37,8 @@ fn means_charge_failures() {
 
 #[test]
 fn failing_never_beats_succeeding() {
-    assert_eq!(table(2.0).failure_seconds(), 7.0);
+    // A's times are 1, 7, 3 and a failure, so with a limit of 1 each costs 1.
+    assert!((table(1.0).shifted_geometric_mean(0, 1.0) - 1.0).abs() < 1e-12);
 }
 
 #[test]
