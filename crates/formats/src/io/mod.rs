@@ -24,7 +24,7 @@ pub use layout::{print_json, write_json};
 pub use ledger::{LEDGER, checksum};
 pub(crate) use number::{real, whole};
 pub use outputs::{EARLIER, Outputs};
-pub use table::read_table;
+pub use table::{Table, read_columns, read_table};
 pub(crate) use text::{Content, read_content};
 pub use text::{MAX_TEXT_BYTES, read_text};
 pub(crate) use words::Words;

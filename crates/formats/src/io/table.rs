@@ -20,13 +20,47 @@ pub fn read_table<const N: usize>(
     path: impl AsRef<Path>,
     columns: [&str; N],
 ) -> Result<Vec<[f64; N]>, FormatError> {
-    let text = read_text(&path)?;
-    in_file(path, |_| parse(&text, columns))
+    let table = read_columns(path, &columns, &[])?;
+    Ok((0..table.rows()).map(|row| std::array::from_fn(|at| table.columns[at].1[row])).collect())
 }
 
-fn parse<const N: usize>(text: &str, columns: [&str; N]) -> Fallible<Vec<[f64; N]>> {
+/// As [`read_table`], and with those of the `optional` columns that the file has.
+pub fn read_columns(
+    path: impl AsRef<Path>,
+    required: &[&str],
+    optional: &[&str],
+) -> Result<Table, FormatError> {
+    let text = read_text(&path)?;
+    in_file(path, |_| parse(&text, required, optional))
+}
+
+/// Columns of finite numbers, all of one length.
+#[derive(Clone, Debug)]
+pub struct Table {
+    columns: Vec<(String, Vec<f64>)>,
+    unread: Vec<String>,
+}
+
+impl Table {
+    /// The length of each column.
+    pub fn rows(&self) -> usize {
+        self.columns.first().map_or(0, |column| column.1.len())
+    }
+
+    /// The column that was asked for by this name, if the file has it.
+    pub fn column(&self, name: &str) -> Option<&[f64]> {
+        self.columns.iter().find(|column| column.0 == name).map(|column| column.1.as_slice())
+    }
+
+    /// The names of the file's other columns.
+    pub fn unread(&self) -> &[String] {
+        &self.unread
+    }
+}
+
+fn parse(text: &str, required: &[&str], optional: &[&str]) -> Fallible<Table> {
     for delimiter in *b";\t,|" {
-        if let Some(header) = Header::find(records(text, delimiter), columns)? {
+        if let Some(header) = Header::find(records(text, delimiter), required, optional)? {
             return header.read(records(text, delimiter));
         }
     }
@@ -35,9 +69,9 @@ fn parse<const N: usize>(text: &str, columns: [&str; N]) -> Fallible<Vec<[f64; N
         line.split_whitespace().collect::<Vec<_>>().join("\t") + "\n"
     };
     let aligned: String = text.lines().map(tabbed).collect();
-    match Header::find(records(&aligned, b'\t'), columns)? {
+    match Header::find(records(&aligned, b'\t'), required, optional)? {
         Some(header) => header.read(records(&aligned, b'\t')),
-        None => Err(missing_columns(text, &columns).into()),
+        None => Err(missing_columns(text, required).into()),
     }
 }
 
@@ -73,44 +107,50 @@ fn number(cell: &str) -> Option<f64> {
     real(cell).or_else(|| real(&cell.replacen(',', ".", 1))).filter(|value| value.is_finite())
 }
 
-struct Header<'a, const N: usize> {
-    names: [&'a str; N],
-    positions: [usize; N],
+struct Header<'a> {
+    /// The name and the position of each column that is read.
+    columns: Vec<(&'a str, usize)>,
+    unread: Vec<String>,
     width: usize,
     /// 0 if the file has none.
     line: usize,
 }
 
-impl<'a, const N: usize> Header<'a, N> {
+impl<'a> Header<'a> {
     fn find(
         rows: impl Iterator<Item = (usize, StringRecord)>,
-        names: [&'a str; N],
+        required: &[&'a str],
+        optional: &[&'a str],
     ) -> Fallible<Option<Self>> {
         let top: Vec<_> = rows.take(HEADER_SEARCH).collect();
-        for (line, row) in &top {
-            let places = names.map(|name| {
-                (0..row.len()).filter(|&at| is_named(&row[at], name)).collect::<Vec<_>>()
-            });
-            if places.iter().all(|found| !found.is_empty()) {
-                if let Some(twice) = places.iter().position(|found| found.len() > 1) {
-                    refuse!("line {line}: two columns are named {}", names[twice]);
-                }
-                let positions = places.map(|found| found[0]);
-                return Ok(Some(Self { names, positions, width: row.len(), line: *line }));
+        let is_header =
+            |row: &StringRecord| required.iter().all(|name| row.iter().any(|x| is_named(x, name)));
+        if let Some((line, row)) = top.iter().find(|(_, row)| is_header(row)) {
+            let mut columns = Vec::new();
+            for &name in required.iter().chain(optional) {
+                let mut places = (0..row.len()).filter(|&at| is_named(&row[at], name));
+                columns.extend(places.next().map(|at| (name, at)));
+                ensure!(places.next().is_none(), "line {line}: two columns are named {name}");
             }
+            let others = (0..row.len()).filter(|&at| columns.iter().all(|column| column.1 != at));
+            let unread = others.map(|at| row[at].to_string()).collect();
+            return Ok(Some(Self { columns, unread, width: row.len(), line: *line }));
         }
+        let width = required.len();
         let is_data =
-            |row: &StringRecord| row.len() == N && row.iter().all(|x| number(x).is_some());
+            |row: &StringRecord| row.len() == width && row.iter().all(|x| number(x).is_some());
         let bare = top.first().is_some_and(|(_, row)| is_data(row));
-        Ok(bare.then(|| Self { names, positions: std::array::from_fn(|at| at), width: N, line: 0 }))
+        let columns = required.iter().copied().zip(0..).collect();
+        Ok(bare.then_some(Self { columns, unread: Vec::new(), width, line: 0 }))
     }
 
-    fn read(&self, rows: impl Iterator<Item = (usize, StringRecord)>) -> Fallible<Vec<[f64; N]>> {
-        let (mut table, mut marks) = (Vec::new(), DecimalMarks::default());
+    fn read(self, rows: impl Iterator<Item = (usize, StringRecord)>) -> Fallible<Table> {
+        let mut columns: Vec<_> = self.columns.iter().map(|it| (it.0.into(), Vec::new())).collect();
+        let mut marks = DecimalMarks::default();
         for (line, row) in rows.filter(|(line, row)| *line > self.line && !is_comment(row)) {
-            let cells = self.positions.map(|at| row.get(at).unwrap_or(""));
+            let cells = self.columns.iter().map(|&(name, at)| (name, row.get(at).unwrap_or("")));
             // Files that were joined repeat their header.
-            if cells.iter().zip(self.names).all(|(cell, name)| is_named(cell, name)) {
+            if cells.clone().all(|(name, cell)| is_named(cell, name)) {
                 continue;
             }
             ensure!(
@@ -120,16 +160,14 @@ impl<'a, const N: usize> Header<'a, N> {
                 row.len(),
                 self.width
             );
-            let mut values = [0.0; N];
-            for ((value, cell), name) in values.iter_mut().zip(cells).zip(self.names) {
+            for ((name, cell), (_, values)) in cells.zip(&mut columns) {
                 ensure!(!cell.is_empty(), "line {line}: {name} has no value");
                 let refusal = || format!("line {line}: {name} is {cell:?}, not a finite number");
-                *value = number(cell).ok_or_else(refusal)?;
+                values.push(number(cell).ok_or_else(refusal)?);
                 marks.note(cell, line)?;
             }
-            table.push(values);
         }
-        Ok(table)
+        Ok(Table { columns, unread: self.unread })
     }
 }
 
