@@ -56,7 +56,7 @@ pub(crate) use require;
 pub(crate) type Checked<T = ()> = Result<T, SceneError>;
 
 pub(crate) fn positive(name: &str, value: f64) -> Checked {
-    require!(value.is_normal() && value > 0.0, "{name} is {value}; it must be positive");
+    require!(value.is_normal() && value > 0.0, "{name} is {value:?}; it must be positive");
     Ok(())
 }
 

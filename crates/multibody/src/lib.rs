@@ -37,7 +37,7 @@ pub use body_state::BodyState;
 pub use collision::Contact;
 pub use error::{SceneError, StepError};
 pub use scene::{
-    Body, Drive, GRAVITY, Joint, JointKind, Load, Material, MaterialPair, Mobility, Motion,
+    Body, Drive, GRAVITY, Joint, JointKind, Load, Material, MaterialPair, Mesh, Mobility, Motion,
     Movement, Part, Region, Scene, Scheme, Shape, Sink, Solving, Source, Spring, Stabilization,
     Stepping, WORLD,
 };

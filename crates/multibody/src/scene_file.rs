@@ -1,9 +1,10 @@
 //! The scene file.
 
-use std::path::Path;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 
 use signorini_formats::FormatError;
-use signorini_formats::io::{Stamp, read_json, write_json};
+use signorini_formats::io::{Stamp, print_json, read_json, write_atomic};
 
 use crate::Scene;
 
@@ -20,25 +21,23 @@ impl Scene {
     /// Writes a scene file, whole or not at all, from which a run gives the same bits. It holds the
     /// triangles of any mesh files, and so does not need them.
     pub fn write(&self, path: impl AsRef<Path>) -> Result<(), FormatError> {
+        write_atomic(path, |out| self.print(out))
+    }
+
+    /// What [`write`](Self::write) writes, to a stream.
+    pub fn print(&self, out: &mut dyn Write) -> io::Result<()> {
         let checked = self.loaded().and_then(|scene| scene.validate().map(|()| scene));
-        let mut scene = checked.map_err(|error| FormatError::new(&path, error))?;
+        let mut scene = checked.map_err(io::Error::other)?;
         if !scene.meshes.hulls.is_empty() {
             scene.to_mut().meshes.hulls.clear();
         }
-        write_json(path, Stamp { version: scene.version(), ..STAMP }, &*scene)
+        print_json(out, STAMP, &*scene)
     }
 
-    /// The oldest version of the scene and checkpoint formats that can hold it.
-    pub(crate) fn version(&self) -> u32 {
-        let is_new = self.all_materials().any(|material| material.resists_turning())
-            || self.stepping.is_split()
-            || !self.joints.iter().all(|joint| joint.fits_version_1())
-            || !self.meshes.is_empty()
-            || self
-                .bodies
-                .iter()
-                .any(|body| body.inertia_tensor.is_some() || body.mesh_accuracy.is_some());
-        if is_new { 2 } else { 1 }
+    /// The scene file and the mesh files that it needs. None of those is opened.
+    pub(crate) fn files_of(path: &Path) -> Result<Vec<PathBuf>, FormatError> {
+        let meshes = read_json::<Self>(path, STAMP)?.mesh_files(folder_of(path));
+        Ok([path.to_path_buf()].into_iter().chain(meshes).collect())
     }
 
     pub(crate) fn read_unchecked(path: &Path) -> Result<Self, FormatError> {
@@ -49,8 +48,11 @@ impl Scene {
         if let Some(stem) = path.file_stem().filter(|_| scene.name == Self::default().name) {
             scene.name = stem.to_string_lossy().into_owned();
         }
-        let folder = path.parent().unwrap_or(Path::new(""));
-        scene.load_meshes(folder).map_err(|error| FormatError::new(path, error))?;
+        scene.load_meshes(folder_of(path)).map_err(|error| FormatError::new(path, error))?;
         Ok(scene)
     }
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().unwrap_or(Path::new(""))
 }

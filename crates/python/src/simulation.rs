@@ -1,12 +1,14 @@
 //! A scene in motion.
 
-use std::path::PathBuf;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use signorini::cli::embedded::Overrides;
-use signorini::formats::io::{Guard, has_stamp};
+use signorini::formats::FormatError;
+use signorini::formats::io::{Outputs, checksum};
 use signorini::multibody::{
     self, BodyState, Concerns, ContactForce, JointState, StepError, StepReport, Vector, catalogue,
 };
@@ -31,6 +33,10 @@ pub(crate) struct Simulation {
     law: Law,
     settings: Settings,
     concerns: Concerns,
+    /// The files that the scene was built from.
+    inputs: Vec<PathBuf>,
+    /// The checkpoints that this run has saved or was resumed from: real paths and checksums.
+    checkpoints: HashMap<PathBuf, String>,
 }
 
 #[pymethods]
@@ -45,12 +51,15 @@ impl Simulation {
     ) -> PyResult<Self> {
         let (py, overrides) = (flags.py(), overrides(flags)?);
         let chosen = solver.map(|solver| Chosen::new(solver, &overrides)).transpose()?;
+        let (mut inputs, mut checkpoints) = (Vec::new(), HashMap::new());
         let start = || -> PyResult<_> {
             let Some(keys) = keys else {
+                checkpoints.extend(identify(scene.as_ref()));
                 return multibody::Simulation::resume(scene).map_err(refusal);
             };
-            let mut scene =
-                catalogue::load(scene, Options::parse(&keys).map_err(refusal)?).map_err(refusal)?;
+            let options = || Options::parse(&keys).map_err(refusal);
+            inputs = catalogue::inputs(scene, options()?).map_err(refusal)?;
+            let mut scene = catalogue::load(scene, options()?).map_err(refusal)?;
             overrides.apply_to(&mut scene.solving).map_err(refusal)?;
             if let Some(chosen) = &chosen {
                 scene.solving.solver.clone_from(&chosen.name);
@@ -61,7 +70,8 @@ impl Simulation {
         let mut solving = inner.scene().solving.clone();
         let (law, settings) = overrides.apply_to(&mut solving).map_err(refusal)?;
         let chosen = chosen.map_or_else(|| Chosen::built_in(solving.solver), Ok)?;
-        Ok(Self { inner, chosen, overrides, law, settings, concerns: Concerns::default() })
+        let concerns = Concerns::default();
+        Ok(Self { inner, chosen, overrides, law, settings, concerns, inputs, checkpoints })
     }
 
     /// The steps taken so far.
@@ -190,17 +200,40 @@ impl Simulation {
         self.inner.set_effort(self.joint_index(joint)?, effort).map_err(refusal)
     }
 
-    /// Writes a checkpoint. It replaces only an earlier checkpoint.
-    fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
-        let save = || {
-            Guard::default().check(&path, |head| has_stamp(head, "ccp-checkpoint"))?;
-            self.inner.save(&path)
-        };
-        threads::run(py, 1, save)?.map_err(refusal)
+    /// Writes a checkpoint. Without `force` it replaces only one that this run has saved or was
+    /// resumed from, and that has not changed since.
+    #[pyo3(signature = (path, *, force=false))]
+    fn save(&mut self, py: Python<'_>, path: PathBuf, force: bool) -> PyResult<()> {
+        threads::run(py, 1, || self.write_checkpoint(&path, force))?.map_err(refusal)
     }
 }
 
+/// The real path and the checksum of a plain file.
+fn identify(path: &Path) -> Option<(PathBuf, String)> {
+    let real = path.canonicalize().ok().filter(|real| real.is_file())?;
+    Some((real, checksum(path).ok()?))
+}
+
 impl Simulation {
+    fn write_checkpoint(&mut self, path: &Path, force: bool) -> Result<(), FormatError> {
+        let is_own = identify(path).is_some_and(|it| self.checkpoints.get(&it.0) == Some(&it.1));
+        let outputs = Outputs::new("Simulation.save").with_inputs(&self.inputs);
+        let outputs = outputs.with_force(force || is_own);
+        // A script that is run again saves the same bytes, and loses nothing.
+        let is_same = || {
+            let mut bytes = Vec::new();
+            let printed = self.inner.print_checkpoint(&mut bytes);
+            printed.and_then(|()| std::fs::read(path)).is_ok_and(|old| old == bytes)
+        };
+        if outputs.check(path)? && !(force || is_own || is_same()) {
+            let advice = "resume it, save elsewhere, or replace it with force=True";
+            return Err(FormatError::new(path, format!("another run is saved here; {advice}")));
+        }
+        outputs.write(path, |out| self.inner.print_checkpoint(out))?;
+        self.checkpoints.extend(identify(path));
+        Ok(())
+    }
+
     fn joint_index(&self, joint: &Bound<'_, PyAny>) -> PyResult<usize> {
         let named = || self.inner.scene().find_joint(&joint.extract::<String>().ok()?);
         let index = joint.extract().ok().or_else(named);

@@ -1,6 +1,8 @@
 """Scenes."""
 
+import gc
 import json
+import weakref
 from pathlib import Path
 
 import numpy as np
@@ -95,3 +97,61 @@ def test_refusals():
     with pytest.raises(ZeroDivisionError):
         simulation.step()
     assert simulation.steps == 0 and "column" in sg.scenes()
+
+
+def test_a_resumed_simulation_has_its_contacts():
+    simulation = sg.Simulation("column", height=2, mass=10, solver="auto", tol=1e-10)
+    simulation.step(2)
+    simulation.save("saved.json")
+    contacts = sg.Simulation.resume("saved.json").contacts()
+    assert_allclose(sorted(np.abs(contacts["force"][:, 2])), [98.1, 196.2], rtol=1e-6)
+
+
+def test_save_replaces_only_its_own_run():
+    def run(steps, **keys):
+        simulation = sg.Simulation("column", **keys)
+        simulation.step(steps)
+        return simulation
+
+    path, first = Path("saved.json"), run(1)
+    for _ in range(2):
+        first.step()
+        first.save(path)
+    saved = path.read_text()
+    run(3).save(path)
+    for other in run(3, height=2), run(1):
+        with pytest.raises(ValueError, match=r"saved\.json: another run"):
+            other.save(path)
+    assert path.read_text() == saved
+
+    resumed = sg.Simulation.resume(path)
+    resumed.step()
+    resumed.save(path)
+    with pytest.raises(ValueError, match="another run"):
+        first.save(path)
+    path.write_text(saved + "\n")
+    with pytest.raises(ValueError, match="has changed"):
+        resumed.save(path)
+    resumed.save(path, force=True)
+    assert sg.Simulation.resume(path).steps == 4
+
+    Path("s.csv").write_text("0,0,1,1\n")
+    with pytest.raises(ValueError, match="would replace the input"):
+        sg.Simulation("packing", from_="s.csv").save("s.csv", force=True)
+
+
+def test_an_object_whose_method_is_the_solver_is_collected():
+    class Study:
+        def __init__(self):
+            self.simulation = sg.Simulation("column", height=1, solver=self.solve)
+
+        def solve(self, problem):
+            yield problem.project(-problem.d / problem.diagonal())
+
+    study = Study()
+    gc.collect()
+    assert study.simulation.step()["residual"][0] < 1e-12
+    watched = weakref.ref(study)
+    del study
+    gc.collect()
+    assert watched() is None

@@ -91,8 +91,5 @@ fn cup() -> Shape {
             [[own + at - 1, next + at - 1, next + at], [own + at - 1, next + at, own + at]]
         })
     };
-    Shape::Mesh {
-        vertices: (0..SIDES).flat_map(edge).collect(),
-        triangles: (0..SIDES).flat_map(strip).collect(),
-    }
+    Shape::mesh((0..SIDES).flat_map(edge).collect(), (0..SIDES).flat_map(strip).collect())
 }

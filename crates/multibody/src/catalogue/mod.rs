@@ -21,13 +21,14 @@ mod incline;
 mod masonry;
 mod memory;
 mod packing;
+mod particles;
 mod pebble_bed;
 mod pile;
 mod shaken;
 mod shaker;
 mod silo;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use signorini_problem::{OptionError, Options, Parameter};
 
@@ -126,11 +127,7 @@ pub fn build(name: &str, mut options: Options) -> Result<Scene, SceneError> {
 /// The built-in scene of this name, or else the scene file at this path, with these keys changed. A
 /// file takes the keys of [`read_common`].
 pub fn load(name_or_path: &str, mut options: Options) -> Result<Scene, SceneError> {
-    let path = Path::new(name_or_path);
-    let is_path = path.is_file() || name_or_path.contains(['.', '/', '\\']);
-    if !is_path || ENTRIES.iter().any(|entry| entry.name == name_or_path) {
-        return build(name_or_path, options);
-    }
+    let Some(path) = as_file(name_or_path) else { return build(name_or_path, options) };
     let scene = Scene::read_unchecked(path).map_err(|error| SceneError::new(error.to_string()))?;
     // Checked only now, since a key may mend what the file has.
     let change = || {
@@ -139,6 +136,22 @@ pub fn load(name_or_path: &str, mut options: Options) -> Result<Scene, SceneErro
         scene.validate().map(|()| scene)
     };
     change().map_err(|error| error.within(name_or_path))
+}
+
+/// The files that [`load`] reads for these arguments: a scene file and its meshes, or the table of
+/// `packing`'s key `from`. It builds nothing, and opens only a scene file.
+pub fn inputs(name_or_path: &str, mut options: Options) -> Result<Vec<PathBuf>, SceneError> {
+    match as_file(name_or_path) {
+        Some(path) => Scene::files_of(path).map_err(|error| SceneError::new(error.to_string())),
+        None => Ok(Vec::from_iter(particles::read_key(&mut options).map(PathBuf::from))),
+    }
+}
+
+/// The path, unless it is meant as the name of a built-in scene.
+fn as_file(name_or_path: &str) -> Option<&Path> {
+    let path = Path::new(name_or_path);
+    let is_path = path.is_file() || name_or_path.contains(['.', '/', '\\']);
+    (is_path && ENTRIES.iter().all(|entry| entry.name != name_or_path)).then_some(path)
 }
 
 /// Reads the keys that every scene takes into `scene`, whose values are their defaults: `mu`,

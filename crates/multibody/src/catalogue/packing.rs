@@ -5,14 +5,14 @@ use std::ops::Bound;
 
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use signorini_formats::io::read_table;
 use signorini_problem::{OptionError, Options};
 
 use super::grains::Grains;
+use super::particles::{self, Particle};
 use super::{Builder, MOST_BODIES, blank, memory, read_common};
 use crate::collision::overlapping;
 use crate::error::{Checked, require};
-use crate::{Body, SceneError, Shape, Vector};
+use crate::{Body, Shape, Vector};
 
 /// The paper's box is 20 m wide for a radius of 1.6 m.
 const PAPER_WIDTH_IN_RADII: f64 = 12.5;
@@ -25,16 +25,15 @@ const OVERSHOOT: f64 = 0.05;
 const ROUNDS: usize = 100;
 const STRETCH: f64 = 1.05;
 
-/// The centre and the radius of the ball in which a body starts.
-type Site = (Vector, f64);
-
 pub(super) fn read(options: &mut Options) -> Result<Builder, OptionError> {
     let positive = (Bound::Excluded(0.0), Bound::Unbounded);
     let count = options.count("spheres", 220, ..=MOST_BODIES, "number of bodies")? as usize;
-    let from = options.text("from", "CSV file of x,y,z,radius, in place of `spheres`");
+    let from = particles::read_key(options);
     let radius = options.positive("radius", 1.6, "largest radius, m")?;
     let grains = Grains::read(options)?;
-    let mass = options.positive("mass", 10.0, "mass of each body, kg")?;
+    let mass =
+        options.positive("mass", 10.0, "mass of each body, kg; replaces the masses of `from`")?;
+    let is_mass_given = options.is_given("mass");
     let help = "box along x, m; 20 by default, or to fit `spheres` or `from`";
     let width = options.optional_number("width", positive, help)?;
     let depth =
@@ -77,37 +76,43 @@ pub(super) fn read(options: &mut Options) -> Result<Builder, OptionError> {
                     true => lattice(count, room, &mut random),
                     false => scatter(count, room, fraction, &mut random),
                 };
-                let site = |at: Vector| (at * radius, radius * grains.size(&mut random));
+                let site = |at: Vector| Particle {
+                    center: at * radius,
+                    radius: radius * grains.size(&mut random),
+                    ..Particle::default()
+                };
                 (centers.into_iter().map(site).collect(), sides)
             }
         };
         scene.bodies.reserve_exact(sites.len() + 1);
-        for (index, (center, radius)) in sites.into_iter().enumerate() {
-            scene.add(grains.body(index, radius, &mut random).with_mass(mass).at(center));
+        for (index, site) in sites.into_iter().enumerate() {
+            let body = grains.body(index, site.radius, &mut random);
+            let rotation = site.rotation.unwrap_or(body.rotation);
+            let body = body.with_mass(site.mass.filter(|_| !is_mass_given).unwrap_or(mass));
+            scene.add(
+                body.at(site.center).rotated(rotation).moving(site.velocity).spinning(site.spin),
+            );
         }
         scene.add(Body::fixed(Shape::open_box(sides[0], sides[1])).named("container"));
         Ok(scene)
     }))
 }
 
-fn read_sites(path: &str, given: Option<[f64; 2]>) -> Checked<(Vec<Site>, [f64; 2])> {
-    let rows = read_table(path, ["x", "y", "z", "radius"]);
-    let rows = rows.map_err(|error| SceneError::new(error.to_string()))?;
-    require!(!rows.is_empty(), "{path}: it has no spheres");
-    let span =
-        |axis: usize| rows.iter().map(|row| 2.0 * (row[axis].abs() + row[3])).fold(0.0, f64::max);
+/// The particles of a table, and the sides of a box that holds them.
+fn read_sites(path: &str, given: Option<[f64; 2]>) -> Checked<(Vec<Particle>, [f64; 2])> {
+    let sites = particles::read(path)?;
+    let span = |axis: usize| {
+        sites.iter().map(|site| 2.0 * (site.center[axis].abs() + site.radius)).fold(0.0, f64::max)
+    };
     let [width, depth] = given.unwrap_or_else(|| [span(0), span(1)]);
-    for (number, &[x, y, z, radius]) in (1..).zip(&rows) {
-        require!(radius > 0.0, "{path}: sphere {number} has radius {radius}; it must be positive");
+    for (number, Particle { center, radius, .. }) in (1..).zip(&sites) {
         let fits = 2.0 * radius <= width.min(depth);
         require!(fits, "{path}: sphere {number} cannot fit in a box of {width} by {depth}");
-        let inside = 2.0 * x.abs() <= width && 2.0 * y.abs() <= depth && z >= 0.0;
+        let inside =
+            2.0 * center.x.abs() <= width && 2.0 * center.y.abs() <= depth && center.z >= 0.0;
         require!(inside, "{path}: sphere {number} lies outside the box of {width} by {depth}");
     }
-    Ok((
-        rows.iter().map(|&[x, y, z, radius]| (Vector::new(x, y, z), radius)).collect(),
-        [width, depth],
-    ))
+    Ok((sites, [width, depth]))
 }
 
 /// The distance, in radii, between neighbouring planes of the lattice.

@@ -10,12 +10,10 @@ use crate::Vector;
 const NONE: u32 = u32::MAX;
 
 /// Adds each of the `solved` impulses to the nearest contact of the same pair, turned with its
-/// normal. The contacts of a pair are consecutive. Angular impulses go to `moments` in the same way,
-/// unless it is empty.
+/// normal. The contacts of a pair are consecutive.
 pub(crate) fn carry_over<'a>(
     solved: impl Iterator<Item = (&'a Contact, [Vector; 2])>,
     contacts: &mut [Contact],
-    moments: &mut [Vector],
     colliders: usize,
 ) {
     // For each second collider, a chain through its contacts as `[first collider, next contact]`.
@@ -40,9 +38,7 @@ pub(crate) fn carry_over<'a>(
             rivals.fold(start, |best, at| if distance(at) < distance(best) { at } else { best });
         let normal = contacts[heir].normal;
         contacts[heir].impulse += turn(impulse, &old.normal, &normal);
-        if let Some(carried) = moments.get_mut(heir) {
-            *carried += turn(moment, &old.normal, &normal);
-        }
+        contacts[heir].angular_impulse += turn(moment, &old.normal, &normal);
     }
 }
 

@@ -58,12 +58,8 @@ impl Geometry {
             }
             Shape::Plane { normal } => Self::Plane(normal.normalize()),
             Shape::Revolution { ref profile } => Self::Revolution(Revolution::new(profile)?.into()),
-            Shape::Mesh { ref vertices, ref triangles } => {
-                Self::Mesh(Mesh::new(vertices, triangles)?.into())
-            }
-            Shape::None | Shape::Compound { .. } | Shape::MeshFile { .. } => {
-                unreachable!("not a leaf, or not read")
-            }
+            Shape::Mesh(ref mesh) => Self::Mesh(Mesh::new(&mesh.vertices, &mesh.triangles)?.into()),
+            Shape::None | Shape::Compound { .. } => unreachable!("not a leaf"),
         };
         Ok((geometry, pose))
     }

@@ -16,6 +16,8 @@ pub struct Contact {
     pub gap: f64,
     /// On the second body, in world axes.
     pub impulse: Vector,
+    /// The angular impulse of rolling and spinning friction on the second body.
+    pub angular_impulse: Vector,
     /// In increasing order.
     pub(crate) colliders: [u32; 2],
 }
@@ -24,7 +26,8 @@ impl Contact {
     #[inline]
     pub(super) fn new(bodies: [u32; 2], colliders: [u32; 2], touch: Touch) -> Self {
         let Touch { point, normal, gap } = touch;
-        Self { bodies, point, normal, gap, impulse: Vector::zeros(), colliders }
+        let [impulse, angular_impulse] = [Vector::zeros(); 2];
+        Self { bodies, point, normal, gap, impulse, angular_impulse, colliders }
     }
 }
 

@@ -1,6 +1,7 @@
 //! Mass, centre of mass and inertia from a body's shape.
 
 use std::f64::consts::PI;
+use std::ops::Range;
 
 use nalgebra::{Isometry3, Matrix3};
 
@@ -12,6 +13,11 @@ use crate::{Body, Vector};
 
 /// An inertia this near a multiple of the identity, relative to its size, is taken to be one.
 const ISOTROPY: f64 = 1e-13;
+
+/// Below this ratio of its least and greatest moment, rounding makes a turned inertia singular.
+const LEAST_MOMENT_RATIO: f64 = 1e-14;
+/// The radii of gyration, in metres, with which no product in a step overflows or underflows.
+const GYRATION: Range<f64> = 1e-20..1e20;
 
 /// A solid within a body.
 pub(super) struct Filling {
@@ -74,6 +80,7 @@ pub(super) fn distribute(body: &Body, density: f64, parts: &[Filling]) -> Checke
         center = body.center_of_mass.unwrap_or(center);
         positive("mass", mass)?;
         inertia.diagonal().iter().try_for_each(|&moment| positive("inertia", moment))?;
+        check_inertia(mass, &inertia)?;
     }
     let even = Matrix3::identity() * inertia.m11;
     let isotropic = (inertia - even).amax() <= ISOTROPY * inertia.m11;
@@ -88,4 +95,19 @@ pub(super) fn distribute(body: &Body, density: f64, parts: &[Filling]) -> Checke
         is_ball: false,
         attached: false,
     })
+}
+
+fn check_inertia(mass: f64, inertia: &Matrix3<f64>) -> Checked {
+    let radius = (inertia.amax() / mass).sqrt();
+    let Range { start, end } = GYRATION;
+    require!(
+        GYRATION.contains(&radius),
+        "its inertia gives a radius of gyration of {radius:.1e} m; it must be from {start:e} to {end:e}"
+    );
+    let shifted = inertia / inertia.amax() - Matrix3::identity() * LEAST_MOMENT_RATIO;
+    require!(
+        shifted.cholesky().is_some(),
+        "its least moment of inertia must exceed {LEAST_MOMENT_RATIO:e} of its greatest"
+    );
+    Ok(())
 }

@@ -13,7 +13,7 @@ pub(crate) use surfaces::Surfaces;
 
 use crate::collision::{Collidable, Collider};
 use crate::error::{Checked, finite, require};
-use crate::{Body, BodyState, Scene, SceneError, Vector};
+use crate::{BodyState, Scene, SceneError, Vector};
 use names::Names;
 use shapes::Shapes;
 
@@ -83,7 +83,7 @@ impl Model {
         let mut shapes = Shapes::new(&scene.meshes, scene.bodies.len());
         for (index, body) in scene.bodies.iter().enumerate() {
             let compiled = compile(scene, index, &mut shapes);
-            bodies.push(compiled.map_err(|error| error.within(label(index, body)))?);
+            bodies.push(compiled.map_err(|error| error.within(body.label(index)))?);
         }
         let mut colliders = shapes.colliders;
         colliders.sort_by(|first, second| second.radius.total_cmp(&first.radius));
@@ -141,11 +141,6 @@ impl Collidable for Model {
     fn pass_through(&self, bodies: [u32; 2]) -> bool {
         self.surfaces.filters() && self.surfaces.apart(bodies)
     }
-}
-
-/// How messages speak of a body.
-pub(crate) fn label(index: usize, body: &Body) -> String {
-    body.label(index)
 }
 
 fn each<T, U>(kind: &str, items: &[T], build: impl Fn(&T) -> Checked<U>) -> Checked<Vec<U>> {

@@ -10,7 +10,7 @@ use crate::collision::{Collider, Geometry, Polytopes};
 use crate::error::{Checked, finite, require};
 use crate::geometry::{Moments, Surface};
 use crate::scene::{Keys, Meshes, check_mesh};
-use crate::{Body, Shape, Vector};
+use crate::{Body, SceneError, Shape, Vector};
 
 /// Within these sizes, in metres, no product of lengths in collision detection overflows.
 const SIZES: std::ops::Range<f64> = 1e-15..1e15;
@@ -85,14 +85,13 @@ impl<'a> Shapes<'a> {
     }
 
     fn leaf(&mut self, body: &Body, leaf: &Shape) -> Checked<Leaf> {
-        let Some((surface, scale)) = self.meshes.surface(leaf) else {
-            if let Shape::MeshFile { file, .. } = leaf {
-                require!(false, "the triangles of {file:?} are missing from \"meshes\"");
-            }
+        let Shape::Mesh(mesh) = leaf else {
             let part = Geometry::new(leaf, &mut self.polytopes)?;
             return Ok(Leaf { moments: mass::moments(&part.0), parts: vec![part] });
         };
-        let key = self.keys.of(body, leaf, &surface);
+        let missing = || format!("the triangles of {:?} are missing from \"meshes\"", mesh.file);
+        let surface = self.meshes.surface(mesh).ok_or_else(|| SceneError::new(missing()))?;
+        let (key, scale) = (self.keys.of(body, mesh, &surface), mesh.scale);
         let hulls = self.meshes.hulls.get(&key).filter(|_| body.is_movable());
         let entry = (key, scale.to_bits(), hulls.is_some());
         if let Some(known) = self.known_meshes.get(&entry) {
@@ -102,10 +101,8 @@ impl<'a> Shapes<'a> {
         let built = match hulls {
             Some(hulls) => self.solid(&surface, hulls, scale)?,
             None => {
-                let wall = Shape::Mesh {
-                    vertices: scaled(&surface.vertices, scale)?,
-                    triangles: surface.triangles.clone(),
-                };
+                let wall =
+                    Shape::mesh(scaled(&surface.vertices, scale)?, surface.triangles.clone());
                 Leaf { parts: vec![Geometry::new(&wall, &mut self.polytopes)?], moments: None }
             }
         };

@@ -187,11 +187,10 @@ impl Body {
     }
 
     pub(super) fn has_mass_without_meshes(&self) -> bool {
-        use Shape::{Mesh, MeshFile, Plane, Revolution};
+        use Shape::{Mesh, Plane, Revolution};
         let mut found = self.mass.is_some() && self.given_inertia().is_some();
         self.shape.for_each_leaf(&Default::default(), &mut |leaf, _| {
-            found |=
-                !matches!(leaf, Plane { .. } | Revolution { .. } | Mesh { .. } | MeshFile { .. });
+            found |= !matches!(leaf, Plane { .. } | Revolution { .. } | Mesh(_));
         });
         found
     }

@@ -1,7 +1,5 @@
 //! Joints and springs.
 
-use std::f64::consts::TAU;
-
 use serde::{Deserialize, Serialize};
 
 use super::{Motion, is_default};
@@ -208,14 +206,6 @@ impl Joint {
             JointKind::Distance | JointKind::Guide => self.yields() || self.limits.is_some(),
         };
         is_open && (self.motor.is_none() || self.max_effort.is_some())
-    }
-
-    /// Whether version 1 of the scene file can hold it.
-    pub(crate) fn fits_version_1(&self) -> bool {
-        let fits = |[least, greatest]: [f64; 2]| {
-            self.motor.is_none() && (self.kind != JointKind::Revolute || greatest - least < TAU)
-        };
-        self.name.is_empty() && !self.yields() && self.limits.is_none_or(fits)
     }
 
     fn check_actuators(&self) -> Checked {

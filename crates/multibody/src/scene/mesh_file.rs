@@ -20,10 +20,17 @@ pub(super) fn read_mesh(path: &Path) -> Result<Surface, FormatError> {
     let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
     let surface = match extension.to_str() {
         Some("obj") => parse_obj(&read_text(path)?),
-        Some("stl") => match std::fs::read(path).map_err(|error| FormatError::new(path, error))? {
-            bytes if is_binary_stl(&bytes) => parse_binary_stl(bytes),
-            _ => parse_text_stl(&read_text(path)?),
-        },
+        Some("stl") => {
+            let bytes = std::fs::read(path).map_err(|error| FormatError::new(path, error))?;
+            match binary_triangles(&bytes) {
+                Some([held, count]) if held >= count => parse_binary_stl(bytes),
+                Some([held, count]) if !is_text(path) => {
+                    let cause = format!("it holds {held} of its {count} triangles");
+                    Err(SceneError::new(format!("the file is cut off: {cause}")))
+                }
+                _ => parse_text_stl(&read_text(path)?),
+            }
+        }
         _ => Err(SceneError::new("a mesh must be an .obj or an .stl file")),
     };
     let checked = surface.and_then(|surface| {
@@ -41,12 +48,20 @@ fn parse_obj(text: &str) -> Checked<Surface> {
     let mut statements = Vec::new();
     for (number, line) in (1..).zip(text.lines()) {
         let statement = line.split('#').next().unwrap_or_default().trim();
-        if matches!(statement.split_whitespace().next(), Some("v" | "f")) {
-            statements.push((number, statement));
+        let words: Vec<&str> = statement.split_whitespace().collect();
+        let is_number = |word: &&str| word.parse::<f64>().is_ok();
+        match words[..] {
+            // A weight matters only to curves, and a colour not at all.
+            ["v", x, y, z, ref rest @ ..] if rest.iter().all(is_number) => {
+                statements.push((number, format!("v {x} {y} {z}")));
+            }
+            ["v", ..] => require!(false, "line {number} is not a vertex: {statement:?}"),
+            ["f", ..] => statements.push((number, statement.to_string())),
+            _ => {}
         }
     }
-    let load = |statements: &[(u32, &str)]| {
-        let lines: String = statements.iter().flat_map(|statement| [statement.1, "\n"]).collect();
+    let load = |statements: &[(u32, String)]| {
+        let lines: String = statements.iter().flat_map(|statement| [&statement.1, "\n"]).collect();
         let options =
             tobj::LoadOptions { ignore_points: true, ignore_lines: true, ..Default::default() };
         tobj::load_obj_buf(&mut lines.as_bytes(), &options, |_| Ok(Default::default()))
@@ -55,7 +70,8 @@ fn parse_obj(text: &str) -> Checked<Surface> {
         if error == tobj::LoadError::FaceVertexOutOfBounds {
             return SceneError::new("a face uses a vertex that the file does not have");
         }
-        let is_bad = |statement: &&(u32, &str)| load(&[**statement]).err() == Some(error);
+        let is_bad =
+            |statement: &&(u32, String)| load(std::slice::from_ref(statement)).err() == Some(error);
         SceneError::new(match statements.iter().find(is_bad) {
             Some((number, statement)) => {
                 format!("line {number} is not a vertex or a face: {statement:?}")
@@ -100,20 +116,18 @@ fn triangulate(vertices: &[Vector], polygon: &[u32]) -> Vec<Triangle> {
     ears.as_chunks().0.iter().map(outward).collect()
 }
 
-/// Many binary files begin with "solid", as text files do. So the count decides, whose highest byte
-/// is no character. Text in UTF-16 has such bytes too.
-fn is_binary_stl(bytes: &[u8]) -> bool {
-    let is_wide_text = bytes.starts_with(b"\xff\xfe")
-        || bytes.starts_with(b"\xfe\xff")
-        || bytes.starts_with(b"s\0o\0")
-        || bytes.starts_with(b"\0s\0o");
-    bytes.get(STL_HEAD - 1).is_some_and(|&highest| highest < b'\t') && !is_wide_text
+/// How many triangles there is room for, and how many the head promises, if the file is binary. Many
+/// binary files begin with "solid", as text files do, but characters read as a count promise millions.
+fn binary_triangles(bytes: &[u8]) -> Option<[usize; 2]> {
+    let count = u32::from_le_bytes(*bytes.get(STL_TITLE..)?.first_chunk()?);
+    Some([(bytes.len() - STL_HEAD) / STL_TRIANGLE, count as usize])
+}
+
+fn is_text(path: &Path) -> bool {
+    read_text(path).is_ok_and(|text| !text.contains('\0'))
 }
 
 fn parse_binary_stl(mut bytes: Vec<u8>) -> Checked<Surface> {
-    let count = u32::from_le_bytes(std::array::from_fn(|byte| bytes[STL_TITLE + byte])) as usize;
-    let held = (bytes.len() - STL_HEAD) / STL_TRIANGLE;
-    require!(held >= count, "the file is cut off: it holds {held} of its {count} triangles");
     bytes[..STL_TITLE].fill(0);
     parse_stl(&[bytes])
 }

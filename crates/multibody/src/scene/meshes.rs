@@ -1,15 +1,15 @@
 //! What a scene keeps of its meshes, so that files are read and solids decomposed only once.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashMap};
-use std::path::Path;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
 
 use nalgebra::{Isometry3, Point3};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::mesh_file::read_mesh;
-use super::{Body, Region, Scene, Shape};
+use super::{Body, Mesh, Region, Scene, Shape};
 use crate::error::Checked;
 use crate::geometry::{Closed, Surface, decompose, encloses};
 use crate::{SceneError, Vector};
@@ -41,16 +41,13 @@ impl Meshes {
         self.files.is_empty() && self.hulls.is_empty()
     }
 
-    /// The triangles of a mesh and its scale; `None` for another shape, or a file that is not read.
-    pub fn surface(&self, leaf: &Shape) -> Option<(Cow<'_, Surface>, f64)> {
-        match leaf {
-            Shape::Mesh { vertices, triangles } => Some((
-                Cow::Owned(Surface { vertices: vertices.clone(), triangles: triangles.clone() }),
-                1.0,
-            )),
-            Shape::MeshFile { file, scale } => Some((Cow::Borrowed(self.files.get(file)?), *scale)),
-            _ => None,
+    /// The triangles of a mesh, before scaling; `None` for a file that is not read.
+    pub fn surface(&self, mesh: &Mesh) -> Option<Cow<'_, Surface>> {
+        if !mesh.file.is_empty() {
+            return self.files.get(&mesh.file).map(Cow::Borrowed);
         }
+        let (vertices, triangles) = (mesh.vertices.clone(), mesh.triangles.clone());
+        Some(Cow::Owned(Surface { vertices, triangles }))
     }
 }
 
@@ -61,45 +58,51 @@ pub(crate) struct Keys {
 }
 
 impl Keys {
-    /// The key of the hulls of `leaf`, a shape of `body` that has this surface.
-    pub fn of(&mut self, body: &Body, leaf: &Shape, surface: &Surface) -> String {
+    /// The key of the hulls of `mesh`, a shape of `body` that has this surface.
+    pub fn of(&mut self, body: &Body, mesh: &Mesh, surface: &Surface) -> String {
         let digest = || {
             let mut digest = Sha256::new();
             surface.vertices.iter().flatten().for_each(|value| digest.update(value.to_le_bytes()));
             surface.triangles.iter().flatten().for_each(|index| digest.update(index.to_le_bytes()));
             digest.finalize()[..12].iter().map(|byte| format!("{byte:02x}")).collect::<String>()
         };
-        let digest = match leaf {
-            Shape::MeshFile { file, .. } => {
-                self.of_files.entry(file.clone()).or_insert_with(digest).clone()
-            }
-            _ => digest(),
+        let digest = match mesh.file.is_empty() {
+            true => digest(),
+            false => self.of_files.entry(mesh.file.clone()).or_insert_with(digest).clone(),
         };
         format!("{digest}-{}", body.mesh_accuracy.unwrap_or(ACCURACY))
     }
 }
 
 /// The meshes of a body that need loading, with their poses in its frame.
-fn meshes_of(body: &Body) -> Vec<(&Shape, Isometry3<f64>)> {
+fn meshes_of(body: &Body) -> Vec<(&Mesh, Isometry3<f64>)> {
     let mut found = Vec::new();
     body.shape.for_each_leaf(&Isometry3::identity(), &mut |leaf, pose| match leaf {
-        Shape::Mesh { .. } if !body.is_movable() => {}
-        Shape::Mesh { .. } | Shape::MeshFile { .. } => found.push((leaf, *pose)),
+        Shape::Mesh(mesh) if body.is_movable() || !mesh.file.is_empty() => {
+            found.push((&**mesh, *pose));
+        }
         _ => {}
     });
     found
 }
 
 impl Scene {
+    /// The mesh files that it does not hold yet, with relative paths from `folder`.
+    pub(crate) fn mesh_files(&self, folder: &Path) -> BTreeSet<PathBuf> {
+        let files = self.bodies.iter().flat_map(meshes_of).map(|(mesh, _)| &mesh.file);
+        let is_unread = |file: &&String| !file.is_empty() && !self.meshes.files.contains_key(*file);
+        files.filter(is_unread).map(|file| folder.join(file)).collect()
+    }
+
     /// Reads the mesh files that it does not hold yet, with relative paths from `folder`, and
     /// decomposes the closed meshes of movable bodies.
     pub(crate) fn load_meshes(&mut self, folder: &Path) -> Checked {
         let (mut meshes, mut keys) = (std::mem::take(&mut self.meshes), Keys::default());
         for (index, body) in self.bodies.iter().enumerate() {
-            for (leaf, pose) in meshes_of(body) {
+            for (mesh, pose) in meshes_of(body) {
                 let loaded = body
                     .check()
-                    .and_then(|()| self.load(index, leaf, &pose, folder, &mut meshes, &mut keys));
+                    .and_then(|()| self.load(index, mesh, &pose, folder, &mut meshes, &mut keys));
                 loaded.map_err(|error| error.within(body.label(index)))?;
             }
         }
@@ -119,24 +122,24 @@ impl Scene {
     fn load(
         &self,
         index: usize,
-        leaf: &Shape,
+        mesh: &Mesh,
         pose: &Isometry3<f64>,
         folder: &Path,
         meshes: &mut Meshes,
         keys: &mut Keys,
     ) -> Checked {
         let body = &self.bodies[index];
-        let file = if let Shape::MeshFile { file, .. } = leaf { Some(file) } else { None };
+        let file = Some(&mesh.file).filter(|file| !file.is_empty());
         if let Some(file) = file.filter(|file| !meshes.files.contains_key(*file)) {
             let surface = read_mesh(&folder.join(file));
             meshes
                 .files
                 .insert(file.clone(), surface.map_err(|error| SceneError::new(error.to_string()))?);
         }
-        let Some((surface, _)) = meshes.surface(leaf).filter(|_| body.is_movable()) else {
+        let Some(surface) = meshes.surface(mesh).filter(|_| body.is_movable()) else {
             return Ok(());
         };
-        let key = keys.of(body, leaf, &surface);
+        let key = keys.of(body, mesh, &surface);
         if meshes.hulls.contains_key(&key) {
             return Ok(());
         }
@@ -145,7 +148,9 @@ impl Scene {
         let closed = super::shape::check_mesh(&surface.vertices, &surface.triangles)
             .and_then(|()| surface.close());
         let hulls = match closed {
-            Ok(solid) if may_be_wall && self.holds_others(index, &solid, pose) => return Ok(()),
+            Ok(solid) if may_be_wall && self.holds_others(index, &solid, mesh.scale, pose) => {
+                return Ok(());
+            }
             Err(_) if may_be_wall => return Ok(()),
             solid => {
                 solid.and_then(|solid| decompose(&solid, body.mesh_accuracy.unwrap_or(ACCURACY)))
@@ -159,7 +164,13 @@ impl Scene {
     }
 
     /// Whether another movable body starts, or a source pours, within this mesh of a body.
-    fn holds_others(&self, index: usize, solid: &Closed, pose: &Isometry3<f64>) -> bool {
+    fn holds_others(
+        &self,
+        index: usize,
+        solid: &Closed,
+        scale: f64,
+        pose: &Isometry3<f64>,
+    ) -> bool {
         let own = &self.bodies[index];
         let pose = Isometry3::new(own.position, own.rotation) * pose;
         let starts = |&(other, body): &(usize, &Body)| {
@@ -171,7 +182,7 @@ impl Scene {
             Region::Cylinder { base, height, .. } => base + Vector::z() * (0.5 * height),
         });
         bodies.chain(sources).any(|place| {
-            let point = pose.inverse_transform_point(&Point3::from(place)).coords;
+            let point = pose.inverse_transform_point(&Point3::from(place)).coords / scale;
             let is_near = (point - solid.moments.centroid).norm() <= solid.diagonal;
             is_near && solid.lumps.iter().any(|lump| encloses(&solid.vertices, lump, &point))
         })

@@ -24,7 +24,7 @@ pub use material::{Material, MaterialPair};
 pub(crate) use meshes::{Keys, Meshes};
 pub use motion::Motion;
 pub(crate) use shape::check_mesh;
-pub use shape::{Part, Shape};
+pub use shape::{Mesh, Part, Shape};
 pub use stepping::{Scheme, Solving, Stabilization, Stepping};
 
 use crate::Vector;
@@ -153,6 +153,6 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 }
 
 /// Unlike [`is_default`], tells −0 from 0, so that a saved scene keeps its bits.
-fn is_zero(vector: &Vector) -> bool {
+pub(crate) fn is_zero(vector: &Vector) -> bool {
     vector.iter().all(|value| value.to_bits() == 0)
 }

@@ -3,7 +3,7 @@
 use nalgebra::Isometry3;
 use serde::{Deserialize, Serialize};
 
-use super::is_zero;
+use super::{is_default, is_zero};
 use crate::Vector;
 use crate::error::{Checked, direction, finite, not_negative, positive, require};
 
@@ -12,7 +12,8 @@ use crate::error::{Checked, direction, finite, not_negative, positive, require};
 /// Planes, surfaces of revolution and meshes are *walls*: they have no volume, and they do not
 /// touch other walls. But the closed mesh of a movable body is a solid, which collides as convex pieces.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "type", rename_all = "kebab-case", try_from = "Written")]
+#[serde(tag = "type", rename_all = "kebab-case", deny_unknown_fields)]
+#[serde(expecting = "a shape: an object with a \"type\"")]
 #[non_exhaustive]
 pub enum Shape {
     /// Touches nothing, as for a link inside a mechanism.
@@ -58,96 +59,47 @@ pub enum Shape {
         profile: Vec<[f64; 2]>,
     },
     /// Triangles: the surface of a movable solid, or else a thin wall that is solid from both sides.
-    Mesh {
-        /// The corners.
-        vertices: Vec<Vector>,
-        /// Indices into `vertices`, from 0.
-        triangles: Vec<[u32; 3]>,
-    },
+    Mesh(Box<Mesh>),
     /// Several shapes moving as one.
     Compound {
         /// The shapes and their places.
         parts: Vec<Part>,
     },
-    /// A mesh from an OBJ or STL file: see [`Shape::mesh_file`].
-    #[serde(rename = "mesh")]
-    #[non_exhaustive]
-    MeshFile {
-        /// Its path.
-        file: String,
-        /// The metres in one of its units.
-        scale: f64,
-    },
 }
 
-/// A shape as a file has it, where both kinds of mesh have one name.
-#[derive(Deserialize)]
-#[serde(tag = "type", rename_all = "kebab-case", deny_unknown_fields)]
-#[serde(expecting = "a shape: an object with a \"type\"")]
-enum Written {
-    None,
-    Sphere {
-        radius: f64,
-    },
-    Box {
-        size: Vector,
-    },
-    Capsule {
-        radius: f64,
-        length: f64,
-    },
-    Cylinder {
-        radius: f64,
-        length: f64,
-    },
-    Hull {
-        points: Vec<Vector>,
-    },
-    Plane {
-        normal: Vector,
-    },
-    Revolution {
-        profile: Vec<[f64; 2]>,
-    },
-    Mesh {
-        vertices: Option<Vec<Vector>>,
-        triangles: Option<Vec<[u32; 3]>>,
-        file: Option<String>,
-        scale: Option<f64>,
-    },
-    Compound {
-        parts: Vec<Part>,
-    },
+/// Triangles that are written out, or that a file holds.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Mesh {
+    /// An OBJ or STL file, in place of `vertices` and `triangles`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub file: String,
+    /// The metres in one of its units.
+    pub scale: f64,
+    /// The corners.
+    #[serde(skip_serializing_if = "is_default")]
+    pub vertices: Vec<Vector>,
+    /// Indices into `vertices`, from 0.
+    #[serde(skip_serializing_if = "is_default")]
+    pub triangles: Vec<[u32; 3]>,
 }
 
-impl TryFrom<Written> for Shape {
-    type Error = &'static str;
+impl Default for Mesh {
+    fn default() -> Self {
+        Self { file: String::new(), scale: 1.0, vertices: Vec::new(), triangles: Vec::new() }
+    }
+}
 
-    fn try_from(written: Written) -> Result<Self, Self::Error> {
-        Ok(match written {
-            Written::None => Self::None,
-            Written::Sphere { radius } => Self::Sphere { radius },
-            Written::Box { size } => Self::Box { size },
-            Written::Capsule { radius, length } => Self::Capsule { radius, length },
-            Written::Cylinder { radius, length } => Self::Cylinder { radius, length },
-            Written::Hull { points } => Self::Hull { points },
-            Written::Plane { normal } => Self::Plane { normal },
-            Written::Revolution { profile } => Self::Revolution { profile },
-            Written::Compound { parts } => Self::Compound { parts },
-            Written::Mesh { vertices, triangles, file, scale } => {
-                match (vertices, triangles, file, scale) {
-                    (Some(vertices), Some(triangles), None, None) => {
-                        Self::Mesh { vertices, triangles }
-                    }
-                    (None, None, Some(file), scale) => Self::mesh_file(file, scale.unwrap_or(1.0)),
-                    _ => {
-                        return Err(
-                            "a mesh takes either vertices and triangles, or a file and its scale",
-                        );
-                    }
-                }
-            }
-        })
+impl Mesh {
+    fn check(&self) -> Checked {
+        positive("scale", self.scale)?;
+        if self.file.is_empty() {
+            return check_mesh(&self.vertices, &self.triangles);
+        }
+        let is_alone = self.vertices.is_empty() && self.triangles.is_empty();
+        require!(is_alone, "a mesh takes either vertices and triangles, or a file");
+        Ok(())
     }
 }
 
@@ -188,7 +140,12 @@ impl Shape {
     /// The mesh in an OBJ or STL file, one of whose units is `scale` metres. A relative path starts at
     /// the scene file's folder, or at the working directory for a scene that a program builds.
     pub fn mesh_file(file: impl Into<String>, scale: f64) -> Self {
-        Self::MeshFile { file: file.into(), scale }
+        Self::Mesh(Box::new(Mesh { file: file.into(), scale, ..Mesh::default() }))
+    }
+
+    /// The mesh of these triangles, whose corners are indices into `vertices`.
+    pub fn mesh(vertices: Vec<Vector>, triangles: Vec<[u32; 3]>) -> Self {
+        Self::Mesh(Box::new(Mesh { vertices, triangles, ..Mesh::default() }))
     }
 
     /// The plane z = 0, solid below.
@@ -244,8 +201,7 @@ impl Shape {
                 finite("a profile", profile.as_flattened())?;
                 profile.iter().try_for_each(|corner| not_negative("a profile's radius", corner[0]))
             }
-            Self::Mesh { vertices, triangles } => check_mesh(vertices, triangles),
-            Self::MeshFile { scale, .. } => positive("scale", *scale),
+            Self::Mesh(mesh) => mesh.check(),
             Self::Compound { parts } => parts.iter().enumerate().try_for_each(|(index, part)| {
                 let placed = finite("its place", part.position.iter().chain(&part.rotation));
                 placed

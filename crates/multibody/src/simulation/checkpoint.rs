@@ -2,20 +2,23 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
+use std::io::{self, Write};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use signorini_formats::FormatError;
-use signorini_formats::io::{Stamp, read_json, write_json};
+use signorini_formats::io::{Stamp, print_json, read_json, write_atomic};
 
 use super::demands::Demands;
+use super::reactions::Reactions;
 use super::state::State;
 use super::{Moment, Simulation};
 use crate::error::{Checked, finite, require};
 use crate::model::Model;
+use crate::scene::is_zero;
 use crate::{Contact, Scene, SceneError, Vector};
 
-const STAMP: Stamp = Stamp { format: "ccp-checkpoint", version: 2 };
+const STAMP: Stamp = Stamp { format: "ccp-checkpoint", version: 3 };
 
 /// How far from 1 the norm of a stored orientation may be.
 const UNIT_TOLERANCE: f64 = 1e-9;
@@ -26,6 +29,9 @@ struct Saved<'a> {
     scene: Cow<'a, Scene>,
     state: Cow<'a, State>,
     contacts: Vec<SavedContact>,
+    /// Of the last step. Versions 1 and 2 lack them.
+    #[serde(default)]
+    forces: Cow<'a, Reactions>,
 }
 
 /// Contacts follow from the state, so this only says whose impulse it is. A release that finds
@@ -37,20 +43,24 @@ struct SavedContact {
     point: Vector,
     impulse: Vector,
     /// Of rolling and spinning friction.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    moment: Option<Vector>,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    moment: Vector,
 }
 
 impl Simulation {
     /// Writes the scene and its state to one file, whole or not at all.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), FormatError> {
+        write_atomic(path, |out| self.print_checkpoint(out))
+    }
+
+    /// What [`save`](Self::save) writes, to a stream.
+    pub fn print_checkpoint(&self, out: &mut dyn Write) -> io::Result<()> {
         let (scene, state) = (Cow::Borrowed(&self.scene), Cow::Borrowed(&self.now.state));
-        let keep = |(index, &Contact { bodies, point, impulse, .. }): (usize, &Contact)| {
-            SavedContact { bodies, point, impulse, moment: self.now.moments.get(index).copied() }
+        let keep = |&Contact { bodies, point, impulse, angular_impulse, .. }: &Contact| {
+            SavedContact { bodies, point, impulse, moment: angular_impulse }
         };
-        let contacts = self.contacts().iter().enumerate().map(keep).collect();
-        let version = if state.commands.is_empty() { scene.version() } else { STAMP.version };
-        write_json(path, Stamp { version, ..STAMP }, &Saved { scene, state, contacts })
+        let contacts = self.contacts().iter().map(keep).collect();
+        print_json(out, STAMP, &Saved { scene, state, contacts, forces: Cow::Borrowed(&self.last) })
     }
 
     /// The simulation that [`save`](Self::save) wrote. With the same solver and settings it goes on
@@ -60,7 +70,7 @@ impl Simulation {
     }
 }
 
-fn restore(Saved { scene, state, contacts }: Saved) -> Checked<Simulation> {
+fn restore(Saved { scene, state, contacts, forces }: Saved) -> Checked<Simulation> {
     let (scene, mut state) = (scene.into_owned(), state.into_owned());
     let model = Model::new(&scene)?;
     let count = scene.bodies.len();
@@ -72,7 +82,8 @@ fn restore(Saved { scene, state, contacts }: Saved) -> Checked<Simulation> {
     let fits = state.bodies.len() == count
         && state.coordinates.len() == scene.joints.len()
         && state.queues.len() == scene.sources.len()
-        && waiting.all(|&body| (body as usize) < count);
+        && waiting.all(|&body| (body as usize) < count)
+        && forces.contacts.iter().flat_map(|it| it.bodies).all(|body| (body as usize) < count);
     require!(fits, "the state does not belong to the scene");
     require!(state.steps <= i64::MAX as u64, "the count of steps is out of range");
     for (index, body) in state.bodies.iter().enumerate() {
@@ -81,12 +92,12 @@ fn restore(Saved { scene, state, contacts }: Saved) -> Checked<Simulation> {
         finite("positions", [&body.position.norm_squared()])?;
     }
     let mut now = Moment::new(&scene, &model, state).map_err(SceneError::new)?;
-    restore_impulses(contacts, &mut now);
-    Ok(Simulation::assemble(scene, model, now))
+    restore_impulses(contacts, &mut now.contacts);
+    Ok(Simulation { last: forces.into_owned(), ..Simulation::assemble(scene, model, now) })
 }
 
 /// Gives each saved impulse to the nearest contact of the same bodies that has none yet.
-fn restore_impulses(saved: Vec<SavedContact>, Moment { contacts, moments, .. }: &mut Moment) {
+fn restore_impulses(saved: Vec<SavedContact>, contacts: &mut [Contact]) {
     let mut open: HashMap<[u32; 2], Vec<usize>> = HashMap::new();
     for (index, contact) in contacts.iter().enumerate() {
         open.entry(contact.bodies).or_default().push(index);
@@ -96,10 +107,7 @@ fn restore_impulses(saved: Vec<SavedContact>, Moment { contacts, moments, .. }: 
         let distance = |at: &usize| (contacts[own[*at]].point - point).norm_squared();
         if let Some(nearest) = (0..own.len()).min_by(|a, b| distance(a).total_cmp(&distance(b))) {
             let index = own.remove(nearest);
-            contacts[index].impulse = impulse;
-            if let Some(kept) = moments.get_mut(index) {
-                *kept = moment.unwrap_or_default();
-            }
+            (contacts[index].impulse, contacts[index].angular_impulse) = (impulse, moment);
         }
     }
 }

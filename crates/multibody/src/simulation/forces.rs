@@ -4,7 +4,7 @@ use nalgebra::Matrix3;
 
 use super::state::State;
 use super::{Moment, springs};
-use crate::model::{BodyModel, Model, label};
+use crate::model::{BodyModel, Model};
 use crate::{BodyState, Scene, Twist, Vector};
 
 /// A body that covers this many radii of gyration in a step has run away.
@@ -48,7 +48,7 @@ pub(super) fn free_twists(
             if !(next.position.norm_squared() + twist[0].norm_squared() + twist[1].sum())
                 .is_finite()
             {
-                return Err(format!("{} is out of all bounds", label(index, &scene.bodies[index])));
+                return Err(format!("{} is out of all bounds", scene.bodies[index].label(index)));
             }
             twists.push(twist);
             continue;
@@ -57,7 +57,7 @@ pub(super) fn free_twists(
         let sane = travel * body.mass < RUNAWAY * RUNAWAY * body.inertia.trace()
             && now.angular_velocity.norm_squared() * step * step < RUNAWAY * RUNAWAY;
         if !sane {
-            let (name, [speed, spin]) = (label(index, &scene.bodies[index]), now.twist());
+            let (name, [speed, spin]) = (scene.bodies[index].label(index), now.twist());
             let (speed, spin) = (speed.norm(), spin.norm());
             return Err(format!("{name} runs away at {speed:.2e} m/s and {spin:.2e} rad/s"));
         }

@@ -26,7 +26,6 @@ mod step;
 mod step_problem;
 
 use nalgebra::Isometry3;
-use signorini_problem::{Law, Observation, Settings, Solver};
 
 pub use concerns::Concerns;
 pub use reactions::{ContactForce, ContactState, JointState};
@@ -35,7 +34,7 @@ pub use step_problem::StepProblem;
 
 use crate::collision::{self, Contact};
 use crate::model::{JointPose, Model};
-use crate::{BodyState, Scene, SceneError, StepError, Twist, Vector};
+use crate::{BodyState, Scene, SceneError, StepError, Twist};
 use reactions::Reactions;
 use state::State;
 
@@ -45,8 +44,6 @@ use state::State;
 pub struct Simulation {
     scene: Scene,
     model: Model,
-    /// Each body's `half_thickness`, packed for the loops over contacts.
-    thickness: Vec<f64>,
     now: Moment,
     last: Reactions,
     interrupt: fn() -> bool,
@@ -61,8 +58,6 @@ struct Moment {
     /// The twist that each body would have after the step, were there no impulses.
     free: Vec<Twist>,
     contacts: Vec<Contact>,
-    /// The angular impulse of each contact in the last step; empty unless materials resist turning.
-    moments: Vec<Vector>,
     joints: Vec<JointPose>,
     /// For each spring, whether it is solved for.
     stiff_springs: Vec<bool>,
@@ -79,16 +74,12 @@ impl Moment {
             state,
             free: Vec::new(),
             contacts: Vec::new(),
-            moments: Vec::new(),
             joints,
             stiff_springs: springs::stiff(scene, model),
         };
         moment.free = forces::free_twists(scene, model, &moment)?;
         let (bodies, horizon) = (&moment.state.bodies, scene.stepping.horizon());
         moment.contacts = collision::detect(model, bodies, &moment.free, horizon)?;
-        if scene.all_materials().any(|material| material.resists_turning()) {
-            moment.moments = vec![Vector::zeros(); moment.contacts.len()];
-        }
         Ok(moment)
     }
 
@@ -109,8 +100,7 @@ impl Simulation {
     }
 
     fn assemble(scene: Scene, model: Model, now: Moment) -> Self {
-        let thickness = model.bodies.iter().map(|body| body.half_thickness).collect();
-        Self { scene, model, thickness, now, last: Reactions::default(), interrupt: || false }
+        Self { scene, model, now, last: Reactions::default(), interrupt: || false }
     }
 
     /// Has a step fail, and leave the state as it was, if `interrupted` holds during its solve.
@@ -174,26 +164,5 @@ impl Simulation {
         posed.problem =
             posed.problem.with_name(name).with_law(self.scene.solving.law().unwrap_or_default());
         Ok(posed)
-    }
-
-    /// Takes one step. A solve that does not converge is no error: see [`StepReport::status`].
-    pub fn step(
-        &mut self,
-        solver: &dyn Solver,
-        law: Law,
-        settings: Settings,
-    ) -> Result<StepReport, StepError> {
-        self.take_step(solver, law, settings, None)
-    }
-
-    /// Takes one step, and shows `observer` the checkpoints of its solve.
-    pub fn step_observed(
-        &mut self,
-        solver: &dyn Solver,
-        law: Law,
-        settings: Settings,
-        mut observer: impl FnMut(&Observation<'_>),
-    ) -> Result<StepReport, StepError> {
-        self.take_step(solver, law, settings, Some(&mut observer))
     }
 }

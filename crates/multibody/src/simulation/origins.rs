@@ -1,9 +1,7 @@
 //! Traces the cones of a problem back to the scene.
 
-use std::path::Path;
+use std::io::{self, Write};
 
-use signorini_formats::FormatError;
-use signorini_formats::io::write_atomic;
 use signorini_problem::FIXED;
 
 use super::rows::Origin;
@@ -16,11 +14,7 @@ impl Simulation {
     /// Writes a CSV row for each cone of `posed`, which [`problem`](Self::problem) has just given:
     /// its first row, its two bodies by their index in the scene and in the problem, its joint or
     /// spring, its point, and a contact's normal and gap. An index of −1 stands for none.
-    pub fn write_origins(
-        &self,
-        posed: &StepProblem,
-        path: impl AsRef<Path>,
-    ) -> Result<(), FormatError> {
+    pub fn print_origins(&self, posed: &StepProblem, out: &mut dyn Write) -> io::Result<()> {
         let of_contacts =
             posed.contacts.iter().zip(posed.rigid().contacts()).map(|(&at, frame)| {
                 let contact = &self.contacts()[at as usize];
@@ -37,20 +31,18 @@ impl Simulation {
             let point = ends[1].place(ends[1].state(self.bodies())).0;
             (ends.map(|end| end.body), row.bodies, owners, [point, Vector::zeros()], 0.0)
         });
-        write_atomic(path, |out| {
-            let indices = "cone,row,first,second,problem_first,problem_second,joint,spring";
-            writeln!(out, "{indices},x,y,z,nx,ny,nz,gap")?;
-            let cones = posed.problem.blocks().zip(of_contacts.chain(of_rows)).enumerate();
-            for (cone, ((_, rows), (bodies, slots, owners, [point, normal], gap))) in cones {
-                write!(out, "{cone},{},", rows.start)?;
-                let slots = slots.map(|slot| (slot != FIXED).then_some(slot as usize));
-                for index in [bodies, slots, owners].as_flattened() {
-                    write!(out, "{},", index.map_or(-1, |index| index as i64))?;
-                }
-                write_reals(out, point.iter().chain(&normal))?;
-                writeln!(out, "{gap:?}")?;
+        let indices = "cone,row,first,second,problem_first,problem_second,joint,spring";
+        writeln!(out, "{indices},x,y,z,nx,ny,nz,gap")?;
+        let cones = posed.problem.blocks().zip(of_contacts.chain(of_rows)).enumerate();
+        for (cone, ((_, rows), (bodies, slots, owners, [point, normal], gap))) in cones {
+            write!(out, "{cone},{},", rows.start)?;
+            let slots = slots.map(|slot| (slot != FIXED).then_some(slot as usize));
+            for index in [bodies, slots, owners].as_flattened() {
+                write!(out, "{},", index.map_or(-1, |index| index as i64))?;
             }
-            Ok(())
-        })
+            write_reals(out, point.iter().chain(&normal))?;
+            writeln!(out, "{gap:?}")?;
+        }
+        Ok(())
     }
 }

@@ -91,7 +91,7 @@ pub(super) fn pose(
     };
     let (mut contacts, mut frames) = (Vec::with_capacity(count), Vec::with_capacity(count));
     for (index, contact) in moment.contacts.iter().enumerate() {
-        if let Some(frame) = draft.add_contact(index, contact) {
+        if let Some(frame) = draft.add_contact(contact) {
             contacts.push(index as u32);
             frames.push(frame);
         }
@@ -171,7 +171,7 @@ impl Draft<'_> {
 
     /// Adds the contact's rows, unless it takes no part in this step.
     #[inline]
-    fn add_contact(&mut self, index: usize, contact: &Contact) -> Option<RigidContact> {
+    fn add_contact(&mut self, contact: &Contact) -> Option<RigidContact> {
         let (stepping, states) = (&self.scene.stepping, &self.moment.state.bodies);
         let [first, second] = contact.bodies.map(|body| body as usize);
         let normal = contact.normal;
@@ -217,7 +217,7 @@ impl Draft<'_> {
         let spin = self.sides[second].free[1] - self.sides[first].free[1];
         self.cones.push(cone);
         self.free_velocity.extend(axes.iter().map(|axis| axis.dot(&spin)));
-        self.warm_start.extend(axes.iter().map(|axis| axis.dot(&self.moment.moments[index])));
+        self.warm_start.extend(axes.iter().map(|axis| axis.dot(&contact.angular_impulse)));
         Some(frame)
     }
 

@@ -64,7 +64,7 @@ impl Simulation {
             let speed = change(0) + if body.is_ball { 0.0 } else { change(1) * body.radius };
             // Each of two bodies may stray by half.
             2.0 * speed * self.scene.stepping.step
-                > self.model.envelope + DEEP * self.thickness[index]
+                > self.model.envelope + DEEP * body.half_thickness
         })
     }
 

@@ -95,7 +95,8 @@ impl Simulation {
     /// The lesser half thickness of a contact's movable bodies.
     #[inline]
     pub(super) fn size_of(&self, contact: &Contact) -> f64 {
-        let [first, second] = contact.bodies.map(|body| self.thickness[body as usize]);
+        let [first, second] =
+            contact.bodies.map(|body| self.model.bodies[body as usize].half_thickness);
         first.min(second)
     }
 

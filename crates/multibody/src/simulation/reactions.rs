@@ -2,37 +2,30 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 use super::actuators::applied_effort;
 use super::rows::Origin;
 use super::{Simulation, StepProblem};
+use crate::scene::is_zero;
 use crate::{Contact, Vector};
 
 /// An impulse within this share of its friction bound is on it.
 const ON_BOUND: f64 = 1e-6;
 
-/// The impulses of a step in world axes. They outlive its problem, which is far larger.
-#[derive(Clone, Debug, Default)]
+/// The forces of a step in world axes. They outlive its problem, which is far larger.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub(super) struct Reactions {
-    /// Those at the start of the step, once it is over.
-    pub contacts: Vec<Contact>,
-    /// For each contact of the problem.
-    impulses: Vec<Impulse>,
-    /// Their angular impulses; empty unless materials resist turning.
-    moments: Vec<Vector>,
+    /// In the order of the problem.
+    pub contacts: Vec<ContactForce>,
     /// Only their forces are set.
     joints: Vec<JointState>,
 }
 
-#[derive(Clone, Copy, Debug)]
-struct Impulse {
-    /// An index into the contacts at the start of the step.
-    contact: u32,
-    state: ContactState,
-    linear: Vector,
-}
-
 /// Where a contact's impulse lies in its friction cone.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum ContactState {
     /// It carries no force.
@@ -50,7 +43,7 @@ impl fmt::Display for ContactState {
 }
 
 /// A contact as it stood at the start of a step, with its mean force over that step.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ContactForce {
     /// Indices into the scene's bodies.
@@ -62,15 +55,17 @@ pub struct ContactForce {
     /// The distance between the surfaces; negative if they overlap.
     pub gap: f64,
     /// On the second body, in newtons.
+    #[serde(default, skip_serializing_if = "is_zero")]
     pub force: Vector,
     /// Of rolling and spinning friction on the second body, in N·m.
+    #[serde(default, skip_serializing_if = "is_zero")]
     pub moment: Vector,
     /// Whether it is open, sticks or slips.
     pub state: ContactState,
 }
 
 /// A joint now, with its mean forces over the last step.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct JointState {
     /// Where the second body holds it.
@@ -87,25 +82,10 @@ pub struct JointState {
     pub torque: Vector,
 }
 
-impl Reactions {
-    /// Each of the problem's contacts among `contacts`, with its state and its two impulses.
-    #[inline]
-    pub fn of<'a>(
-        &'a self,
-        contacts: &'a [Contact],
-    ) -> impl Iterator<Item = (&'a Contact, ContactState, [Vector; 2])> {
-        self.impulses.iter().enumerate().map(|(index, impulse)| {
-            let moment = self.moments.get(index).copied().unwrap_or_default();
-            (&contacts[impulse.contact as usize], impulse.state, [impulse.linear, moment])
-        })
-    }
-}
-
 impl Simulation {
     /// What these `impulses` of the coming step's problem do.
     pub(super) fn reactions(&self, posed: &StepProblem, impulses: &[f64]) -> Reactions {
-        let mut reactions = Reactions::default();
-        reactions.impulses.reserve_exact(posed.contacts.len());
+        let mut contacts = Vec::with_capacity(posed.contacts.len());
         for (index, cone, parts) in posed.of_contacts(impulses) {
             let bound = (1.0 - ON_BOUND) * cone.mu().unwrap_or_default() * parts[0];
             let state = match parts[0] > 0.0 {
@@ -113,13 +93,13 @@ impl Simulation {
                 true if parts[1].powi(2) + parts[2].powi(2) < bound * bound => ContactState::Stick,
                 true => ContactState::Slip,
             };
-            let [linear, moment] = posed.in_world(index, parts);
-            reactions.impulses.push(Impulse { contact: posed.contacts[index], state, linear });
-            if !self.now.moments.is_empty() {
-                reactions.moments.push(moment);
-            }
+            let [force, moment] =
+                posed.in_world(index, parts).map(|it| it / self.scene.stepping.step);
+            let Contact { bodies, point, normal, gap, .. } =
+                self.now.contacts[posed.contacts[index] as usize];
+            contacts.push(ContactForce { bodies, point, normal, gap, force, moment, state });
         }
-        Reactions { joints: self.joint_forces(posed, impulses), ..reactions }
+        Reactions { contacts, joints: self.joint_forces(posed, impulses) }
     }
 
     fn joint_forces(&self, posed: &StepProblem, impulses: &[f64]) -> Vec<JointState> {
@@ -154,15 +134,9 @@ impl Simulation {
     }
 
     /// The contacts of the step just taken, in the order of its problem. There are none before the
-    /// first step, and none after a step that failed or on resuming.
+    /// first step.
     pub fn contact_forces(&self) -> Vec<ContactForce> {
-        let rate = 1.0 / self.scene.stepping.step;
-        let force = |(contact, state, impulses): (&Contact, ContactState, [Vector; 2])| {
-            let &Contact { bodies, point, normal, gap, .. } = contact;
-            let [force, moment] = impulses.map(|impulse| impulse * rate);
-            ContactForce { bodies, point, normal, gap, force, moment, state }
-        };
-        self.last.of(&self.last.contacts).map(force).collect()
+        self.last.contacts.clone()
     }
 
     /// The bodies of a joint, with `None` for the world.
@@ -170,8 +144,7 @@ impl Simulation {
         self.model.joints[joint].bodies()
     }
 
-    /// The state of each of the scene's joints. Forces are 0 whenever there are no
-    /// [`contact_forces`](Self::contact_forces) for want of a step.
+    /// The state of each of the scene's joints. Forces are 0 before the first step.
     pub fn joints(&self) -> Vec<JointState> {
         let mut joints = self.last.joints.clone();
         joints.resize(self.model.joints.len(), JointState::default());

@@ -1,9 +1,8 @@
 //! One step, from posing its problem to the contacts of the new state.
 
-use signorini_problem::{Law, Observation, Run, Settings, Solution, Solver, Status};
+use signorini_problem::{Law, Run, Settings, Solution, Solver, Status};
 
 use super::posing::{self, Level};
-use super::reactions::Reactions;
 use super::report::Stopwatch;
 use super::springs::{self, Linearized};
 use super::state::State;
@@ -13,26 +12,23 @@ use crate::{ContactState, Stabilization, StepError, collision};
 /// A step is solved at most this often while the linearisation of its stiff springs is poor.
 const MOST_PASSES: usize = 8;
 
-type Observer<'a> = &'a mut dyn FnMut(&Observation<'_>);
-
 impl Simulation {
-    pub(super) fn take_step(
+    /// Takes one step. A solve that does not converge is no error: see [`StepReport::status`].
+    pub fn step(
         &mut self,
         solver: &dyn Solver,
         law: Law,
         mut settings: Settings,
-        mut observer: Option<Observer<'_>>,
     ) -> Result<StepReport, StepError> {
         let mut report = StepReport::default();
         let mut clock = Stopwatch::start();
         settings.keep_last = true;
-        self.last = Reactions::default();
 
         let (scene, model, now) = (&self.scene, &self.model, &self.now);
         let (mut posed, mut passes) = (self.pose_step()?, 1);
         let (solution, twists, pulls) = loop {
             clock.book(&mut report, |phases| &mut phases.setup);
-            let mut solution = self.solve(&posed, solver, law, settings, observer.take())?;
+            let mut solution = self.solve(&posed, solver, law, settings)?;
             clock.book(&mut report, |phases| &mut phases.solve);
             report.record_solve(&posed, &solution);
             let (twists, pulls) = balance::outcome((scene, model, now), &posed, &mut solution);
@@ -49,8 +45,9 @@ impl Simulation {
         let of_rows = posed.of_rows(&solution.impulses);
         state.joint_impulses = of_rows[..of_rows.len() - 3 * posed.springs.len()].to_vec();
         state.spring_impulses = pulls;
-        let mut reactions = self.reactions(&posed, &solution.impulses);
+        let reactions = self.reactions(&posed, &solution.impulses);
         let (stiff, iterations) = (std::mem::take(&mut posed.springs), solution.iterations);
+        let posed_contacts = std::mem::take(&mut posed.contacts);
         // The next contacts need the room.
         drop((posed, solution));
         clock.book(&mut report, |phases| &mut phases.integrate);
@@ -68,12 +65,14 @@ impl Simulation {
         clock.book(&mut report, |phases| &mut phases.integrate);
 
         let mut next = self.moment(state)?;
-        let loaded = reactions.of(&self.now.contacts).filter(|it| it.1 != ContactState::Open);
-        let solved = loaded.map(|(contact, _, impulses)| (contact, impulses));
-        let colliders = self.model.colliders.len();
-        collision::carry_over(solved, &mut next.contacts, &mut next.moments, colliders);
-        reactions.contacts = std::mem::replace(&mut self.now, next).contacts;
-        self.last = reactions;
+        let (step, forces) = (self.scene.stepping.step, reactions.contacts.iter());
+        let loaded =
+            posed_contacts.iter().zip(forces).filter(|it| it.1.state != ContactState::Open);
+        let solved = loaded.map(|(&at, it)| {
+            (&self.now.contacts[at as usize], [it.force * step, it.moment * step])
+        });
+        collision::carry_over(solved, &mut next.contacts, self.model.colliders.len());
+        (self.now, self.last) = (next, reactions);
         clock.book(&mut report, |phases| &mut phases.collision);
         report.record_state(self);
         clock.book(&mut report, |phases| &mut phases.integrate);
@@ -91,7 +90,7 @@ impl Simulation {
     ) -> Result<State, StepError> {
         let mut moment = self.moment(state)?;
         let posed = self.pose_problem(&moment, Level::Position, Vec::new())?;
-        let solution = self.solve(&posed, solver, law, settings, None)?;
+        let solution = self.solve(&posed, solver, law, settings)?;
         for (&body, twist) in posed.bodies.iter().zip(posed.rigid().twists(&solution.impulses)) {
             moment.state.bodies[body as usize].displace(&twist, self.scene.stepping.step);
         }
@@ -104,15 +103,10 @@ impl Simulation {
         solver: &dyn Solver,
         law: Law,
         settings: Settings,
-        observer: Option<Observer<'_>>,
     ) -> Result<Solution, StepError> {
         let cold =
             || Run::new(&posed.problem).law(law).settings(settings).interrupt_when(self.interrupt);
-        let run = cold().warm_start(&posed.warm_start);
-        let mut solution = match observer {
-            Some(observer) => run.observe(observer).solve(solver)?,
-            None => run.solve(solver)?,
-        };
+        let mut solution = cold().warm_start(&posed.warm_start).solve(solver)?;
         // When an impact has just stopped every body there is next to nothing to solve, and against
         // that, what is left of the impact's impulses passes for divergence.
         if solution.status == Status::Diverged && posed.warm_start.iter().any(|&it| it != 0.0) {

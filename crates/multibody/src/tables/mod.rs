@@ -1,18 +1,20 @@
 //! A run as CSV: a row for each step, and a row for each body. Every cell is a number, so that
 //! any tool reads the files whole.
 
+mod kept;
 mod recording;
 
 use std::collections::HashMap;
-use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use signorini_formats::FormatError;
-use signorini_formats::io::write_atomic;
+use signorini_formats::io::{GrowingFile, Outputs};
 use signorini_problem::Status;
 
 pub use recording::Recording;
+
+use kept::Kept;
 
 use crate::reals::write_reals;
 use crate::{Simulation, StepReport};
@@ -53,34 +55,23 @@ fn header() -> String {
 #[derive(Debug)]
 pub struct StepTable {
     path: PathBuf,
-    file: File,
+    file: GrowingFile,
 }
 
 impl StepTable {
-    /// Starts the file anew.
-    pub fn create(path: impl AsRef<Path>) -> Result<Self, FormatError> {
-        Self::open(path.as_ref(), |path| fs::write(path, header()))
-    }
-
-    /// Goes on after the row of step `steps`, dropping the rows beyond it.
-    pub fn resume(path: impl AsRef<Path>, steps: u64) -> Result<Self, FormatError> {
-        Self::open(path.as_ref(), |path| {
-            let text = fs::read_to_string(path)?;
-            let lines = text.split_inclusive('\n').take_while(|line| line.ends_with('\n'));
-            let kept: Vec<&str> = lines.take(steps as usize + 1).collect();
-            if kept.len() as u64 != steps + 1 || kept[0] != header() {
-                return Err(io::Error::other(format!("it lacks the rows of steps 1 to {steps}")));
-            }
-            File::options().write(true).open(path)?.set_len(kept.concat().len() as u64)
-        })
-    }
-
-    fn open(
-        path: &Path,
-        prepare: impl FnOnce(&Path) -> io::Result<()>,
+    /// Goes on after the row of step `steps`, dropping the rows beyond it. 0 starts the file anew.
+    pub fn open(
+        outputs: &Outputs,
+        path: impl AsRef<Path>,
+        steps: u64,
     ) -> Result<Self, FormatError> {
-        let file = prepare(path).and_then(|()| File::options().append(true).open(path));
-        Ok(Self { path: path.into(), file: file.map_err(|error| FormatError::new(path, error))? })
+        let (path, header) = (path.as_ref(), header());
+        let failure = |error| FormatError::new(path, error);
+        let kept = Kept::of(path, &header, steps).map_err(failure)?;
+        if kept.rows != steps {
+            return Err(FormatError::new(path, format!("it lacks the rows of steps 1 to {steps}")));
+        }
+        Ok(Self { path: path.into(), file: kept.open(outputs, path, &header)? })
     }
 
     /// Adds a step's row.
@@ -94,11 +85,9 @@ impl Simulation {
     /// Writes a CSV row for each movable body that is present: its centre of mass, velocity,
     /// [`radius`](Self::radius), angular velocity, orientation, mass, index and group. Groups are
     /// numbered from 0 as the scene's movable bodies first name them.
-    pub fn write_bodies(&self, path: impl AsRef<Path>) -> Result<(), FormatError> {
-        write_atomic(path, |out| {
-            writeln!(out, "x,y,z,vx,vy,vz,radius,wx,wy,wz,qw,qx,qy,qz,mass,index,group")?;
-            self.write_body_rows("", out)
-        })
+    pub fn print_bodies(&self, out: &mut dyn Write) -> io::Result<()> {
+        writeln!(out, "x,y,z,vx,vy,vz,radius,wx,wy,wz,qw,qx,qy,qz,mass,index,group")?;
+        self.write_body_rows("", out)
     }
 
     /// Those rows, each after `start`.

@@ -9,7 +9,7 @@ mod vtk;
 use nalgebra::{Isometry3, Vector3};
 
 #[cfg(feature = "pictures")]
-pub use picture::{Coloring, Picture, View, write_gif};
+pub use picture::{Coloring, Picture, View, print_gif, write_gif};
 pub use vtk::VtkSeries;
 
 use crate::Simulation;

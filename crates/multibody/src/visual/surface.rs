@@ -70,12 +70,9 @@ pub(super) fn triangles(shape: &Shape, meshes: &Meshes) -> Vec<Triangle> {
         Shape::Hull { ref points } => {
             indexed(points, &convex_hull(points, 0.0).unwrap_or_default())
         }
-        Shape::Mesh { ref vertices, ref triangles } => indexed(vertices, triangles),
-        Shape::MeshFile { ref file, scale } => meshes.files.get(file).map_or(Vec::new(), |mesh| {
-            indexed(
-                &mesh.vertices.iter().map(|vertex| vertex * scale).collect::<Vec<_>>(),
-                &mesh.triangles,
-            )
+        Shape::Mesh(ref mesh) => meshes.surface(mesh).map_or(Vec::new(), |surface| {
+            let vertices: Vec<_> = surface.vertices.iter().map(|at| at * mesh.scale).collect();
+            indexed(&vertices, &surface.triangles)
         }),
         Shape::None | Shape::Sphere { .. } | Shape::Plane { .. } | Shape::Compound { .. } => {
             Vec::new()

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use signorini_formats::FormatError;
-use signorini_formats::io::{write_atomic, write_bytes};
+use signorini_formats::io::Outputs;
 
 use super::figure::{Bounds, Figure};
 use super::{Snapshot, distinct};
@@ -24,16 +24,20 @@ const TRIANGLE: u8 = 5;
 /// its `body`, the number of that body's `group` in order of appearance, and whether it is `movable`.
 #[derive(Clone, Debug)]
 pub struct VtkSeries {
+    outputs: Outputs,
     folder: PathBuf,
     has_forces: bool,
 }
 
 impl VtkSeries {
+    /// The name of the file to open in ParaView.
+    pub const INDEX: &str = "series.pvd";
+
     /// Makes the folder if there is none.
-    pub fn new(folder: impl Into<PathBuf>) -> Result<Self, FormatError> {
+    pub fn new(outputs: Outputs, folder: impl Into<PathBuf>) -> Result<Self, FormatError> {
         let folder = folder.into();
         fs::create_dir_all(&folder).map_err(|error| FormatError::new(&folder, error))?;
-        Ok(Self { folder, has_forces: false })
+        Ok(Self { outputs, folder, has_forces: false })
     }
 
     /// Adds a line for each loaded contact and each joint, from its first body's centre through its
@@ -44,22 +48,31 @@ impl VtkSeries {
         Self { has_forces: true, ..self }
     }
 
-    /// The file to open in ParaView.
-    pub fn index(&self) -> PathBuf {
-        self.folder.join("series.pvd")
-    }
-
     /// Writes the present state as a frame. The index keeps the frames of earlier times only, so a
     /// resumed run continues a series and a new run starts it over.
     pub fn write(&self, simulation: &Simulation) -> Result<(), FormatError> {
-        let (name, time) = (format!("step-{:06}.vtu", simulation.steps()), simulation.time());
         let mut grid = Grid::of(simulation);
         let cell_data = if self.has_forces { grid.add_forces() } else { Vec::new() };
-        write_atomic(self.folder.join(&name), |out| grid.write(cell_data, out))?;
+        let path = self.folder.join(frame_name(simulation));
+        self.outputs.write(path, |out| grid.write(cell_data, out))?;
+        self.index(simulation)
+    }
 
+    /// As [`write`](Self::write), but a frame of this step that is already there stays as it is.
+    pub fn go_on(&self, simulation: &Simulation) -> Result<(), FormatError> {
+        match self.folder.join(frame_name(simulation)).is_file() {
+            true => self.index(simulation),
+            false => self.write(simulation),
+        }
+    }
+
+    /// Ends the index with the present frame.
+    fn index(&self, simulation: &Simulation) -> Result<(), FormatError> {
+        let (name, time) = (frame_name(simulation), simulation.time());
+        let path = self.folder.join(Self::INDEX);
         const ENTRY: &str = "<DataSet timestep=\"";
         let time_of = |line: &str| line.strip_prefix(ENTRY)?.split('"').next()?.parse::<f64>().ok();
-        let before = fs::read_to_string(self.index()).unwrap_or_default();
+        let before = fs::read_to_string(&path).unwrap_or_default();
         let earlier =
             before.split_inclusive('\n').filter(|line| time_of(line).is_some_and(|t| t < time));
         let earlier: String = earlier.collect();
@@ -67,8 +80,12 @@ impl VtkSeries {
             "<?xml version=\"1.0\"?>\n<VTKFile type=\"Collection\" version=\"1.0\">\n<Collection>\n\
              {earlier}{ENTRY}{time}\" file=\"{name}\"/>\n</Collection>\n</VTKFile>\n"
         );
-        write_bytes(self.index(), index)
+        self.outputs.write_bytes(path, index)
     }
+}
+
+fn frame_name(simulation: &Simulation) -> String {
+    format!("step-{:06}.vtu", simulation.steps())
 }
 
 struct Point {

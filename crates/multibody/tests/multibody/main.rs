@@ -11,6 +11,7 @@ mod jacobians;
 mod joints;
 mod mesh_files;
 mod meshes;
+mod particles;
 mod paths;
 #[cfg(feature = "pictures")]
 mod pictures;

@@ -3,7 +3,8 @@
 use std::fs;
 
 use nalgebra::Matrix3;
-use signorini_multibody::{Body, Scene, Shape, Simulation, Vector};
+use signorini_multibody::{Body, Scene, Shape, Simulation, Vector, catalogue};
+use signorini_problem::Options;
 
 use crate::support::{assert_near, last, mass_and_inertia, run};
 
@@ -69,6 +70,11 @@ fn every_way_to_save_a_prism_gives_its_mass_and_inertia() {
     let (plain, stl) = (obj(&polygons()), text_stl(&triangles()));
     let wide =
         |text: &str| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let with_each_vertex = |more: &str| -> String {
+        let extend =
+            |line: &str| format!("{line} {}\n", if line.starts_with("v ") { more } else { "" });
+        plain.lines().map(extend).collect()
+    };
     let repeats = [triangles(), vec![vec![0, 0, 1], triangles().remove(3)]].concat();
     let files: Vec<(&str, Vec<u8>)> = vec![
         ("polygons.obj", plain.clone().into()),
@@ -88,6 +94,9 @@ fn every_way_to_save_a_prism_gives_its_mass_and_inertia() {
             )
             .into(),
         ),
+        ("weights.obj", with_each_vertex("2").into()),
+        ("colours.obj", with_each_vertex("1 0 0.5").into()),
+        ("alpha.obj", with_each_vertex("255 0 0 128").into()),
         ("continued.obj", plain.replace("f 7 8", "f 7 \\\n8").into()),
         ("inside-out.obj", obj(&reversed(polygons(), 1)).into()),
         ("mixed-up.obj", obj(&reversed(triangles(), 3)).into()),
@@ -132,6 +141,7 @@ fn a_bad_mesh_is_refused_with_its_name_and_the_cause() {
         ("beyond.obj", (plain.clone() + "f 1 2 99").into(), "a vertex that the file does not have"),
         ("zero.obj", (plain.clone() + "f 0 1 2").into(), "a vertex that the file does not have"),
         ("commas.obj", plain.replace("v 1 1 0", "v 1,0 1,0 0,0").into(), "line 3"),
+        ("joined.obj", plain.replace("v 1 1 0\n", "v 1 1 0 ").into(), "line 3 is not a vertex"),
         ("nan.obj", plain.replace("v 1 1 0", "v nan 1 0").into(), "finite"),
         ("empty.obj", vec![], "empty"),
         ("cut.stl", binary_stl("")[..500].into(), "cut off: it holds 8 of its 20"),
@@ -175,8 +185,12 @@ fn a_scene_finds_its_meshes_from_its_folder_and_is_saved_without_them() {
     );
     assert_near(last(&simulation).position.z, 0.14, 1e-4);
 
+    let inputs = || catalogue::inputs(path.to_str().unwrap(), Options::default()).unwrap();
+    assert_eq!(inputs(), [path.clone(), parts.join("l.obj"), parts.join("lid.obj")]);
+
     fs::remove_dir_all(&parts).unwrap();
     assert!(Scene::read(&path).unwrap_err().to_string().contains("lid.obj"));
     scene.write(&path).unwrap();
+    assert_eq!(inputs(), std::slice::from_ref(&path));
     assert_eq!(run(Scene::read(&path).unwrap(), 100).bodies(), simulation.bodies());
 }

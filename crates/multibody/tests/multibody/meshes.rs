@@ -23,7 +23,7 @@ fn swept(profile: &[[f64; 2]], sectors: u32) -> Shape {
         [[at(0, 0), at(1, 0), at(1, 1)], [at(0, 0), at(1, 1), at(0, 1)]]
     };
     let triangles = (0..sectors * count).flat_map(quad).collect();
-    Shape::Mesh { vertices: (0..sectors).flat_map(ring).collect(), triangles }
+    Shape::mesh((0..sectors).flat_map(ring).collect(), triangles)
 }
 
 fn torus(major: f64, minor: f64, sides: u32) -> Shape {
@@ -62,14 +62,12 @@ fn a_torus_has_its_mass_and_inertia() {
 #[test]
 fn a_cavity_is_left_out_and_a_second_shell_is_added() {
     let with_shell = |shift: Vector, turned: bool| {
-        let Shape::Mesh { mut vertices, mut triangles } = box_mesh(Vector::repeat(2.0)) else {
-            panic!()
-        };
+        let (mut vertices, mut triangles) = unpack(box_mesh(Vector::repeat(2.0)));
         vertices.extend(vertices.clone().iter().map(|vertex| vertex * 0.5 + shift));
         let second =
             |[a, b, c]: [u32; 3]| if turned { [a, c, b] } else { [a, b, c] }.map(|at| at + 8);
         triangles.extend(triangles.clone().into_iter().map(second));
-        mass_and_inertia(Shape::Mesh { vertices, triangles }).0
+        mass_and_inertia(Shape::mesh(vertices, triangles)).0
     };
     assert_near(with_shell(Vector::zeros(), true), 7.0, 1e-12);
     assert_near(with_shell(Vector::x() * 3.0, false), 9.0, 1e-12);
@@ -79,12 +77,10 @@ fn a_cavity_is_left_out_and_a_second_shell_is_added() {
 #[test]
 fn an_overlap_is_measured_against_a_mesh_and_not_its_thinnest_piece() {
     // A cube of 1 m with a foil above it.
-    let Shape::Mesh { mut vertices, mut triangles } = box_mesh(Vector::repeat(1.0)) else {
-        panic!()
-    };
+    let (mut vertices, mut triangles) = unpack(box_mesh(Vector::repeat(1.0)));
     vertices.extend(vertices.clone().iter().map(|at| Vector::new(at.x, at.y, 1.0 + 1e-3 * at.z)));
     triangles.extend(triangles.clone().into_iter().map(|corners| corners.map(|at| at + 8)));
-    let mut scene = on_floor([Body::new(Shape::Mesh { vertices, triangles }).at([0.0, 0.0, 0.48])]);
+    let mut scene = on_floor([Body::new(Shape::mesh(vertices, triangles)).at([0.0, 0.0, 0.48])]);
     scene.stepping.stabilization = Stabilization::Clamped { speed: 1.0 };
     run_watching(scene, 1, |_, report| {
         assert_near(report.max_penetration, 0.015, 1e-4);
@@ -129,7 +125,7 @@ fn the_accuracy_bounds_how_far_the_hulls_reach_into_a_hole() {
 #[test]
 fn the_hulls_of_a_curved_part_follow_all_its_surface_and_are_few() {
     // A ring with three swellings, which waves up and down.
-    let Shape::Mesh { mut vertices, triangles } = torus(1.0, 0.3, 32) else { panic!() };
+    let (mut vertices, triangles) = unpack(torus(1.0, 0.3, 32));
     for vertex in &mut vertices {
         let angle = vertex.y.atan2(vertex.x);
         vertex.z = vertex.z * (1.0 + 0.5 * (3.0 * angle).sin()) + 0.3 * (2.0 * angle).cos();
@@ -141,7 +137,7 @@ fn the_hulls_of_a_curved_part_follow_all_its_surface_and_are_few() {
     (scene.gravity, scene.stepping.envelope) = (Vector::zeros(), Some(accuracy));
     let probes: Vec<_> =
         vertices.iter().map(|&at| Body::new(Shape::sphere(radius)).at(at)).collect();
-    scene.bodies = [vec![Body::new(Shape::Mesh { vertices, triangles })], probes].concat();
+    scene.bodies = [vec![Body::new(Shape::mesh(vertices, triangles))], probes].concat();
     let simulation = run(scene, 0);
     let mut distances = vec![f64::MAX; simulation.bodies().len()];
     for contact in simulation.contacts().iter().filter(|contact| contact.bodies[0] == 0) {
@@ -183,7 +179,7 @@ fn a_checkpoint_keeps_the_hulls() {
         serde_json::from_str(&fs::read_to_string(&path).unwrap()).unwrap();
     assert_eq!(
         (&saved["version"], saved["scene"]["meshes"]["hulls"].as_object().unwrap().len()),
-        (&2.into(), 1)
+        (&3.into(), 1)
     );
     let mut resumed = Simulation::resume(&path).unwrap();
     watch(&mut whole, 40, |_, _| {});
@@ -211,4 +207,9 @@ fn a_body_takes_a_whole_inertia_tensor() {
         scene.bodies[0].inertia_tensor = Some(wrong.into());
         assert!(scene.validate().unwrap_err().to_string().contains(cause));
     }
+}
+
+fn unpack(shape: Shape) -> (Vec<Vector>, Vec<[u32; 3]>) {
+    let Shape::Mesh(mesh) = shape else { panic!("not a mesh") };
+    (mesh.vertices, mesh.triangles)
 }

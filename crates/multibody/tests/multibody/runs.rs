@@ -81,6 +81,8 @@ fn a_resumed_run_keeps_its_bits() {
         whole.save(&file).unwrap();
         let mut resumed = Simulation::resume(&file).unwrap();
         assert!(resumed.scene() == whole.scene());
+        assert_eq!(resumed.contact_forces(), whole.contact_forces());
+        assert_eq!(resumed.joints(), whole.joints());
         watch(&mut whole, 60, |_, _| {});
         watch(&mut resumed, 60, |_, _| {});
         assert!(resumed.steps() == 130 && bits(&resumed) == bits(&whole));

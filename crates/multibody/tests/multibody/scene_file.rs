@@ -115,12 +115,16 @@ fn bad_files_are_refused_by_name() {
     }
 }
 
-/// They use what version 2 added. The checkpoint is of the scene's fifth step.
+/// They use what version 2 added. The checkpoints are of the scene's fifth step.
 #[test]
-fn stored_files_of_version_2_open_and_run() {
+fn stored_files_of_later_versions_open_and_run() {
     let folder = in_crate("../../tests/fixtures/scene-v2");
     let fresh = Simulation::new(Scene::read(folder.join("scene.json")).unwrap()).unwrap();
-    for mut simulation in [fresh, Simulation::resume(folder.join("checkpoint.json")).unwrap()] {
+    let newest = Simulation::resume(in_crate("tests/fixtures/checkpoint-v3.json")).unwrap();
+    assert!(newest.contact_forces().iter().any(|contact| contact.force.z > 0.0));
+    for mut simulation in
+        [fresh, Simulation::resume(folder.join("checkpoint.json")).unwrap(), newest]
+    {
         let left = 150 - simulation.steps();
         watch(&mut simulation, left, |_, _| {});
         let body = |name| simulation.bodies()[simulation.scene().find(name).unwrap()];

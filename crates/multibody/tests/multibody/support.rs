@@ -117,7 +117,7 @@ pub fn flat_mesh(half: f64, cells: u32) -> Shape {
     let vertices = (0..side * side).map(|k| Vector::new(at(k % side), at(k / side), 0.0)).collect();
     let corners = (0..cells * cells).map(|cell| cell / cells * side + cell % cells);
     let triangles = corners.flat_map(|k| [[k, k + 1, k + side + 1], [k, k + side + 1, k + side]]);
-    Shape::Mesh { vertices, triangles: triangles.collect() }
+    Shape::mesh(vertices, triangles.collect())
 }
 
 /// The closed surface of a cuboid around the origin.
@@ -127,7 +127,7 @@ pub fn box_mesh(size: Vector) -> Shape {
     let faces =
         [[0, 2, 3, 1], [4, 5, 7, 6], [0, 1, 5, 4], [2, 6, 7, 3], [0, 4, 6, 2], [1, 3, 7, 5]];
     let triangles = faces.iter().flat_map(|&[a, b, c, d]| [[a, b, c], [a, c, d]]).collect();
-    Shape::Mesh { vertices: (0..8).map(corner).collect(), triangles }
+    Shape::mesh((0..8).map(corner).collect(), triangles)
 }
 
 /// The mass and the inertia that a step's problem gives to a shape of density 1.

@@ -1,14 +1,13 @@
 //! `signorini generate`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::flags::count;
+use super::flags::{ForceFlag, count};
 use super::output::{self, Facts};
-use super::run_folder::guard_origins;
 use super::stepping::SceneFlags;
 use super::{Error, Outcome};
-use crate::formats::io::check_writable;
-use crate::formats::{conversion_notes, guard_problem, write_problem};
+use crate::formats::io::{Outputs, check_writable};
+use crate::formats::{FormatError, MatrixMarket, conversion_notes, write_problem};
 use crate::multibody::Concerns;
 use crate::{Judge, Registry, Settings};
 
@@ -29,15 +28,19 @@ pub(super) struct Args {
     /// Also write a CSV file that gives the bodies, joint and point of each cone.
     #[arg(long, value_name = "FILE")]
     origins: Option<PathBuf>,
+    #[command(flatten)]
+    force: ForceFlag,
 }
 
 pub(super) fn run(args: Args, registry: &Registry) -> Result<Outcome, Error> {
-    guard_problem(&args.scene.guard(), &args.output)?;
-    if let Some(path) = &args.origins {
-        if std::path::absolute(path).ok() == std::path::absolute(&args.output).ok() {
-            return Err(Error::new("--origins and --output name the same file"));
-        }
-        guard_origins(&args.scene.guard(), path)?;
+    let outputs = args.scene.outputs(args.force, "generate")?;
+    let files = files_of(&args.output);
+    let place = |path: &PathBuf| std::path::absolute(path).ok();
+    if args.origins.iter().any(|origins| files.iter().any(|file| place(file) == place(origins))) {
+        return Err(Error::new("--origins and --output name the same file"));
+    }
+    for path in files.iter().chain(&args.origins) {
+        outputs.check(path)?;
         check_writable(path)?;
     }
     let (scene, stepper) = args.scene.prepare(registry)?;
@@ -48,10 +51,10 @@ pub(super) fn run(args: Args, registry: &Registry) -> Result<Outcome, Error> {
     stepper.run(&mut simulation, args.steps, &mut concerns, |_, _| Ok(()))?;
 
     let posed = simulation.problem()?;
-    write_problem(&args.output, &posed.problem)?;
+    write_all(&outputs, &files, &|| write_problem(&args.output, &posed.problem))?;
     output::notes(conversion_notes(&args.output, &posed.problem)?);
     if let Some(path) = &args.origins {
-        simulation.write_origins(&posed, path)?;
+        outputs.write(path, |out| simulation.print_origins(&posed, out))?;
     }
     let zeros = vec![0.0; posed.problem.rows()];
     if zeros.is_empty() {
@@ -77,4 +80,23 @@ pub(super) fn run(args: Args, registry: &Registry) -> Result<Outcome, Error> {
         facts.print(false)?;
     }
     Ok(Outcome::Done)
+}
+
+/// The files of a problem: three for Matrix Market, and otherwise one.
+fn files_of(path: &Path) -> Vec<PathBuf> {
+    if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("mtx")) {
+        return vec![path.into()];
+    }
+    let MatrixMarket { matrix, free_velocity, mu_file, .. } = MatrixMarket::new(path);
+    vec![matrix, free_velocity, mu_file]
+}
+
+/// Lets one function write all the `files`.
+fn write_all(
+    outputs: &Outputs,
+    files: &[PathBuf],
+    write: &dyn Fn() -> Result<(), FormatError>,
+) -> Result<(), FormatError> {
+    let Some((first, rest)) = files.split_first() else { return write() };
+    outputs.write_by(first, |_| write_all(outputs, rest, write))
 }

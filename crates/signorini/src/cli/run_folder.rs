@@ -1,12 +1,15 @@
 //! The files in the `--out` of `signorini simulate`.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use super::flags::positive_count;
+use super::series::{self, Found, Span, numbered};
 use super::{Error, output};
-use crate::formats::io::Guard;
-use crate::formats::{FormatError, guard_problem, write_problem};
+use crate::Problem;
+use crate::formats::io::Outputs;
+use crate::formats::{FormatError, write_problem};
 use crate::multibody::{Recording, Simulation, StepReport, StepTable};
 
 pub(super) const CHECKPOINT: &str = "checkpoint.json";
@@ -15,12 +18,6 @@ const ORIGINS: &str = "origins";
 const PROBLEM_FORMATS: [&str; 2] = ["json", "hdf5"];
 const STEPS: &str = "steps.csv";
 const BODIES: &str = "bodies.csv";
-
-/// The tables of every run, and how their headers have begun in every release.
-const TABLES: [(&str, &str); 2] = [
-    (STEPS, "step,time,bodies,contacts,active_contacts,bilateral_rows,"),
-    (BODIES, "x,y,z,vx,vy,vz,radius,wx,wy,wz,qw,qx,qy,qz,mass,index,"),
-];
 
 /// What is saved in `--out` besides the tables.
 #[derive(clap::Args)]
@@ -46,70 +43,85 @@ pub(super) struct SavingFlags {
     pub(super) resume: bool,
 }
 
-impl SavingFlags {
-    /// Fails if the run would replace anything in `folder` but an earlier run's output. Returns
-    /// whether there is such output.
-    pub(super) fn check(&self, guard: &Guard, folder: &Path) -> Result<bool, FormatError> {
-        let checkpoint = folder.join(CHECKPOINT);
-        if checkpoint.exists() && !self.resume {
-            let advice =
-                "an earlier run is saved here; add --resume, or delete this file to start again";
-            return Err(FormatError::new(checkpoint, advice));
+/// What a run will write in its folder.
+pub(super) struct Plan<'a> {
+    folder: &'a Path,
+    flags: &'a SavingFlags,
+    span: Span,
+    series: Vec<Found>,
+}
+
+impl<'a> Plan<'a> {
+    pub(super) fn new(
+        outputs: &Outputs,
+        folder: &'a Path,
+        flags: &'a SavingFlags,
+        span: Span,
+    ) -> Result<Self, FormatError> {
+        let mut formats = PROBLEM_FORMATS;
+        formats.sort_by_key(|format| *format != flags.problem_format);
+        let find = |name: &str, extensions: &[&str]| {
+            let is_due = |step| step > 0 && is_due(flags.problems_every, step);
+            Found::new(outputs, &folder.join(name), extensions, span, is_due)
+        };
+        let problems = flags.problems_every.map(|_| find(PROBLEMS, &formats));
+        let origins = flags.origins.then(|| find(ORIGINS, &["csv"]));
+        let series = problems.into_iter().chain(origins).collect::<Result<_, _>>()?;
+        Ok(Self { folder, flags, span, series })
+    }
+
+    /// Every file that the run may replace or delete. The checkpoint is the last.
+    pub(super) fn files(&self) -> Vec<PathBuf> {
+        let numbered = self.series.iter().flat_map(|found| found.in_the_way.iter().cloned());
+        let recorded = Recording::FILES.into_iter().filter(|_| self.flags.record_every.is_some());
+        let named = recorded.chain([STEPS, BODIES, CHECKPOINT]);
+        numbered.chain(named.map(|name| self.folder.join(name))).collect()
+    }
+
+    /// Starts the files anew or, with `--resume`, goes on with them.
+    pub(super) fn open(
+        self,
+        outputs: &'a Outputs,
+        simulation: &Simulation,
+    ) -> Result<RunFolder<'a>, Error> {
+        let Self { folder, flags, span, .. } = self;
+        if !flags.resume {
+            outputs.remove(folder.join(CHECKPOINT))?;
+            output::notes(
+                self.stale().map(|path| format!("{} is of an earlier run", path.display())),
+            );
         }
-        let mut replaces = false;
-        let recorded = Recording::TABLES.into_iter().filter(|_| self.record_every.is_some());
-        for (name, header) in TABLES.into_iter().chain(recorded) {
-            replaces |=
-                guard.check(folder.join(name), |head| head.starts_with(header.as_bytes()))?;
-        }
-        if self.problems_every.is_some() {
-            for path in numbered_files(&folder.join(PROBLEMS), &PROBLEM_FORMATS) {
-                replaces |= guard_problem(guard, &path)?;
-            }
-        }
-        if self.origins {
-            for path in numbered_files(&folder.join(ORIGINS), &["csv"]) {
-                replaces |= guard_origins(guard, &path)?;
-            }
-        }
-        Ok(replaces)
+        let recorded = simulation.steps();
+        let steps = StepTable::open(outputs, folder.join(STEPS), recorded)?;
+        let recording = flags.record_every.map(|_| Recording::open(outputs, folder, recorded));
+        let recording = recording.transpose()?;
+        self.series.iter().try_for_each(|found| found.clear(outputs))?;
+        Ok(RunFolder { outputs, folder, flags, last_step: span.last, steps, recording, recorded })
+    }
+
+    /// The outputs that are there, but that this run does not write.
+    fn stale(&self) -> impl Iterator<Item = PathBuf> {
+        let (folder, flags) = (self.folder, self.flags);
+        let series: [(_, &[&str], _); 2] = [
+            (PROBLEMS, &PROBLEM_FORMATS, flags.problems_every.is_some()),
+            (ORIGINS, &["csv"], flags.origins),
+        ];
+        let series = series.into_iter().filter_map(move |(name, extensions, is_wanted)| {
+            let has_files = series::files(&folder.join(name), extensions).next().is_some();
+            (has_files && !is_wanted).then_some(name)
+        });
+        let tables = Recording::FILES.into_iter().filter(|_| flags.record_every.is_none());
+        series.chain(tables).map(|name| folder.join(name)).filter(|path| path.exists())
     }
 }
 
-/// Fails if `path` holds anything but the origins of a problem's cones. Returns whether it exists.
-pub(super) fn guard_origins(guard: &Guard, path: &Path) -> Result<bool, FormatError> {
-    guard.check(path, |head| head.starts_with(b"cone,row,first,second,"))
-}
-
-/// The files `step-NUMBER.EXTENSION` in `folder`, which need not exist.
-pub(super) fn numbered_files(folder: &Path, extensions: &[&str]) -> Vec<PathBuf> {
-    let is_numbered = |name: &str| {
-        let (number, extension) = name.strip_prefix("step-")?.split_once('.')?;
-        Some(
-            format!("{:06}", number.parse::<u64>().ok()?) == number
-                && extensions.contains(&extension),
-        )
-    };
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let entries =
-        entries.filter(|entry| entry.file_name().to_str().and_then(is_numbered) == Some(true));
-    entries.map(|entry| entry.path()).collect()
-}
-
-/// Deletes an earlier run's [`numbered_files`], which the guard has passed, and says so.
-pub(super) fn clear_numbered(folder: &Path, extensions: &[&str]) -> Result<(), FormatError> {
-    let files = numbered_files(folder, extensions);
-    for path in &files {
-        fs::remove_file(path).map_err(|error| FormatError::new(path, error))?;
-    }
-    let remark =
-        format!("replacing an earlier run's {} files in {}", files.len(), folder.display());
-    output::notes((!files.is_empty()).then_some(remark));
-    Ok(())
+fn is_due(period: Option<u64>, step: u64) -> bool {
+    period.is_some_and(|period| step.is_multiple_of(period))
 }
 
 /// The open files of a run.
 pub(super) struct RunFolder<'a> {
+    outputs: &'a Outputs,
     folder: &'a Path,
     flags: &'a SavingFlags,
     last_step: u64,
@@ -120,80 +132,56 @@ pub(super) struct RunFolder<'a> {
     recorded: u64,
 }
 
-impl<'a> RunFolder<'a> {
-    /// Starts the files anew or, with `--resume`, goes on with them.
-    pub(super) fn open(
-        folder: &'a Path,
-        flags: &'a SavingFlags,
-        simulation: &Simulation,
-        last_step: u64,
-    ) -> Result<Self, Error> {
-        let series: [(_, &[&str], _); 2] = [
-            (PROBLEMS, &PROBLEM_FORMATS, flags.problems_every.is_some()),
-            (ORIGINS, &["csv"], flags.origins),
-        ];
-        let mut stale = Vec::new();
-        for (name, extensions, is_wanted) in series {
-            let path = folder.join(name);
-            if is_wanted {
-                fs::create_dir_all(&path).map_err(|error| FormatError::new(&path, error))?;
-            }
-            match is_wanted {
-                _ if flags.resume => {}
-                true => clear_numbered(&path, extensions)?,
-                false if numbered_files(&path, extensions).is_empty() => {}
-                false => stale.push(path),
-            }
-        }
-        if flags.record_every.is_none() && !flags.resume {
-            let tables = Recording::TABLES.into_iter().map(|(name, _)| folder.join(name));
-            stale.extend(tables.filter(|path| path.exists()));
-        }
-        output::notes(stale.iter().map(|path| format!("{} is of an earlier run", path.display())));
-        let steps = match folder.join(STEPS) {
-            path if flags.resume => StepTable::resume(path, simulation.steps())?,
-            path => StepTable::create(path)?,
-        };
-        let recording = flags.record_every.map(|_| Recording::open(folder, simulation.steps()));
-        let recording = recording.transpose()?;
-        Ok(Self { folder, flags, last_step, steps, recording, recorded: simulation.steps() })
-    }
-
+impl RunFolder<'_> {
     pub(super) fn record(
         &mut self,
         simulation: &Simulation,
         report: &StepReport,
     ) -> Result<(), Error> {
-        let due = |period: Option<u64>| period.is_some_and(|k| report.step.is_multiple_of(k));
+        let (flags, step) = (self.flags, report.step);
         self.steps.add(report)?;
-        if due(self.flags.problems_every) {
-            let (posed, stem) = (simulation.problem()?, format!("step-{:06}", report.step));
-            let path = |within: &str, extension: &str| {
-                self.folder.join(within).join(&stem).with_extension(extension)
-            };
-            write_problem(path(PROBLEMS, &self.flags.problem_format), &posed.problem)?;
-            if self.flags.origins {
-                simulation.write_origins(&posed, path(ORIGINS, "csv"))?;
+        if is_due(flags.problems_every, step) {
+            let posed = simulation.problem()?;
+            self.save_problem(&posed.problem, step)?;
+            if flags.origins {
+                let path = numbered(&self.folder.join(ORIGINS), step, "csv");
+                self.outputs.write(path, |out| simulation.print_origins(&posed, out))?;
             }
         }
-        if let Some(recording) = self.recording.as_mut().filter(|_| due(self.flags.record_every)) {
+        if let Some(recording) =
+            self.recording.as_mut().filter(|_| is_due(flags.record_every, step))
+        {
             recording.add(simulation)?;
         }
-        self.recorded = report.step;
-        if due(self.flags.checkpoint_every) && report.step < self.last_step {
-            simulation.save(self.folder.join(CHECKPOINT))?;
+        self.recorded = step;
+        if is_due(flags.checkpoint_every, step) && step < self.last_step {
+            self.save_checkpoint(simulation)?;
         }
         Ok(())
     }
 
     pub(super) fn finish(self, simulation: &Simulation) -> Result<(), Error> {
-        simulation.write_bodies(self.folder.join(BODIES))?;
         // The checkpoint of a run that failed at once would only keep the next one out.
         let failed_at_once = self.recorded == 0 && self.last_step > 0;
         let wanted = self.flags.checkpoint_every.is_some() || self.flags.resume;
         if wanted && self.recorded == simulation.steps() && !failed_at_once {
-            simulation.save(self.folder.join(CHECKPOINT))?;
+            self.save_checkpoint(simulation)?;
         }
-        Ok(())
+        Ok(self.outputs.write(self.folder.join(BODIES), |out| simulation.print_bodies(out))?)
+    }
+
+    fn save_checkpoint(&self, simulation: &Simulation) -> Result<(), FormatError> {
+        self.outputs.write(self.folder.join(CHECKPOINT), |out| simulation.print_checkpoint(out))
+    }
+
+    /// Goes by way of a draft, since HDF5 needs a path and the file must be listed before it appears.
+    fn save_problem(&self, problem: &Problem, step: u64) -> Result<(), FormatError> {
+        let format = &self.flags.problem_format;
+        let draft = self.folder.join(format!(".signorini-draft.{format}"));
+        write_problem(&draft, problem)?;
+        let path = numbered(&self.folder.join(PROBLEMS), step, format);
+        let copied =
+            self.outputs.write(path, |out| io::copy(&mut File::open(&draft)?, out).map(drop));
+        copied.and(fs::remove_file(&draft).map_err(|error| FormatError::new(&draft, error)))
     }
 }

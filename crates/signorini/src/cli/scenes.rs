@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
+use super::flags::ForceFlag;
 use super::solvers::describe;
 use super::{Error, Outcome, output};
-use crate::formats::FormatError;
 use crate::formats::io::check_writable;
 use crate::multibody::Scene;
 use crate::multibody::catalogue::{self, Entry};
@@ -24,18 +24,18 @@ pub(super) struct Args {
     /// Change one of its keys first.
     #[arg(long = "set", value_name = "KEY=VALUE", requires = "output")]
     keys: Vec<String>,
+    #[command(flatten)]
+    force: ForceFlag,
 }
 
 pub(super) fn run(args: Args) -> Result<Outcome, Error> {
     if let (Some(name), Some(path)) = (&args.name, &args.output) {
-        // Such a file is there to be edited, so not even one of ours is replaced.
-        if path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0) {
-            return Err(
-                FormatError::new(path, "it exists; remove it, or choose another name").into()
-            );
-        }
+        let inputs = catalogue::inputs(name, Options::parse(&args.keys)?)?;
+        let outputs = args.force.outputs("scenes").with_inputs(inputs);
+        outputs.check(path)?;
         check_writable(path)?;
-        catalogue::build(name, Options::parse(&args.keys)?)?.write(path)?;
+        let scene = catalogue::build(name, Options::parse(&args.keys)?)?;
+        outputs.write(path, |out| scene.print(out))?;
         return Ok(Outcome::Done);
     }
     let entries = catalogue::entries();

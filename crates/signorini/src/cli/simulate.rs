@@ -2,14 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use super::flags::count;
+use super::flags::{ForceFlag, count};
 use super::output::Facts;
-use super::run_folder::{CHECKPOINT, RunFolder, SavingFlags};
+use super::run_folder::{CHECKPOINT, Plan, SavingFlags};
+use super::series::Span;
 use super::stepping::SceneFlags;
 use super::visuals::VisualFlags;
 use super::{Error, Outcome};
 use crate::formats::FormatError;
-use crate::formats::io::FolderLock;
+use crate::formats::io::{FolderLock, Outputs};
 use crate::multibody::{Concerns, Scene, Simulation, Stabilization, StepReport, Stepping};
 use crate::{Cone, Registry, Status};
 
@@ -36,6 +37,8 @@ pub(super) struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    force: ForceFlag,
+    #[command(flatten)]
     saving: SavingFlags,
     #[command(flatten)]
     visuals: VisualFlags,
@@ -48,37 +51,63 @@ pub(super) fn run(args: Args, registry: &Registry) -> Result<Outcome, Error> {
     let mut locks = Locks::default();
     locks.take(folders.into_iter().flatten().filter(|folder| folder.is_dir()))?;
 
-    let guard = args.scene.guard();
-    let mut replaces = args.visuals.check(&guard, args.out.as_deref())?;
-    if let Some(folder) = &args.out {
-        replaces |= args.saving.check(&guard, folder)?;
-    }
-    let mut simulation = match &args.out {
-        Some(folder) if args.saving.resume => resume(&folder.join(CHECKPOINT), &scene, args.steps)?,
-        _ => {
-            if replaces {
-                stepper.rehearse(args.scene.start(scene.clone())?, args.steps)?;
-            }
-            args.scene.start(scene)?
+    let outputs = args.scene.outputs(args.force, "simulate")?;
+    let checkpoint = args.out.as_ref().map(|folder| folder.join(CHECKPOINT));
+    let resumed = match checkpoint {
+        Some(path) if args.saving.resume => Some(resume(&path, &scene, args.steps)?),
+        Some(path) if path.exists() && !args.force.force => {
+            let advice = "an earlier run is saved here; add --resume, or --force to start again";
+            return Err(FormatError::new(path, advice).into());
         }
+        _ => None,
     };
+    let span = Span { first: resumed.as_ref().map_or(0, |it| it.steps() + 1), last: args.steps };
+    let plan = args.out.as_deref().map(|folder| Plan::new(&outputs, folder, &args.saving, span));
+    let plan = plan.transpose()?;
+    let replaces = args.check_files(&outputs, plan.as_ref(), span)?;
+    if replaces && resumed.is_none() {
+        stepper.rehearse(args.scene.start(scene.clone())?, args.steps)?;
+    }
+    let mut simulation = resumed.map_or_else(|| args.scene.start(scene), Ok)?;
 
     locks.take(folders.into_iter().flatten())?;
-    let open = |folder| RunFolder::open(folder, &args.saving, &simulation, args.steps);
-    let (mut files, mut summary) = (args.out.as_deref().map(open).transpose()?, Summary::default());
-    let mut recorder =
-        args.visuals.start(&simulation, args.steps, args.saving.record_every.is_some())?;
+    let mut files = plan.map(|plan| plan.open(&outputs, &simulation)).transpose()?;
+    let with_forces = args.saving.record_every.is_some();
+    let mut recorder = args.visuals.start(&outputs, &simulation, span, with_forces)?;
+    let mut summary = Summary::default();
     let mut concerns = Concerns::default();
     let stepped = stepper.run(&mut simulation, args.steps, &mut concerns, |simulation, report| {
         summary.add(report);
-        files.as_mut().map_or(Ok(()), |files| files.record(simulation, report))?;
-        recorder.record(simulation)
+        // The frame comes first, so that no checkpoint is ahead of it.
+        recorder.record(simulation)?;
+        files.as_mut().map_or(Ok(()), |files| files.record(simulation, report))
     });
     // A run that blew up still has its last good state.
     let finished = files.map_or(Ok(()), |files| files.finish(&simulation));
     stepped.and(finished).and(recorder.finish(&simulation))?;
     summary.facts(&simulation)?.add("warnings", concerns.raised()).print(args.json)?;
     Ok(Outcome::Done)
+}
+
+impl Args {
+    /// Fails unless every file may be replaced. Returns whether any has content.
+    fn check_files(
+        &self,
+        outputs: &Outputs,
+        plan: Option<&Plan>,
+        span: Span,
+    ) -> Result<bool, Error> {
+        let mut files = self.visuals.files(outputs, self.out.as_deref(), span)?;
+        files.extend(plan.into_iter().flat_map(Plan::files));
+        // A checkpoint that is not listed is that of a release which kept no list. It is listed last,
+        // so that a kill in between changes nothing.
+        if let Some(folder) = self.out.as_ref().filter(|_| self.saving.resume)
+            && !outputs.listed(folder)?.contains(&folder.join(CHECKPOINT))
+        {
+            files.iter().try_for_each(|path| outputs.inherit(path))?;
+        }
+        files.iter().try_fold(false, |any, path| Ok(outputs.check(path)? || any))
+    }
 }
 
 /// The folders that this run writes to. Two flags may name the same one.

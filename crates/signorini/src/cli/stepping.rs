@@ -1,8 +1,8 @@
 //! What `generate` and `simulate` share: choosing a scene, and stepping it.
 
-use super::flags::SolveFlags;
+use super::flags::{ForceFlag, SolveFlags};
 use super::{Error, progress};
-use crate::formats::io::Guard;
+use crate::formats::io::Outputs;
 use crate::harness::Entrant;
 use crate::multibody::{Concerns, Scene, Simulation, StepError, StepReport, catalogue};
 use crate::{Law, Options, Registry, Settings, Solver};
@@ -55,10 +55,10 @@ impl SceneFlags {
         Ok((scene, Stepper { solver, law, settings }))
     }
 
-    /// Protects the scene file, and any file that a key names.
-    pub(super) fn guard(&self) -> Guard {
-        let values = self.keys.iter().filter_map(|key| Some(key.split_once('=')?.1.trim()));
-        Guard::new(values.chain([self.scene.as_str()]))
+    /// The outputs of `command`, which never replace a file that the scene is built from.
+    pub(super) fn outputs(&self, force: ForceFlag, command: &str) -> Result<Outputs, Error> {
+        let inputs = catalogue::inputs(&self.scene, Options::parse(&self.keys)?)?;
+        Ok(force.outputs(command).with_inputs(inputs))
     }
 
     /// Sets the scene at time 0.

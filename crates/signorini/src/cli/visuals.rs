@@ -3,21 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use super::flags::count;
-use super::run_folder::{clear_numbered, numbered_files};
+use super::series::{Found, Span};
 use super::{Error, progress};
 use crate::formats::FormatError;
-use crate::formats::io::{Guard, check_writable};
+use crate::formats::io::{Outputs, check_writable};
 use crate::multibody::Simulation;
-use crate::multibody::visual::{Coloring, Snapshot, View, VtkSeries, write_gif};
+use crate::multibody::visual::{Coloring, Snapshot, View, VtkSeries, print_gif};
 
 /// Smaller than a still picture, to keep the file small.
 const GIF_SIZE: u32 = 480;
-
-/// How the files of a VTK series have begun in every release.
-const FRAME_START: &str = "<?xml version=\"1.0\"?>\n<VTKFile type=\"UnstructuredGrid\" \
-    version=\"1.0\" byte_order=\"LittleEndian\" header_type=\"UInt64\">\n<UnstructuredGrid>\n";
-const SERIES_START: &str = "<?xml version=\"1.0\"?>\n<VTKFile type=\"Collection\" \
-    version=\"1.0\">\n<Collection>\n<DataSet timestep=\"";
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Pictures")]
@@ -80,8 +74,11 @@ fn pixels(text: &str) -> Result<u32, String> {
 /// Follows a run, and draws when it ends.
 pub(super) struct Recorder<'a> {
     flags: &'a VisualFlags,
+    outputs: &'a Outputs,
     /// Steps between frames.
     period: u64,
+    /// The step of the last frame.
+    framed: u64,
     series: Option<VtkSeries>,
     snapshots: Vec<Snapshot>,
 }
@@ -92,51 +89,66 @@ impl VisualFlags {
         self.vtk.as_deref()
     }
 
-    /// Fails if a file cannot be written once the folder `out` has been made, or would replace
-    /// anything but an earlier run's output. Returns whether there is such output.
-    pub(super) fn check(&self, guard: &Guard, out: Option<&Path>) -> Result<bool, FormatError> {
-        let mut replaces = false;
-        // With the offset at which that kind of file has its palette.
-        for (path, kind, palette) in [(&self.png, "png", 41), (&self.gif, "gif", 13)] {
+    /// Every file that the run may replace or delete. Fails if a picture cannot be written once the
+    /// folder `out` has been made.
+    pub(super) fn files(
+        &self,
+        outputs: &Outputs,
+        out: Option<&Path>,
+        span: Span,
+    ) -> Result<Vec<PathBuf>, FormatError> {
+        let mut files = Vec::new();
+        for (path, kind) in [(&self.png, "png"), (&self.gif, "gif")] {
             let Some(path) = path else { continue };
             if path.extension().is_some_and(|extension| !extension.eq_ignore_ascii_case(kind)) {
                 return Err(FormatError::new(path, format!("--{kind} writes a .{kind} file")));
             }
-            // Ours is the only palette that starts with white twice, and then a colour.
-            replaces |= guard.check(path, |head| {
-                let colors = head.get(palette..palette + 9).unwrap_or_default();
-                colors.starts_with(&[u8::MAX; 6]) && colors[6..] != [u8::MAX; 3]
-            })?;
             if out.is_none_or(Path::is_dir) {
                 check_writable(path)?;
             }
+            files.push(path.clone());
         }
         if let Some(folder) = &self.vtk {
-            let frames =
-                numbered_files(folder, &["vtu"]).into_iter().map(|path| (path, FRAME_START));
-            for (path, start) in frames.chain([(folder.join("series.pvd"), SERIES_START)]) {
-                replaces |= guard.check(path, |head| head.starts_with(start.as_bytes()))?;
-            }
+            files.extend(self.find_frames(outputs, folder, span)?.in_the_way);
+            files.push(folder.join(VtkSeries::INDEX));
         }
-        Ok(replaces)
+        Ok(files)
     }
 
-    /// Starts with a frame of the present state, in a run that will end at step `steps`.
-    pub(super) fn start(
+    fn find_frames(
         &self,
+        outputs: &Outputs,
+        folder: &Path,
+        span: Span,
+    ) -> Result<Found, FormatError> {
+        let is_due = |step: u64| step.is_multiple_of(self.period(span)) || step == span.last;
+        Found::new(outputs, folder, &["vtu"], span, is_due)
+    }
+
+    /// The steps between frames.
+    fn period(&self, span: Span) -> u64 {
+        span.last.div_ceil(self.frames.max(1)).max(1)
+    }
+
+    /// Starts with a frame of the present state.
+    pub(super) fn start<'a>(
+        &'a self,
+        outputs: &'a Outputs,
         simulation: &Simulation,
-        steps: u64,
+        span: Span,
         with_forces: bool,
-    ) -> Result<Recorder<'_>, Error> {
+    ) -> Result<Recorder<'a>, Error> {
         self.png.iter().chain(&self.gif).try_for_each(check_writable)?;
-        if let Some(folder) = self.folder().filter(|_| simulation.steps() == 0) {
-            clear_numbered(folder, &["vtu"])?;
-        }
-        let series = self.vtk.as_ref().map(VtkSeries::new).transpose()?;
-        let series = if with_forces { series.map(VtkSeries::with_forces) } else { series };
-        let period = steps.div_ceil(self.frames.max(1)).max(1);
-        let mut recorder = Recorder { flags: self, period, series, snapshots: Vec::new() };
+        let (period, snapshots) = (self.period(span), Vec::new());
+        let mut recorder =
+            Recorder { flags: self, outputs, period, framed: 0, series: None, snapshots };
         recorder.add_frame(simulation)?;
+        if let Some(folder) = &self.vtk {
+            self.find_frames(outputs, folder, span)?.clear(outputs)?;
+            let series = VtkSeries::new(outputs.clone(), folder)?;
+            let series = if with_forces { series.with_forces() } else { series };
+            recorder.series.insert(series).go_on(simulation)?;
+        }
         Ok(recorder)
     }
 
@@ -163,22 +175,23 @@ impl Recorder<'_> {
     }
 
     pub(super) fn finish(mut self, simulation: &Simulation) -> Result<(), Error> {
-        if !simulation.steps().is_multiple_of(self.period) {
+        if simulation.steps() != self.framed {
             self.add_frame(simulation)?;
         }
         let (flags, _spinner) = (self.flags, progress::spinner("drawing"));
         if let Some(path) = &flags.png {
-            flags.view().draw(simulation).write_png(path)?;
+            self.outputs.write(path, |out| flags.view().draw(simulation).print_png(out))?;
         }
         if let Some(path) = &flags.gif {
             let view = flags.view().size(flags.size.unwrap_or(GIF_SIZE));
             let frames = view.draw_series(simulation.scene(), &self.snapshots);
-            write_gif(path, &frames, flags.fps.into())?;
+            self.outputs.write(path, |out| print_gif(out, &frames, flags.fps.into()))?;
         }
         Ok(())
     }
 
     fn add_frame(&mut self, simulation: &Simulation) -> Result<(), Error> {
+        self.framed = simulation.steps();
         let take = match self.flags.color {
             Color::Forces => Snapshot::with_forces,
             _ => Snapshot::of,

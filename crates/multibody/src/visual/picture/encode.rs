@@ -77,17 +77,20 @@ impl Palette {
 impl Picture {
     /// Writes a PNG file of 256 colours, whole or not at all.
     pub fn write_png(&self, path: impl AsRef<Path>) -> Result<(), FormatError> {
-        write_atomic(path, |out| {
-            let mut palette = Palette::new(std::slice::from_ref(self));
-            let mut encoder = png::Encoder::new(out, self.width() as u32, self.height() as u32);
-            encoder.set_color(png::ColorType::Indexed);
-            encoder.set_palette(palette.colors.concat());
-            encoder.set_compression(png::Compression::Best);
-            encoder.set_filter(png::FilterType::NoFilter);
-            let mut writer = encoder.write_header()?;
-            writer.write_image_data(&palette.entries(self))?;
-            Ok(writer.finish()?)
-        })
+        write_atomic(path, |out| self.print_png(out))
+    }
+
+    /// What [`write_png`](Self::write_png) writes, to a stream.
+    pub fn print_png(&self, out: &mut dyn Write) -> io::Result<()> {
+        let mut palette = Palette::new(std::slice::from_ref(self));
+        let mut encoder = png::Encoder::new(out, self.width() as u32, self.height() as u32);
+        encoder.set_color(png::ColorType::Indexed);
+        encoder.set_palette(palette.colors.concat());
+        encoder.set_compression(png::Compression::Best);
+        encoder.set_filter(png::FilterType::NoFilter);
+        let mut writer = encoder.write_header()?;
+        writer.write_image_data(&palette.entries(self))?;
+        Ok(writer.finish()?)
     }
 }
 
@@ -98,7 +101,16 @@ pub fn write_gif(
     frames: &[Picture],
     frames_per_second: f64,
 ) -> Result<(), FormatError> {
-    let refuse = |cause: &str| Err(FormatError::new(&path, cause));
+    write_atomic(path, |out| print_gif(out, frames, frames_per_second))
+}
+
+/// What [`write_gif`] writes, to a stream.
+pub fn print_gif(
+    out: &mut dyn Write,
+    frames: &[Picture],
+    frames_per_second: f64,
+) -> io::Result<()> {
+    let refuse = |cause: &str| Err(io::Error::other(cause));
     let size = largest(frames);
     let [Ok(width), Ok(height)] = size.map(u16::try_from) else {
         return refuse("a GIF is at most 65,535 pixels wide and high");
@@ -110,9 +122,7 @@ pub fn write_gif(
         return refuse("the frames per second must be a positive number");
     }
     let delay = (100.0 / frames_per_second).round().max(SHORTEST_DELAY) as u16;
-    write_atomic(&path, |out| {
-        animate(out, frames, [width, height], delay).map_err(io::Error::other)
-    })
+    animate(out, frames, [width, height], delay).map_err(io::Error::other)
 }
 
 fn animate(

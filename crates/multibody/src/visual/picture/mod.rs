@@ -12,7 +12,7 @@ use std::collections::HashMap;
 
 use rayon::prelude::*;
 
-pub use encode::write_gif;
+pub use encode::{print_gif, write_gif};
 pub use image::Picture;
 pub use paint::Coloring;
 
