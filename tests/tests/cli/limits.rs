@@ -80,7 +80,10 @@ fn a_process_that_dies_while_it_writes_leaves_no_hidden_file() {
     let names: Vec<_> = names.map(|name| name.into_string().unwrap()).collect();
     // A file system without nameless files keeps one that says what it is.
     let is_partial = |name: &&String| name.starts_with("checkpoint.") && name.ends_with(".partial");
-    assert_eq!(Vec::from_iter(names.iter().filter(|name| !is_partial(name))), ["run", "steps.csv"]);
+    assert_eq!(
+        Vec::from_iter(names.iter().filter(|name| !is_partial(name))),
+        ["run", ".signorini-files", "steps.csv"]
+    );
 }
 
 #[test]

@@ -11,6 +11,7 @@ mod inspect;
 mod limits;
 mod overwriting;
 mod recording;
+mod run_files;
 mod simulate;
 mod solve;
 mod support;

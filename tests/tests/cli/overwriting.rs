@@ -51,7 +51,7 @@ fn a_file_of_the_user_is_never_replaced() {
         ("x.mu.mtx", matlab, "convert p.json x.mtx"),
         ("run/steps.csv", "step,time\n", SIMULATE),
         ("run/bodies.csv", "x,y,z,radius\n", SIMULATE),
-        ("run/problems/step-000007.json", SLIDING, SIMULATE),
+        ("run/problems/step-000002.json", SLIDING, SIMULATE),
         ("run/series.pvd", "<?xml version=\"1.0\"?>\n", SIMULATE),
         ("run/step-000001.vtu", "<?xml version=\"1.0\"?>\n", SIMULATE),
         ("a.png", "a photograph", SIMULATE),
@@ -87,8 +87,8 @@ fn a_command_replaces_its_earlier_output_of_any_release_and_an_empty_file() {
         "convert p.json written.hdf5",
         "convert p.json q.json",
         "convert p.json q.mtx",
-        "generate incline -o q.json",
-        "generate packing --set spheres=0 -o q.json",
+        "generate incline -o g.json",
+        "generate packing --set spheres=0 -o g.json",
         "solve p.json -o empty",
         SIMULATE,
     ] {
@@ -119,8 +119,8 @@ fn a_second_run_leaves_nothing_of_the_first_and_all_else() {
     fs::write(folder.path("run/problems/notes.txt"), "mine").unwrap();
     assert!(folder.run(SIMULATE, 0).stderr.contains("replacing an earlier run's 4 files"));
     let count = |name| fs::read_dir(folder.path(name)).unwrap().count();
-    // Two problems and the notes; two tables, that folder, three frames and their index.
-    assert_eq!([count("run/problems"), count("run")], [3, 7]);
+    // Two problems and the notes; two tables, that folder, three frames and their index. Each has a list.
+    assert_eq!([count("run/problems"), count("run")], [4, 8]);
     assert!(folder.run("simulate incline --steps 1 --out run", 0).stderr.contains("earlier run"));
 }
 

@@ -24,6 +24,7 @@ mod report;
 mod run_folder;
 mod sbatch;
 mod scenes;
+mod series;
 mod simulate;
 mod solve;
 mod solvers;
