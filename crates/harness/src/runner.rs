@@ -118,21 +118,22 @@ impl<'a> Runner<'a> {
         Self { cancel, ..self }
     }
 
-    /// The name of each problem, and its file if it is given by one.
-    pub fn problems(&self) -> Result<Vec<(String, Option<PathBuf>)>> {
-        let file = |source| match source {
-            Source::Named(file) | Source::Found(file) => Some(file),
-            _ => None,
+    /// The name of each problem, and the files that it comes from.
+    pub fn problems(&self) -> Result<Vec<(String, Vec<PathBuf>)>> {
+        let files = |source| match source {
+            Source::Named(file) | Source::Found(file) => vec![file],
+            Source::Scene(recipe) => (self.scene_files)(recipe).unwrap_or_default(),
+            Source::Given(_) => Vec::new(),
         };
         let sources = sources::list(self.campaign, &self.given)?;
-        Ok(sources.into_iter().map(|(name, source)| (name, file(source))).collect())
+        Ok(sources.into_iter().map(|(name, source)| (name, files(source))).collect())
     }
 
     /// Appends the missing rows to the folder `out`, and returns all rows of the shard.
     pub fn run(self, out: impl AsRef<Path>, mut observe: impl FnMut(Event<'_>)) -> Result<Results> {
         let out = out.as_ref();
         let store = Store::new(out, self.shard);
-        let inputs = self.problems()?.into_iter().filter_map(|(_, file)| file);
+        let inputs = self.problems()?.into_iter().flat_map(|(_, files)| files);
         let outputs = Outputs::new(WRITER).with_force(self.force).with_inputs(inputs);
         let existing = store.claim(&outputs, self.force)?;
         let (plan, files) = self.plan(out, &store, &outputs, &mut observe)?;

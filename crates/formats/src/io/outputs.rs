@@ -110,10 +110,12 @@ impl Outputs {
     /// Deletes a file, if there is one.
     pub fn remove(&self, path: impl AsRef<Path>) -> Result<(), FormatError> {
         in_file(path, |path| {
+            if !path.is_file() {
+                return Ok(());
+            }
             self.make_way(path)?;
-            Ok(if path.is_file() {
-                fs::remove_file(path)?
-            })
+            fs::remove_file(path)?;
+            self.list(path, || Ok(Content::Deleted))
         })
     }
 

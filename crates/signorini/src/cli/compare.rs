@@ -158,7 +158,7 @@ impl Comparison<'_> {
 
         let out = self.out.clone().unwrap_or_else(|| default_out(file));
         let problems = runner.problems()?;
-        let inputs = problems.iter().filter_map(|(_, file)| file.as_deref()).chain(file);
+        let inputs = problems.iter().flat_map(|(_, files)| files).map(PathBuf::as_path).chain(file);
         let folder = Folder::new(&out).force(self.force, inputs);
         let is_earlier = folder.check(problems.iter().map(|(name, _)| &**name))?;
         let results = runner.run(&out, observe)?;

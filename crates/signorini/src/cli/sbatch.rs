@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::flags::ForceFlag;
 use super::{Error, Outcome, compare, output, worker};
 use crate::Registry;
-use crate::harness::{Campaign, Host, Runner, Sbatch};
+use crate::harness::{Campaign, Host, Runner, Sbatch, SceneRecipe};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -37,8 +37,10 @@ pub(super) struct Args {
 pub(super) fn run(args: Args, registry: &Registry) -> Result<Outcome, Error> {
     let campaign = Campaign::read(&args.campaign)?;
     worker::check(&campaign, Some(&args.campaign), registry)?;
-    let problems = Runner::new(&campaign, registry, worker::this_program()).problems()?;
-    let inputs = problems.into_iter().filter_map(|(_, file)| file).chain([args.campaign.clone()]);
+    let scene_files = |recipe: &SceneRecipe| worker::scene_files(recipe, &campaign.folder);
+    let runner = Runner::new(&campaign, registry, worker::this_program());
+    let problems = runner.scene_files(&scene_files).problems()?;
+    let inputs = problems.into_iter().flat_map(|(_, files)| files).chain([args.campaign.clone()]);
     let outputs = args.force.outputs("sbatch").with_inputs(inputs);
     if let Some(path) = &args.output {
         outputs.check(path)?;

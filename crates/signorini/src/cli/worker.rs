@@ -47,8 +47,13 @@ fn generate(recipe: &SceneRecipe, registry: &Registry) -> Result<Problem, Error>
 
 /// The files that a scene reads, for a campaign whose paths start at `folder`.
 pub(super) fn scene_files(recipe: &SceneRecipe, folder: &Path) -> Option<Vec<PathBuf>> {
-    let values = recipe.set.iter().filter_map(|word| Some(word.split_once('=')?.1));
-    values.chain([&*recipe.scene]).all(|word| !folder.join(word).is_file()).then(Vec::new)
+    let (folder, options) =
+        (std::path::absolute(folder.join(".")).ok()?, Options::parse(&recipe.set).ok()?);
+    let is_built_in = catalogue::entries().iter().any(|entry| entry.name() == recipe.scene);
+    let file = folder.join(&recipe.scene);
+    let files =
+        catalogue::inputs(if is_built_in { &recipe.scene } else { file.to_str()? }, options);
+    Some(files.ok()?.into_iter().map(|file| folder.join(file)).collect())
 }
 
 /// Refuses a campaign, which may come from `file`, that has an unknown solver, scene or key.
