@@ -1,9 +1,16 @@
 //! The error of validation.
 
-/// Why some data is not a problem or a law. The message names the part at fault.
+/// Why some data is not a problem or a law, or is too large for the form that is asked for. The
+/// message names the part at fault.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct InvalidProblem(pub(crate) String);
+
+impl From<InvalidProblem> for crate::Unsupported {
+    fn from(cause: InvalidProblem) -> Self {
+        Self::new(cause.0)
+    }
+}
 
 /// Returns an [`InvalidProblem`] with a formatted message unless the condition holds.
 macro_rules! require {

@@ -16,10 +16,12 @@ mod error;
 mod form;
 mod judge;
 mod law;
+mod memory;
 mod options;
 pub mod planted;
 mod problem;
 mod registry;
+mod scale;
 mod solution;
 mod solver;
 
@@ -35,6 +37,8 @@ pub use form::{FIXED, Factored, Form, Rigid, RigidBody, RigidContact, RigidRow};
 pub use judge::Norms;
 pub use judge::{ConeReport, ConeState, Judge, Measures};
 pub use law::Law;
+#[doc(hidden)]
+pub use memory::require_room;
 pub use options::{OptionError, Options, Parameter, nearest};
 pub use problem::Problem;
 pub use registry::{Entry, Registry};

@@ -7,6 +7,8 @@ use nalgebra_sparse::CsrMatrix;
 
 use crate::error::{InvalidProblem, require, require_finite, require_finite_entries};
 use crate::form::{self, Factored, Form, Rigid};
+use crate::memory::{BYTES_PER_ENTRY, require_room};
+use crate::scale::in_unit;
 use crate::{Cone, Extension, Law};
 
 /// `u = Nγ + d` and a list of cones: immutable, and validated once.
@@ -20,6 +22,7 @@ pub struct Problem {
     form: Form,
     free_velocity: Vec<f64>,
     compliance: Option<Vec<f64>>,
+    warnings: Vec<String>,
 }
 
 impl Problem {
@@ -38,7 +41,12 @@ impl Problem {
     /// A problem given by a mass matrix and a Jacobian.
     pub fn factored(cones: Vec<Cone>, factored: Factored) -> Result<Self, InvalidProblem> {
         let free_velocity = factored.free_velocity();
-        Self::new(cones, Form::Factored(factored), free_velocity.len(), free_velocity)
+        let warning = factored.given_triangle.map(|side| {
+            format!("only the {side} triangle of the mass matrix M is given; it has been completed")
+        });
+        let problem =
+            Self::new(cones, Form::Factored(factored), free_velocity.len(), free_velocity);
+        Ok(problem?.with_warnings(warning))
     }
 
     /// A problem of rigid bodies. `cones` has a [`Cone::Friction`] or a [`Cone::Rolling`] for each
@@ -71,7 +79,8 @@ impl Problem {
         require!(d.len() == needed, "d has {} entries but the cones have {needed} rows", d.len());
         require!(rows == needed, "N has {rows} rows but the cones have {needed}");
         require_finite("d", &d)?;
-        Ok(Self { name: None, law: Law::CONVEX, cones, form, free_velocity: d, compliance: None })
+        let (name, law, compliance, warnings) = (None, Law::CONVEX, None, Vec::new());
+        Ok(Self { name, law, cones, form, free_velocity: d, compliance, warnings })
     }
 
     /// Adds one number for each row, zero or more, to N's diagonal, in place of any added before.
@@ -95,6 +104,17 @@ impl Problem {
     /// Sets the law under which the problem is solved unless another is asked for.
     pub fn with_law(self, law: Law) -> Self {
         Self { law, ..self }
+    }
+
+    /// Adds to its [`warnings`](Self::warnings).
+    pub fn with_warnings(mut self, warnings: impl IntoIterator<Item = String>) -> Self {
+        self.warnings.extend(warnings);
+        self
+    }
+
+    /// What a user should know about how the given data was understood, a sentence each.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
     }
 
     /// The name, if it has one.
@@ -180,7 +200,7 @@ impl Problem {
             Form::Assembled(matrix) => {
                 (0..self.rows()).map(|row| matrix.index_entry(row, row).into_value()).collect()
             }
-            Form::Factored(factored) => factored.diagonal(),
+            Form::Factored(factored) => factored.diagonal().to_vec(),
             Form::Rigid(rigid) => rigid.diagonal(),
         };
         diagonal.iter_mut().zip(self.compliance.iter().flatten()).for_each(|(sum, x)| *sum += x);
@@ -188,15 +208,53 @@ impl Problem {
     }
 
     /// N as a sparse matrix, formed now unless the problem holds it.
+    ///
+    /// # Panics
+    ///
+    /// Where [`try_assemble`](Self::try_assemble) fails.
     pub fn assemble(&self) -> Cow<'_, CsrMatrix<f64>> {
-        let matrix = match (&self.form, self.as_factored()) {
-            (Form::Assembled(matrix), _) => Cow::Borrowed(matrix),
-            (_, factored) => Cow::Owned(factored.expect("the other forms have factors").assemble()),
-        };
-        let Some(compliance) = self.compliance() else { return matrix };
+        self.try_assemble().unwrap_or_else(|cause| panic!("{cause}"))
+    }
+
+    /// N as a sparse matrix, or an error if it does not fit in memory. A body with k contacts gives
+    /// it 9k² entries.
+    pub fn try_assemble(&self) -> Result<Cow<'_, CsrMatrix<f64>>, InvalidProblem> {
+        let matrix = self.stiff_matrix()?;
+        let Some(compliance) = self.compliance() else { return Ok(matrix) };
+        require_room("N with its compliance", BYTES_PER_ENTRY * matrix.nnz() as f64)?;
         let mut diagonal = CsrMatrix::identity(self.rows());
         diagonal.values_mut().copy_from_slice(compliance);
-        Cow::Owned(matrix.as_ref() + &diagonal)
+        Ok(Cow::Owned(matrix.as_ref() + &diagonal))
+    }
+
+    /// The same problem in the assembled form, if that fits. Any compliance stays beside N.
+    pub fn to_assembled(&self) -> Result<Cow<'_, Self>, InvalidProblem> {
+        let Cow::Owned(matrix) = self.stiff_matrix()? else { return Ok(Cow::Borrowed(self)) };
+        require_finite_entries("N", matrix.triplet_iter())?;
+        Ok(Cow::Owned(Self { form: Form::Assembled(matrix), ..self.clone() }))
+    }
+
+    /// N without the compliance.
+    fn stiff_matrix(&self) -> Result<Cow<'_, CsrMatrix<f64>>, InvalidProblem> {
+        Ok(match &self.form {
+            Form::Assembled(matrix) => Cow::Borrowed(matrix),
+            Form::Factored(factored) => Cow::Owned(factored.assemble()?),
+            Form::Rigid(rigid) => Cow::Owned(rigid.to_factored(&self.free_velocity)?.assemble()?),
+        })
+    }
+
+    /// The problem whose impulses and velocities are this one's in multiples of `unit`.
+    pub(crate) fn in_unit(&self, unit: f64) -> Self {
+        let mut copy = Self { free_velocity: in_unit(&self.free_velocity, unit), ..self.clone() };
+        for cone in &mut copy.cones {
+            if let Cone::Box { lower, upper } = cone {
+                (*lower, *upper) = (*lower / unit, *upper / unit);
+            }
+        }
+        if let Form::Factored(factored) = &mut copy.form {
+            factored.change_unit(unit);
+        }
+        copy
     }
 
     /// Sparse M and D, formed now for rigid bodies; `None` if only N is known. They leave out the

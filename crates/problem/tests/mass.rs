@@ -106,7 +106,7 @@ fn robots_have_an_explicit_inverse_with_nothing_between_them() {
 
 #[test]
 fn a_singular_block_is_named_by_its_first_row() {
-    for size in [2, 50] {
+    for size in [3, 50] {
         let mut singular = block(size, 1, Kind::Definite, &mut ChaCha8Rng::seed_from_u64(1));
         singular.fill_row(1, 0.0);
         let mass = block_diagonal(&[DMatrix::identity(7, 7), singular]);

@@ -13,6 +13,7 @@ mod lemke;
 mod libraries;
 mod panel;
 mod reference;
+mod scale;
 mod time_limits;
 
 use proptest::prelude::*;

@@ -7,6 +7,7 @@ use signorini_sparse::block::{Block, identity};
 use super::pyramid::Pyramid;
 use super::{CONTACT_ROWS, Cone, Shape, ellipse};
 use crate::Law;
+use crate::scale::unit_of;
 
 /// A law made ready to apply to one cone at a time.
 #[derive(Clone, Debug)]
@@ -36,24 +37,33 @@ impl Projector {
     #[inline]
     pub fn project(&self, cone: Cone, z: &mut [f64]) {
         let (shape, z) = (self.shape(cone), &mut z[..cone.rows()]);
+        // Only friction takes squares, and its cones look the same in any unit.
+        let unit = if cone.mu().is_some() { unit_of(z) } else { 1.0 };
+        let inverse = 1.0 / unit;
+        z.iter_mut().for_each(|entry| *entry *= inverse);
         match (cone, shape.width()) {
             (Cone::Bilateral { .. }, _) => {}
             (Cone::Elliptic { mu }, _) => ellipse::project(&mu, z),
             (_, ..=3) => z.copy_from_slice(&self.nearest::<3>(&shape, padded(z))[..z.len()]),
             _ => z.copy_from_slice(&self.nearest::<CONTACT_ROWS>(&shape, padded(z))[..z.len()]),
         }
+        z.iter_mut().for_each(|entry| *entry *= unit);
     }
 
     /// What the law adds to the normal component of the cone's `velocity`.
     #[inline]
     pub fn shift(&self, cone: Cone, velocity: &[f64]) -> f64 {
-        let (shape, velocity) = (self.shape(cone), &velocity[..cone.rows()]);
-        match (cone, shape.width()) {
-            (Cone::Elliptic { mu }, _) if self.coulomb => {
+        if !self.coulomb || cone.mu().is_none() {
+            return 0.0;
+        }
+        let (shape, unit) = (self.shape(cone), unit_of(&velocity[1..cone.rows()]));
+        let velocity = padded::<CONTACT_ROWS>(&velocity[..cone.rows()]).map(|u| u / unit);
+        unit * match (cone, shape.width()) {
+            (Cone::Elliptic { mu }, _) => {
                 mu.iter().zip(&velocity[1..]).map(|(mu, u)| (mu * u).powi(2)).sum::<f64>().sqrt()
             }
-            (_, ..=3) => self.shift_on::<3>(&shape, &padded(velocity)),
-            _ => self.shift_on::<CONTACT_ROWS>(&shape, &padded(velocity)),
+            (_, ..=3) => self.shift_on::<3>(&shape, &padded(&velocity)),
+            _ => self.shift_on(&shape, &velocity),
         }
     }
 }

@@ -2,11 +2,12 @@
 
 use std::time::Instant;
 
-use nalgebra_sparse::{CscMatrix, CsrMatrix};
+use nalgebra_sparse::{CooMatrix, CscMatrix, CsrMatrix};
 
 use super::mass::{InverseMass, Roots};
 use super::sparse_dot;
 use crate::error::{InvalidProblem, require, require_finite, require_finite_entries};
+use crate::scale::in_unit;
 
 /// `Mv = Dγ + f` and `u = Dᵀv + w`, so that `N = DᵀM⁻¹D` and `d = DᵀM⁻¹f + w`.
 #[derive(Clone, Debug)]
@@ -19,10 +20,15 @@ pub struct Factored {
     /// Of N. It costs more than a product with N, and every solve needs it several times.
     diagonal: Vec<f64>,
     pub(crate) factor_seconds: f64,
+    /// `upper` or `lower`, if M has been completed from that triangle.
+    pub(crate) given_triangle: Option<&'static str>,
 }
 
 impl Factored {
     /// Takes M, D (a column for each row of the problem), f and w, and factors M.
+    ///
+    /// An M with entries on one side of its diagonal only is taken for half of a symmetric one, as
+    /// finite-element codes store it, and is completed.
     pub fn new(
         mass: CscMatrix<f64>,
         jacobian: CscMatrix<f64>,
@@ -38,11 +44,22 @@ impl Factored {
         require_finite_entries("D", jacobian.triplet_iter())?;
         require_finite("f", &momentum)?;
         require_finite("w", &offset)?;
+        let given_triangle = only_triangle(&mass);
+        let mass = if given_triangle.is_some() { mirrored(&mass) } else { mass };
         let start = Instant::now();
         let inverse = InverseMass::new(&mass)?;
         let diagonal = inverse.diagonal(&jacobian);
         let factor_seconds = start.elapsed().as_secs_f64();
-        Ok(Self { mass, jacobian, momentum, offset, inverse, diagonal, factor_seconds })
+        Ok(Self {
+            mass,
+            jacobian,
+            momentum,
+            offset,
+            inverse,
+            diagonal,
+            factor_seconds,
+            given_triangle,
+        })
     }
 
     /// M.
@@ -106,11 +123,15 @@ impl Factored {
         self.respond(momentum, out);
     }
 
-    pub(crate) fn diagonal(&self) -> Vec<f64> {
-        self.diagonal.clone()
+    pub(crate) fn diagonal(&self) -> &[f64] {
+        &self.diagonal
     }
 
-    pub(crate) fn assemble(&self) -> CsrMatrix<f64> {
+    pub(crate) fn change_unit(&mut self, unit: f64) {
+        (self.momentum, self.offset) = (in_unit(&self.momentum, unit), in_unit(&self.offset, unit));
+    }
+
+    pub(crate) fn assemble(&self) -> Result<CsrMatrix<f64>, InvalidProblem> {
         self.inverse.assemble(&self.mass, &self.jacobian)
     }
 
@@ -123,4 +144,18 @@ impl Factored {
             *out = sparse_dot(&rows[span[0]..span[1]], &values[span[0]..span[1]], &velocity);
         }
     }
+}
+
+fn only_triangle(mass: &CscMatrix<f64>) -> Option<&'static str> {
+    let mut outside = mass.triplet_iter().filter(|at| at.0 != at.1 && *at.2 != 0.0);
+    let is_upper = outside.next().map(|at| at.0 < at.1)?;
+    outside.all(|at| (at.0 < at.1) == is_upper).then_some(if is_upper { "upper" } else { "lower" })
+}
+
+fn mirrored(half: &CscMatrix<f64>) -> CscMatrix<f64> {
+    let mut whole = CooMatrix::from(half);
+    for (row, column, &value) in half.triplet_iter().filter(|at| at.0 != at.1) {
+        whole.push(column, row, value);
+    }
+    CscMatrix::from(&whole)
 }

@@ -293,7 +293,12 @@ fn invert((index, body): (usize, &RigidBody)) -> Result<(f64, Matrix3<f64>), Inv
     let inverse = unit.try_inverse().filter(|_| definite).ok_or_else(|| {
         InvalidProblem(format!("body {index}: inertia is not symmetric positive definite"))
     })?;
-    Ok((1.0 / mass, inverse / size))
+    let inverse = inverse / size;
+    require!(
+        inverse.iter().all(|entry| entry.abs() <= 1.0 / f64::MIN_POSITIVE),
+        "body {index}: inertia is too small to invert; a principal moment is below 2.2e-308"
+    );
+    Ok((1.0 / mass, inverse))
 }
 
 #[inline]

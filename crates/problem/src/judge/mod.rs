@@ -11,6 +11,7 @@ pub use norms::Norms;
 pub use report::{ConeReport, ConeState};
 
 use crate::cone::{CONTACT_ROWS, padded};
+use crate::scale::norm;
 use crate::{Cone, Law, Problem, Projector, Shape};
 
 /// A scale is at least this share of the load, so that a problem which zero impulses almost solve
@@ -35,6 +36,8 @@ pub struct Judge<'p> {
     projector: Projector,
     /// `√G`.
     roots: Vec<f64>,
+    /// The reciprocal of the [unit](Problem::unit) of all scaled variables and their norms.
+    per_unit: f64,
     /// The two denominators.
     energy_scale: f64,
     speed_scale: f64,
@@ -63,11 +66,13 @@ impl<'p> Judge<'p> {
         roots.iter_mut().for_each(|entry| *entry = entry.sqrt());
         let projector = Projector::new(law);
         let (energy_scale, speed_scale, at_zero) = (1.0, 1.0, Norms::default());
-        let mut judge = Self { problem, projector, roots, energy_scale, speed_scale, at_zero };
+        let per_unit = 1.0 / problem.unit(|row| roots[row]);
+        let mut judge =
+            Self { problem, projector, roots, per_unit, energy_scale, speed_scale, at_zero };
         let free = problem.free_velocity();
         let (at_zero, load) = (judge.error(&vec![0.0; free.len()], free), judge.load());
         let scale = |norm: fn(&Norms) -> f64| match norm(&at_zero).max(SCALE_FLOOR * norm(&load)) {
-            0.0 => 1.0,
+            0.0 => per_unit,
             scale => scale,
         };
         (judge.energy_scale, judge.speed_scale) = (scale(Norms::energy), scale(Norms::speed));
@@ -76,7 +81,7 @@ impl<'p> Judge<'p> {
 
     /// What `‖e‖` is divided by.
     pub fn scale(&self) -> f64 {
-        self.energy_scale
+        self.energy_scale / self.per_unit
     }
 
     /// The residual. It is infinite unless `impulses` has one finite entry per row.
@@ -109,7 +114,7 @@ impl<'p> Judge<'p> {
     /// row. A solver may steer by it, with the velocities of a subproblem.
     pub fn residual_at(&self, impulses: &[f64], velocities: &[f64]) -> f64 {
         let mut size = Norms::default();
-        size.add(1.0, impulses.iter().zip(&self.roots).map(|(impulse, root)| impulse * root));
+        size.add(1.0, impulses.iter().zip(&self.roots).map(|(x, root)| x * root * self.per_unit));
         // A projection may hide an overflowed velocity, so look at the velocities too.
         match velocities.iter().all(|velocity| velocity.is_finite()) {
             true => self.relative(self.error(impulses, velocities), size.energy()),
@@ -142,7 +147,9 @@ impl<'p> Judge<'p> {
     fn add_error(&self, cone: Cone, rows: Range<usize>, point: [&[f64]; 2], norms: &mut Norms) {
         let (shape, root) = (self.projector.shape(cone), self.roots[rows.start]);
         match shape.width() {
-            _ if shape == Shape::Free => norms.add(root, point[1][rows].iter().map(|u| u / root)),
+            _ if shape == Shape::Free => {
+                norms.add(root, point[1][rows].iter().map(|u| u / root * self.per_unit));
+            }
             1 => norms.add(root, self.cone_error::<1>(shape, rows, point)),
             2 | 3 => norms.add(root, self.cone_error::<3>(shape, rows, point)),
             _ => norms.add(root, self.cone_error::<CONTACT_ROWS>(shape, rows, point)),
@@ -172,14 +179,19 @@ impl<'p> Judge<'p> {
         let (impulse, velocity, own) =
             (padded::<B>(impulse), padded::<B>(velocity), &self.roots[rows]);
         let roots: [f64; B] = from_fn(|row| own.get(row).copied().unwrap_or(1.0));
-        let scaled = [from_fn(|k| impulse[k] * roots[k]), from_fn(|k| velocity[k] / roots[k])];
-        (shape.scaled(&roots), scaled)
+        let impulse = from_fn(|k| impulse[k] * roots[k] * self.per_unit);
+        let velocity = from_fn(|k| velocity[k] / roots[k] * self.per_unit);
+        let shape = match shape.scaled(&roots) {
+            interval @ Shape::Interval { .. } => interval.scaled(&[self.per_unit]),
+            cone => cone,
+        };
+        (shape, [impulse, velocity])
     }
 
     fn load(&self) -> Norms {
         let (free, mut norms) = (self.problem.free_velocity(), Norms::default());
         for (cone, rows) in self.problem.blocks() {
-            let scaled = |row: usize| free[row] / self.roots[row];
+            let scaled = |row: usize| free[row] / self.roots[row] * self.per_unit;
             let first = match self.projector.shape(cone) {
                 Shape::Free => scaled(rows.start),
                 Shape::Interval { .. } => 0.0,
@@ -192,20 +204,20 @@ impl<'p> Judge<'p> {
     }
 
     fn natural_residual(&self, impulses: &[f64], velocities: &[f64]) -> f64 {
-        let (mut error, mut free) = (Norms::default(), Norms::default());
+        let mut error = Vec::with_capacity(impulses.len());
         for (cone, rows) in self.problem.blocks() {
             let (impulse, velocity) = (&impulses[rows.clone()], &velocities[rows]);
             if let Cone::Bilateral { .. } = cone {
-                error.add(1.0, velocity.iter().copied());
+                error.extend(velocity);
                 continue;
             }
             let mut trial = padded::<CONTACT_ROWS>(impulse);
             trial.iter_mut().zip(velocity).for_each(|(trial, velocity)| *trial -= velocity);
             trial[0] -= self.projector.shift(cone, velocity);
             self.projector.project(cone, &mut trial);
-            error.add(1.0, impulse.iter().zip(trial).map(|(impulse, image)| impulse - image));
+            error.extend(impulse.iter().zip(trial).map(|(impulse, image)| impulse - image));
         }
-        free.add(1.0, self.problem.free_velocity().iter().copied());
-        error.energy() / if free.energy() > 0.0 { free.energy() } else { 1.0 }
+        let free = norm(self.problem.free_velocity());
+        norm(&error) / if free > 0.0 { free } else { 1.0 }
     }
 }

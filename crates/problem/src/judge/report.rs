@@ -57,7 +57,7 @@ impl Judge<'_> {
             let mut trial: [f64; CONTACT_ROWS] = from_fn(|row| x[row] - y[row]);
             trial[0] -= self.projector.shift_on(&shape, &y);
             let state = state(&shape, &trial, &self.projector.nearest(&shape, trial));
-            ConeReport { state, error: norms.energy() }
+            ConeReport { state, error: norms.energy() / self.per_unit }
         };
         self.problem.blocks().map(report).collect()
     }

@@ -287,7 +287,8 @@ impl Recipe {
         }
         let factored = rigid.to_factored(&free).expect(VALID);
         if self.storage == Storage::Assembled {
-            return Problem::assembled(cones, factored.assemble(), free).expect(VALID);
+            return Problem::assembled(cones, factored.assemble().expect("N fits in memory"), free)
+                .expect(VALID);
         }
         // Part of d comes from a momentum, so that a solver which overlooks f is found out.
         let momentum: Vec<f64> =

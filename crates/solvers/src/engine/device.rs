@@ -36,7 +36,7 @@ impl Device {
     pub(crate) fn stepper(self, task: Task<'_>) -> Result<Box<dyn Stepper + '_>, Unsupported> {
         let Task { problem, law, rule, slots } = task;
         match self {
-            Self::Cpu => Ok(Box::new(Cpu::new(super::jacobi(problem, law, rule), rule, slots))),
+            Self::Cpu => Ok(Box::new(Cpu::new(super::jacobi(problem, law, rule)?, rule, slots))),
             Self::Gpu => gpu::stepper(task),
         }
     }
@@ -46,7 +46,7 @@ impl Device {
         match self {
             Self::Cpu => Ok(match super::colored(task.problem, task.law, task.rule) {
                 Some(engine) => Box::new(Cpu::new(engine, task.rule, task.slots)),
-                None => task.in_order(false),
+                None => task.in_order(false)?,
             }),
             Self::Gpu => gpu::sweeper(task),
         }
@@ -55,8 +55,8 @@ impl Device {
 
 impl<'p> Task<'p> {
     /// Sweeps on the CPU in the problem's order, and then back if they are `symmetric`.
-    pub(crate) fn in_order(self, symmetric: bool) -> Box<dyn Sweeper + 'p> {
+    pub(crate) fn in_order(self, symmetric: bool) -> Result<Box<dyn Sweeper + 'p>, Unsupported> {
         let Self { problem, law, rule, slots } = self;
-        Box::new(Cpu::new(super::in_order(problem, law, rule, symmetric), rule, slots))
+        Ok(Box::new(Cpu::new(super::in_order(problem, law, rule, symmetric)?, rule, slots)))
     }
 }

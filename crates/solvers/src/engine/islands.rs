@@ -157,7 +157,10 @@ impl<'p, const B: usize, S: IslandSolver> Jobs<'p, B, S> {
             let island = Island { system, linear, load: 0.0 };
             Ok(Job { island, method: None, iterate: Iterate::default(), halt: None })
         };
-        let jobs = System::islands(problem, law).into_iter().map(job).collect::<Result<_, _>>()?;
+        let jobs = System::islands(problem, law)?
+            .into_iter()
+            .map(job)
+            .collect::<Result<_, Unsupported>>()?;
         Ok(Self { solver, jobs, load: 0.0, margin: MARGIN })
     }
 

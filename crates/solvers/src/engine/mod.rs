@@ -30,7 +30,7 @@ pub(crate) use device::{Device, Task};
 pub(crate) use momentum::{Momentum, SPIRAL_GROWTH};
 pub(crate) use number::{Condition, Number};
 pub(crate) use scalar::node_steps;
-use signorini_problem::{Law, Problem, Projector};
+use signorini_problem::{Law, Problem, Projector, Unsupported};
 pub(crate) use smoother::{SMOOTHING, Smoother};
 use state::{State, Weights};
 pub(crate) use step::{Relaxation, STABLE_BELOW, StepRule, Steps};
@@ -72,11 +72,15 @@ pub(crate) trait Jacobi: Engine {
 }
 
 /// The fastest Jacobi engine for this problem.
-fn jacobi<'p>(problem: &'p Problem, law: Law, rule: StepRule) -> Box<dyn Jacobi + 'p> {
+fn jacobi<'p>(
+    problem: &'p Problem,
+    law: Law,
+    rule: StepRule,
+) -> Result<Box<dyn Jacobi + 'p>, Unsupported> {
     match Lanes::new(problem, law, rule) {
-        Some(lanes) => Box::new(lanes),
+        Some(lanes) => Ok(Box::new(lanes)),
         None => with_width!(width(problem, &Projector::new(law)), B => {
-            Box::new(ScalarJacobi::<B>::new(problem, law, rule))
+            Ok(Box::new(ScalarJacobi::<B>::new(problem, law, rule)?))
         }),
     }
 }
@@ -96,8 +100,8 @@ fn in_order<'p>(
     law: Law,
     rule: StepRule,
     symmetric: bool,
-) -> Box<dyn GaussSeidel + 'p> {
+) -> Result<Box<dyn GaussSeidel + 'p>, Unsupported> {
     with_width!(width(problem, &Projector::new(law)), B => {
-        Box::new(ScalarSweep::<B>::new(problem, law, rule, symmetric))
+        Ok(Box::new(ScalarSweep::<B>::new(problem, law, rule, symmetric)?))
     })
 }

@@ -1,6 +1,6 @@
 //! The engines for any form of N and any cone, one node at a time.
 
-use signorini_problem::{Law, Problem};
+use signorini_problem::{Law, Problem, Unsupported};
 
 use super::step::Steps;
 use super::{Engine, GaussSeidel, Jacobi, Relaxation, State, StepRule, Weights};
@@ -64,8 +64,13 @@ pub(super) struct ScalarSweep<'p, const B: usize> {
 }
 
 impl<'p, const B: usize> ScalarSweep<'p, B> {
-    pub(super) fn new(problem: &'p Problem, law: Law, rule: StepRule, symmetric: bool) -> Self {
-        Self { stepped: Stepped::new(System::for_sweeps(problem, law), rule), symmetric }
+    pub(super) fn new(
+        problem: &'p Problem,
+        law: Law,
+        rule: StepRule,
+        symmetric: bool,
+    ) -> Result<Self, Unsupported> {
+        Ok(Self { stepped: Stepped::new(System::for_sweeps(problem, law)?, rule), symmetric })
     }
 
     pub(super) fn sweep_in_order(
@@ -127,11 +132,11 @@ pub(super) struct ScalarJacobi<'p, const B: usize> {
 }
 
 impl<'p, const B: usize> ScalarJacobi<'p, B> {
-    pub(super) fn new(problem: &'p Problem, law: Law, rule: StepRule) -> Self {
-        let system = System::for_products(problem, law);
+    pub(super) fn new(problem: &'p Problem, law: Law, rule: StepRule) -> Result<Self, Unsupported> {
+        let system = System::for_products(problem, law)?;
         let (change, response) =
             (vec![[0.0; B]; system.size()], vec![0.0; system.operator.freedoms()]);
-        Self { stepped: Stepped::new(system, rule), change, response, curvature: 0.0 }
+        Ok(Self { stepped: Stepped::new(system, rule), change, response, curvature: 0.0 })
     }
 }
 

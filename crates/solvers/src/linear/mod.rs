@@ -110,6 +110,9 @@ impl<const B: usize> LinearSolver<B> {
         let (work, bytes) = match &system.operator {
             Operator::Blocks(matrix) => self.impulses.plan(matrix, active),
             Operator::Links(links) => {
+                if self.velocities.is_none() {
+                    velocities::require_room_for_graph(links)?;
+                }
                 let symmetric = || self.symmetric && system.operator.is_symmetric();
                 let analyse = || Box::new(InVelocities::new(links, symmetric()));
                 self.velocities.get_or_insert_with(analyse).cost()

@@ -35,7 +35,7 @@ fn with_banded_mass(problem: &Problem, skew: f64) -> Problem {
 fn assert_solves(problem: &Problem, symmetric: bool, random: &mut ChaCha8Rng) -> bool {
     let matrix = DMatrix::from(problem.assemble().as_ref());
     let mut in_velocities = false;
-    for system in System::<B>::islands(problem, Law::CONVEX) {
+    for system in System::<B>::islands(problem, Law::CONVEX).unwrap() {
         let mut linear = LinearSolver::new(Memory::default(), symmetric);
         linear.set(system.nodes.iter().map(|_| {
             let root: Block<B> = from_fn(|_| from_fn(|_| random.random_range(-0.3..0.3)));

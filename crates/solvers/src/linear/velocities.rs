@@ -9,7 +9,7 @@
 //! and otherwise LU on the same pattern.
 
 use fearless_simd::{Level, dispatch};
-use signorini_problem::Budget;
+use signorini_problem::{Budget, require_room};
 use signorini_sparse::FactorError;
 use signorini_sparse::block::{
     Block, Pattern, apply, apply_transposed, identity, inverse, product,
@@ -139,6 +139,13 @@ impl<const B: usize> InVelocities<B> {
             }
         }
     }
+}
+
+/// A node joins all of its bodies to each other, and one row of D may touch thousands.
+pub(super) fn require_room_for_graph<const B: usize>(links: &Links<'_, B>) -> Result<(), String> {
+    let pairs: usize = (0..links.nodes()).map(|node| links.of(node).len().pow(2)).sum();
+    require_room("the graph of the bodies", pairs as f64 * size_of::<Slot>() as f64)
+        .map_err(|cause| cause.to_string())
 }
 
 /// Each node's K.

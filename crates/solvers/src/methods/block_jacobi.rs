@@ -70,7 +70,7 @@ impl Solver for BlockJacobi {
         law: Law,
     ) -> Result<Box<dyn Iteration + 'p>, Unsupported> {
         with_width!(width(problem, &Projector::new(law)), B => {
-            Ok(Box::new(Rounds::<B>::new(*self, System::for_sweeps(problem, law))))
+            Ok(Box::new(Rounds::<B>::new(*self, System::for_sweeps(problem, law)?)))
         })
     }
 }

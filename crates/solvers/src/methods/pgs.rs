@@ -120,7 +120,7 @@ impl Solver for Pgs {
         let task = Task { problem, law, rule: self.rule, slots: control.slots };
         let backend = match self.order {
             Order::Colored => self.device.colored(task)?,
-            order => task.in_order(order == Order::Symmetric),
+            order => task.in_order(order == Order::Symmetric)?,
         };
         Ok(Box::new(Sweeps { backend, control }))
     }

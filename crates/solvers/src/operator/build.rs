@@ -3,11 +3,14 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use signorini_problem::{Factored, Form, Law, Problem, Projector};
+use signorini_problem::{Factored, Form, Law, Problem, Projector, Unsupported, require_room};
 
 use super::blocks::Cutter;
 use super::{Links, Operator, System};
 use crate::layout::{Bodies, Components, Incidence, Node};
+
+/// What an entry of N takes in a system: its value, its share of a block's padding and of the indices.
+const BYTES_PER_ENTRY: f64 = 16.0;
 
 /// What the systems are for.
 #[derive(Clone, Copy, PartialEq)]
@@ -19,24 +22,28 @@ enum Purpose {
 
 impl<'p, const B: usize> System<'p, B> {
     /// The whole problem, for sweeps. It stays matrix-free unless M has no small symmetric blocks.
-    pub(crate) fn for_sweeps(problem: &'p Problem, law: Law) -> Self {
-        build(problem, law, Purpose::Sweeps).swap_remove(0)
+    pub(crate) fn for_sweeps(problem: &'p Problem, law: Law) -> Result<Self, Unsupported> {
+        Ok(build(problem, law, Purpose::Sweeps)?.swap_remove(0))
     }
 
     /// The whole problem, for products with N. It stays matrix-free.
-    pub(crate) fn for_products(problem: &'p Problem, law: Law) -> Self {
-        build(problem, law, Purpose::Products).swap_remove(0)
+    pub(crate) fn for_products(problem: &'p Problem, law: Law) -> Result<Self, Unsupported> {
+        Ok(build(problem, law, Purpose::Products)?.swap_remove(0))
     }
 
     /// The islands of the problem, each with the operator that is cheaper to factor.
-    pub(crate) fn islands(problem: &'p Problem, law: Law) -> Vec<Self> {
-        let mut islands = build(problem, law, Purpose::Factors);
+    pub(crate) fn islands(problem: &'p Problem, law: Law) -> Result<Vec<Self>, Unsupported> {
+        let mut islands = build(problem, law, Purpose::Factors)?;
         islands.retain(|island| island.size() > 0);
-        islands
+        Ok(islands)
     }
 }
 
-fn build<const B: usize>(problem: &Problem, law: Law, purpose: Purpose) -> Vec<System<'_, B>> {
+fn build<const B: usize>(
+    problem: &Problem,
+    law: Law,
+    purpose: Purpose,
+) -> Result<Vec<System<'_, B>>, Unsupported> {
     let projector = Arc::new(Projector::new(law));
     // The papers' sweeps update the rows of a joint one by one.
     let nodes = Node::list(problem, &projector, if purpose == Purpose::Factors { B } else { 1 });
@@ -68,18 +75,19 @@ fn build<const B: usize>(problem: &Problem, law: Law, purpose: Purpose) -> Vec<S
             };
             system(members, operator, problem.compliance())
         };
-        return groups.iter().map(island).collect();
+        return Ok(groups.iter().map(island).collect());
     }
 
     let (matrix, compliance) = match problem.form() {
         Form::Assembled(matrix) => (Cow::Borrowed(matrix), problem.compliance()),
-        _ => (problem.assemble(), None),
+        _ => (problem.try_assemble()?, None),
     };
+    require_room("a copy of N", BYTES_PER_ENTRY * matrix.nnz() as f64)?;
     let mut cutter = Cutter::new(&matrix, &nodes);
     let groups = groups(split.then(|| cutter.components()));
     let island =
         |members: &Vec<u32>| system(members, Operator::Blocks(cutter.cut(members)), compliance);
-    groups.iter().map(island).collect()
+    Ok(groups.iter().map(island).collect())
 }
 
 fn sharing_bodies(incidence: &Incidence, nodes: usize, bodies: usize) -> Components {

@@ -10,6 +10,10 @@ use super::large::LargeBlock;
 use super::small;
 use crate::InvalidProblem;
 use crate::form::multiply;
+use crate::memory::{product, require_room};
+
+/// What an entry takes as a triplet, and twice more while the triplets are sorted into rows.
+const BYTES_PER_TRIPLET: f64 = 72.0;
 
 #[derive(Clone, Debug)]
 pub(crate) struct ByBlocks {
@@ -25,8 +29,12 @@ struct Share {
 }
 
 /// `DᵀAD`.
-pub(super) fn sandwich(inverse: &CsrMatrix<f64>, jacobian: &CscMatrix<f64>) -> CsrMatrix<f64> {
-    jacobian.clone().transpose_as_csr() * (inverse * CsrMatrix::from(jacobian))
+pub(super) fn sandwich(
+    inverse: &CsrMatrix<f64>,
+    jacobian: &CscMatrix<f64>,
+) -> Result<CsrMatrix<f64>, InvalidProblem> {
+    let responses = product("assembling N", inverse, &CsrMatrix::from(jacobian))?;
+    product("assembling N", &jacobian.clone().transpose_as_csr(), &responses)
 }
 
 impl ByBlocks {
@@ -65,13 +73,20 @@ impl ByBlocks {
     }
 
     /// `DᵀM⁻¹D`.
-    pub(super) fn assemble(&self, jacobian: &CscMatrix<f64>) -> CsrMatrix<f64> {
-        let small = sandwich(&self.small, jacobian);
+    pub(super) fn assemble(
+        &self,
+        jacobian: &CscMatrix<f64>,
+    ) -> Result<CsrMatrix<f64>, InvalidProblem> {
+        let small = sandwich(&self.small, jacobian)?;
         if self.large.is_empty() {
-            return small;
+            return Ok(small);
         }
+        let shares = self.shares(jacobian);
+        let dense: usize = shares.iter().map(|share| share.columns.len().pow(2)).sum();
+        require_room("assembling N", BYTES_PER_TRIPLET * (small.nnz() + dense) as f64)?;
         let mut entries = CooMatrix::from(&small);
-        for (block, Share { columns, jacobian }) in self.large.iter().zip(self.shares(jacobian)) {
+        entries.reserve(dense);
+        for (block, Share { columns, jacobian }) in self.large.iter().zip(shares) {
             let (transposed, mut terms) = (jacobian.transpose_as_csr(), vec![0.0; columns.len()]);
             for (&column, own) in columns.iter().zip(transposed.row_iter()) {
                 multiply(&transposed, &block.response(own.col_indices(), own.values()), &mut terms);
@@ -80,7 +95,7 @@ impl ByBlocks {
                 }
             }
         }
-        CsrMatrix::from(&entries)
+        Ok(CsrMatrix::from(&entries))
     }
 
     fn shares(&self, jacobian: &CscMatrix<f64>) -> Vec<Share> {

@@ -58,7 +58,7 @@ impl InverseMass {
         &self,
         mass: &CscMatrix<f64>,
         jacobian: &CscMatrix<f64>,
-    ) -> CsrMatrix<f64> {
+    ) -> Result<CsrMatrix<f64>, InvalidProblem> {
         match self {
             Self::Roots(roots, _) => general::sandwich(&roots.inverse(mass), jacobian),
             Self::General(blocks) => blocks.assemble(jacobian),

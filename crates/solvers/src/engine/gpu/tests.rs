@@ -48,7 +48,7 @@ fn assert_close(found: &[f64], expected: &[f64]) {
 
 fn assert_sweeps_agree(problem: &Problem, limits: Option<Limits>) {
     let (mut gpu, slot) = (on_gpu(problem, limits, Purpose::Sweeps), Slot::new(0));
-    let mut scalar = ScalarSweep::<3>::new(problem, problem.law(), RULE, false);
+    let mut scalar = ScalarSweep::<3>::new(problem, problem.law(), RULE, false).unwrap();
     let mut state = scalar.start(problem.free_velocity(), &guess(problem));
     gpu.start(problem.free_velocity(), &guess(problem));
     for _ in 0..3 {
@@ -90,7 +90,7 @@ fn descend(backend: &mut dyn Stepper, problem: &Problem, iterations: u64) -> [Ve
 }
 
 fn assert_steps_agree(problem: &Problem, limits: Option<Limits>) {
-    let scalar = Box::new(ScalarJacobi::<3>::new(problem, problem.law(), RULE));
+    let scalar = Box::new(ScalarJacobi::<3>::new(problem, problem.law(), RULE).unwrap());
     let expected = descend(&mut Cpu::new(scalar, RULE, Momentum::SLOTS), problem, 4);
     let found = descend(&mut on_gpu(problem, limits, Purpose::Steps), problem, 4);
     assert_close(&found[0], &expected[0]);

@@ -53,7 +53,7 @@ fn assert_close(found: &[f64], expected: &[f64]) {
 
 fn assert_sweeps_agree(problem: &Problem, rule: StepRule) {
     let mut lanes = Lanes::new(problem, problem.law(), rule).expect("rigid bodies");
-    let mut scalar = ScalarSweep::<CONTACT_ROWS>::new(problem, problem.law(), rule, false);
+    let mut scalar = ScalarSweep::<CONTACT_ROWS>::new(problem, problem.law(), rule, false).unwrap();
     let nodes = Node::<CONTACT_ROWS>::list(problem, &lanes.projector, 1);
     let node = |start| nodes.binary_search_by_key(&start, |node| node.start).unwrap();
     let order: Vec<usize> = lanes.order().into_iter().map(node).collect();
@@ -144,14 +144,14 @@ proptest! {
             (impulses(engine, &to, &problem), [engine.curvature(&from, &to), length])
         };
         let vector = step(&mut Lanes::new(&problem, problem.law(), RULE).unwrap());
-        let scalar = step(&mut ScalarJacobi::<CONTACT_ROWS>::new(&problem, problem.law(), RULE));
+        let scalar = step(&mut ScalarJacobi::<CONTACT_ROWS>::new(&problem, problem.law(), RULE).unwrap());
         assert_close(&vector.0, &scalar.0);
         assert_close(&vector.1, &scalar.1);
     }
 
     #[test]
     fn an_island_is_swept_as_its_system_would_be(problem in problems()) {
-        for mut system in System::<CONTACT_ROWS>::islands(&problem, problem.law()) {
+        for mut system in System::<CONTACT_ROWS>::islands(&problem, problem.law()).unwrap() {
             let mut iterate = system.start(problem.free_velocity(), &guess(&problem), 4.0);
             let Some(mut lanes) = Lanes::of_island(&system, ALART_CURNIER) else { continue };
             let mut state = lanes.start(system.free.as_flattened(), iterate.impulses.as_flattened());

@@ -1,6 +1,7 @@
-//! How long the optimisers take over one factorisation, which nothing can interrupt.
+//! How long the optimisers take over one factorisation, which nothing can interrupt, and whether it
+//! fits.
 
-use signorini_problem::{FIXED, Form, Law, Problem};
+use signorini_problem::{FIXED, Form, InvalidProblem, Law, Problem, require_room};
 use signorini_sparse::block::Pattern;
 use signorini_sparse::supernodal::{Analysis, Method};
 
@@ -12,6 +13,12 @@ const SECONDS_PER_FLOP: f64 = 1e-9;
 const SECONDS_PER_CONSTRAINT: f64 = 5e-6;
 /// With so many operations even a dense factorisation is too short to matter.
 const NEGLIGIBLE_FLOPS: f64 = 5e7;
+/// The program, its checks and the library hold about eight copies of each entry of the data, and
+/// an entry of the factors has a value and an index.
+const BYTES_PER_ENTRY: f64 = 128.0;
+const BYTES_PER_FACTOR_ENTRY: f64 = 16.0;
+/// What the analysis takes for each pair of neighbours.
+const BYTES_PER_PAIR: f64 = 32.0;
 
 /// A pessimistic forecast for setting up the program and factoring it so many times.
 pub(super) fn seconds(
@@ -22,25 +29,46 @@ pub(super) fn seconds(
 ) -> f64 {
     let constraints = problem.rows() as f64 * f64::from(law.facets().unwrap_or(3)) / 3.0;
     let set_up = SECONDS_PER_CONSTRAINT * constraints;
-    let (unknowns, assembly) = match problem.form() {
-        Form::Rigid(rigid) if in_velocities => (6 * rigid.bodies().len(), 0.0),
-        Form::Factored(factored) if in_velocities => (factored.mass().nrows(), 0.0),
-        _ => (problem.rows(), dense_assembly_seconds(problem)),
-    };
-    let dense = (unknowns as f64).powi(3) / 3.0;
+    let assembly = if in_velocities { 0.0 } else { dense_assembly_seconds(problem) };
+    let dense = unknowns(problem, in_velocities).powi(3) / 3.0;
     let flops = if dense < NEGLIGIBLE_FLOPS || assembly > 0.0 {
         dense
     } else {
-        flops(problem, in_velocities)
+        // What does not fit is declined for that reason when it is prepared.
+        analysis(problem, in_velocities).map_or(0.0, |it| it.flops(Method::Cholesky))
     };
     set_up + assembly + factorisations * SECONDS_PER_FLOP * flops
 }
 
-/// The operations of a Cholesky factorisation of N, or of a matrix with the graph of the bodies.
-fn flops(problem: &Problem, in_velocities: bool) -> f64 {
+/// Fails unless a program whose data has so many `entries` fits in memory with its factors. The
+/// libraries would end the process.
+pub(super) fn require_room_for_factors(
+    solver: &str,
+    problem: &Problem,
+    in_velocities: bool,
+    entries: usize,
+) -> Result<(), InvalidProblem> {
+    let (what, data) = (format!("{solver}'s program"), BYTES_PER_ENTRY * entries as f64);
+    let room_for = |factors: f64| require_room(&what, data + BYTES_PER_FACTOR_ENTRY * factors);
+    room_for(unknowns(problem, in_velocities).powi(2) / 2.0).or_else(|_| {
+        room_for(0.0)?;
+        room_for(analysis(problem, in_velocities)?.entries(Method::Cholesky) as f64)
+    })
+}
+
+fn unknowns(problem: &Problem, in_velocities: bool) -> f64 {
+    (match problem.form() {
+        Form::Rigid(rigid) if in_velocities => 6 * rigid.bodies().len(),
+        Form::Factored(factored) if in_velocities => factored.mass().nrows(),
+        _ => problem.rows(),
+    }) as f64
+}
+
+/// Of a Cholesky factorisation of N, or of a matrix with the graph of the bodies.
+fn analysis(problem: &Problem, in_velocities: bool) -> Result<Analysis, InvalidProblem> {
     let analyse = |neighbours: Vec<Vec<u32>>, rows: &dyn Fn(usize) -> usize| {
         let pattern = Pattern::new(neighbours.len(), |node, out| out.extend(&neighbours[node]));
-        Analysis::new(&pattern, rows).flops(Method::Cholesky)
+        Ok(Analysis::new(&pattern, rows))
     };
     match problem.form() {
         Form::Rigid(rigid) if in_velocities => {
@@ -64,13 +92,18 @@ fn flops(problem: &Problem, in_velocities: bool) -> f64 {
                 let mut touched: Vec<u32> =
                     column.row_indices().iter().map(|&row| row as u32 / 3).collect();
                 touched.dedup();
+                require_room(
+                    "the graph of the bodies",
+                    BYTES_PER_PAIR * touched.len().pow(2) as f64,
+                )?;
                 touched.iter().for_each(|&triple| neighbours[triple as usize].extend(&touched));
             }
             analyse(neighbours, &|_| 3)
         }
         _ => {
             let (matrix, mut neighbours) =
-                (problem.assemble(), vec![Vec::new(); problem.rows().div_ceil(3)]);
+                (problem.try_assemble()?, vec![Vec::new(); problem.rows().div_ceil(3)]);
+            require_room("the graph of N", BYTES_PER_PAIR * matrix.nnz() as f64 / 3.0)?;
             for (row, entries) in matrix.row_iter().enumerate() {
                 neighbours[row / 3]
                     .extend(entries.col_indices().iter().map(|&column| column as u32 / 3));

@@ -17,7 +17,7 @@ use nalgebra_sparse::{CooMatrix, CscMatrix, CsrMatrix};
 use signorini_problem::{Factored, Judge, Law, Problem, Projector, Unsupported};
 
 use super::constraints::{Constraints, Slack};
-use super::convexity;
+use super::{convexity, forecast};
 
 /// σ is at least this share of the largest entry of `Td`, which keeps the data in range when zero
 /// impulses almost solve the problem.
@@ -58,7 +58,8 @@ impl<'p> Program<'p> {
         problem: &'p Problem,
         law: Law,
     ) -> Result<Self, Unsupported> {
-        let (matrix, (units, weights)) = (problem.assemble(), weights(problem));
+        let (matrix, (units, weights)) = (problem.try_assemble()?, weights(problem));
+        forecast::require_room_for_factors(solver, problem, false, matrix.nnz())?;
         let notes = examine(solver, "N", &scaled(&matrix, &units, &units))?;
         let faces = Constraints::on_impulses(problem, law, &units);
         Ok(Self {
@@ -80,6 +81,8 @@ impl<'p> Program<'p> {
         factored: &Factored,
         law: Law,
     ) -> Result<Self, Unsupported> {
+        let entries = factored.mass().nnz() + factored.jacobian().nnz();
+        forecast::require_room_for_factors(solver, problem, true, entries)?;
         let mass = CsrMatrix::from(factored.mass());
         let unit = |row| match mass.index_entry(row, row).into_value() {
             diagonal if diagonal > 0.0 => diagonal.sqrt().recip(),

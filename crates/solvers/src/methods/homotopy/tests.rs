@@ -61,7 +61,7 @@ fn its_derivatives_are_those_of_central_differences() {
 fn follow(problem: &Problem, compliance: f64) -> (f64, usize) {
     let (mut impulses, mut folds) = (vec![0.0; problem.rows()], 0);
     let goal = Goal { error: 0.0, budget: Budget::new(1) };
-    for mut system in System::<B>::islands(problem, Law::COULOMB) {
+    for mut system in System::<B>::islands(problem, Law::COULOMB).unwrap() {
         let mut iterate = system.start(problem.free_velocity(), &vec![0.0; problem.rows()], 1.0);
         let (load, linear) = (system.load().energy(), LinearSolver::new(Memory::default(), false));
         let mut best = Iterate { error: f64::INFINITY, ..iterate.clone() };

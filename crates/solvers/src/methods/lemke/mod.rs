@@ -16,7 +16,7 @@ use nalgebra::DVector;
 use nalgebra_sparse::{CooMatrix, CsrMatrix};
 use signorini_problem::{
     Breakdown, Budget, Cone, Extension, Iteration, Law, OptionError, Options, Problem, Progress,
-    Solver, Unsupported,
+    Solver, Unsupported, require_room,
 };
 
 use self::formulation::Formulation;
@@ -27,6 +27,8 @@ const MEBIBYTE: f64 = 1024.0 * 1024.0;
 /// Paths on contact problems take a few pivots for each unknown; far more means cycling.
 const PIVOTS_PER_UNKNOWN: u64 = 100;
 const LEAST_PIVOT_LIMIT: u64 = 10_000;
+/// What a sparse product takes for each entry.
+const BYTES_PER_ENTRY: f64 = 24.0;
 const REFINEMENTS: usize = 2;
 
 /// Lexicographic Lemke on the whole problem.
@@ -87,10 +89,14 @@ impl Solver for Lemke {
                 self.memory
             )));
         }
+        let matrix = problem.try_assemble()?;
+        // The response is as full as N, with a column for each unknown.
+        let response = matrix.nnz() as f64 * size as f64 / problem.rows().max(1) as f64;
+        require_room("lemke's tableau", Tableau::bytes(size) + BYTES_PER_ENTRY * response)?;
         let (generators, coupling) = generators(problem, &formulation, size);
         let automatic = (PIVOTS_PER_UNKNOWN * size as u64).max(LEAST_PIVOT_LIMIT);
         Ok(Box::new(Pivoting {
-            response: problem.assemble().as_ref() * generators.transpose(),
+            response: matrix.as_ref() * generators.transpose(),
             generators,
             coupling,
             offsets: DVector::zeros(0),

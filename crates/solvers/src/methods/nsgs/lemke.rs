@@ -60,7 +60,7 @@ impl Solver for NsgsLemke {
     ) -> Result<Box<dyn Iteration + 'p>, Unsupported> {
         require_only("nsgs-lemke", problem, &SCALAR_EXTENSIONS)?;
         require_facets("nsgs-lemke", problem, law)?;
-        Ok(Layout::new(problem, law).sweep_with(self.pivoting(law)))
+        Ok(Layout::new(problem, law)?.sweep_with(self.pivoting(law)))
     }
 }
 

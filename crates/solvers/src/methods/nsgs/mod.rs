@@ -24,7 +24,9 @@ mod qp;
 mod sphere;
 
 use nalgebra::SVector;
-use signorini_problem::{Breakdown, Budget, Extension, Iteration, Law, Problem, Progress};
+use signorini_problem::{
+    Breakdown, Budget, Extension, Iteration, Law, Problem, Progress, Unsupported,
+};
 
 use self::contact::{Contact, LocalMatrix, friction, plain_cone};
 pub use self::lemke::NsgsLemke;
@@ -58,10 +60,10 @@ struct Layout<'p, const B: usize = 3> {
 }
 
 impl<'p, const B: usize> Layout<'p, B> {
-    fn new(problem: &'p Problem, law: Law) -> Self {
-        let system = System::for_sweeps(problem, law);
+    fn new(problem: &'p Problem, law: Law) -> Result<Self, Unsupported> {
+        let system = System::for_sweeps(problem, law)?;
         let local = |node: usize| LocalMatrix::new(system.diagonal(node), system.nodes[node].rows);
-        Self { matrices: (0..system.size()).map(local).collect(), system }
+        Ok(Self { matrices: (0..system.size()).map(local).collect(), system })
     }
 
     /// The index, node and matrix of each contact that a [`ContactSolver`] will see.

@@ -68,8 +68,8 @@ impl Solver for NsgsNewton {
         require_round("nsgs-newton", law)?;
         let newton = Newton { limit: self.steps, steps: 0, fallbacks: 0 };
         Ok(match width(problem, &Projector::new(law)) {
-            ..=3 => Layout::<3>::new(problem, law).sweep_with(newton),
-            _ => Layout::<CONTACT_ROWS>::new(problem, law).sweep_with(newton),
+            ..=3 => Layout::<3>::new(problem, law)?.sweep_with(newton),
+            _ => Layout::<CONTACT_ROWS>::new(problem, law)?.sweep_with(newton),
         })
     }
 }

@@ -79,7 +79,7 @@ impl Solver for NsgsQp {
     ) -> Result<Box<dyn Iteration + 'p>, Unsupported> {
         require_only("nsgs-qp", problem, &SCALAR_EXTENSIONS)?;
         require_facets("nsgs-qp", problem, law)?;
-        let layout = Layout::new(problem, law);
+        let layout = Layout::new(problem, law)?;
         match self.engine {
             Engine::ActiveSet => Ok(self.sweep(layout, ActiveSet::new(law))),
             Engine::Fletcher => Ok(layout.sweep_with(Fletcher::new(law))),

@@ -48,7 +48,7 @@ impl Solver for NsgsSphere {
     ) -> Result<Box<dyn Iteration + 'p>, Unsupported> {
         require_only("nsgs-sphere", problem, &SCALAR_EXTENSIONS)?;
         require_round("nsgs-sphere", law)?;
-        let layout = Layout::<3>::new(problem, law);
+        let layout = Layout::<3>::new(problem, law)?;
         for (_, node, local) in layout.contacts() {
             let (normal, tangent) = (local.matrix.m11, local.matrix.m22);
             let last = if node.rows == 3 { tangent } else { local.matrix.m33 };
