@@ -30,18 +30,18 @@ mod parts;
 mod problem;
 mod siconos;
 mod solution;
-mod triangle;
 mod triplets;
 
 pub use ccp::{cone_from_json, cones_to_json, problem_from_json, problem_to_json};
 pub use error::FormatError;
 pub use market::MatrixMarket;
 pub use problem::{
-    conversion_notes, guard_problem, read_problem, unread_parts, write_assembled, write_problem,
+    check_problem_output, conversion_notes, read_problem, save_problem, unread_parts,
+    write_assembled, write_problem,
 };
 pub use siconos::{SiconosKind, read_siconos};
 pub use solution::{
-    SolutionFile, StoredSolution, print_solution, read_guesses, read_solution, write_solution,
+    StoredSolution, print_solution, read_guesses, read_solution, save_solution, solution_notes,
+    write_solution,
 };
-pub use triangle::{mirror_mass, triangle_warning};
 pub use triplets::MAX_ROWS;

@@ -199,22 +199,9 @@ fn parse_list(text: &str) -> Fallible<Vec<f64>> {
     words.reals("the vector", length)
 }
 
-/// Whether [`write`] began a file so: with no comment, and with numbers spelled as only it does.
-pub(crate) fn is_own(head: &[u8]) -> bool {
-    let text = String::from_utf8_lossy(head);
-    let mut lines = text.split_inclusive('\n').filter_map(|line| line.strip_suffix('\n'));
-    let banner = |line: &str| line.starts_with(BANNER) && line.ends_with(" real general");
-    let entry = |line: &str| {
-        let word = line.rsplit(' ').next().unwrap_or(line);
-        word.parse::<f64>().is_ok_and(|value| format!("{value:e}") == word)
-    };
-    lines.next().is_some_and(banner)
-        && lines.next().is_some_and(|sizes| !sizes.starts_with('%'))
-        && lines.all(entry)
-}
-
 pub(crate) fn write(path: &Path, problem: &Problem) -> Result<(), FormatError> {
-    let (files, matrix) = (MatrixMarket::new(path), problem.assemble());
+    let (files, matrix) =
+        (MatrixMarket::new(path), in_file(path, |_| Ok(problem.try_assemble()?))?);
     let mu: Vec<f64> = problem.cones().iter().filter_map(|cone| cone.mu()).collect();
     let write_matrix = |out: &mut dyn Write| {
         let (size, count) = (matrix.nrows(), matrix.nnz());

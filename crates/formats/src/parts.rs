@@ -4,6 +4,7 @@ use nalgebra_sparse::{CscMatrix, CsrMatrix};
 use signorini_problem::{Cone, Factored, Problem};
 
 use crate::error::{Fallible, ensure, refuse};
+use crate::io::garbled;
 use crate::triplets::Triplets;
 
 /// A problem as a file states it, in the project's notation.
@@ -44,19 +45,27 @@ pub(crate) fn friction_cones(dimension: usize, mu: &[f64]) -> Fallible<Vec<Cone>
     mu.iter().map(|&mu| friction_cone(dimension, mu)).collect()
 }
 
-/// The rows of a rolling contact in Siconos' and FCLIB's files.
+/// The rows of a rolling contact in space, in Siconos' and FCLIB's files. In the plane it has 3.
 pub(crate) const ROLLING_ROWS: usize = 5;
 
-pub(crate) fn rolling_cones(mu: &[f64], mu_rolling: &[f64]) -> Fallible<Vec<Cone>> {
+pub(crate) fn rolling_cones(
+    dimension: usize,
+    mu: &[f64],
+    mu_rolling: &[f64],
+) -> Fallible<Vec<Cone>> {
     let (contacts, count) = (mu.len(), mu_rolling.len());
     ensure!(count == contacts, "mu_r has {count} entries, but mu has {contacts}");
-    let cone = |(&mu, &mu_rolling)| Cone::Rolling { mu, mu_rolling, mu_spinning: None };
-    Ok(mu.iter().zip(mu_rolling).map(cone).collect())
+    let cone = match dimension {
+        ROLLING_ROWS => |mu, mu_rolling| Cone::Rolling { mu, mu_rolling, mu_spinning: None },
+        3 => |mu, mu_rolling| Cone::PlanarRolling { mu, mu_rolling },
+        _ => refuse!("a rolling contact has dimension 3 or 5, not {dimension}"),
+    };
+    Ok(mu.iter().zip(mu_rolling).map(|(&mu, &mu_rolling)| cone(mu, mu_rolling)).collect())
 }
 
 pub(crate) fn named(problem: Problem, name: Option<&str>) -> Problem {
     match name {
-        Some(name) => problem.with_name(name),
+        Some(name) => problem.with_name(name).with_warnings(garbled(name)),
         None => problem,
     }
 }

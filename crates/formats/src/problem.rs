@@ -1,14 +1,13 @@
 //! Chooses the format of a problem file.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use signorini_problem::{Law, Problem};
 
 use crate::error::{Fallible, FormatError, in_file, refuse};
 #[cfg(feature = "hdf5")]
 use crate::fclib;
-use crate::io::{Content, Guard, check_writable, read_content};
-use crate::parts::named;
+use crate::io::{Content, Outputs, check_writable, read_content};
 use crate::{MatrixMarket, ccp, market, siconos};
 
 #[cfg(not(feature = "hdf5"))]
@@ -52,17 +51,47 @@ pub fn write_problem(path: impl AsRef<Path>, problem: &Problem) -> Result<(), Fo
     }
 }
 
-/// Like [`write_problem`], but with N itself in place of its factors and compliance, and under `law`.
+/// Writes the JSON that an outside solver gets: N assembled, with any compliance beside it, under
+/// `law`. Its version is 1 unless the problem has [extensions](Problem::extensions).
 #[doc(hidden)]
 pub fn write_assembled(
     path: impl AsRef<Path>,
     problem: &Problem,
     law: Law,
 ) -> Result<(), FormatError> {
-    let (cones, free_velocity) = (problem.cones().to_vec(), problem.free_velocity().to_vec());
-    let assembled = Problem::assembled(cones, problem.assemble().into_owned(), free_velocity)
-        .map_err(|error| FormatError::new(&path, error))?;
-    write_problem(path, &named(assembled.with_law(law), problem.name()))
+    let assembled = in_file(&path, |_| Ok(problem.to_assembled()?))?;
+    ccp::write_for_outside_solver(path.as_ref(), &assembled, law)
+}
+
+/// Fails unless [`save_problem`] could write to `path`. Returns whether it would replace anything.
+pub fn check_problem_output(outputs: &Outputs, path: &Path) -> Result<bool, FormatError> {
+    let check = |replaces, file: &PathBuf| {
+        let exists = outputs.check(file)?;
+        check_writable(file).map(|()| replaces || exists)
+    };
+    files_of(path)?.iter().try_fold(false, check)
+}
+
+/// [`write_problem`] under the rule of [`Outputs`].
+pub fn save_problem(outputs: &Outputs, path: &Path, problem: &Problem) -> Result<(), FormatError> {
+    fn save(
+        outputs: &Outputs,
+        files: &[PathBuf],
+        write: &dyn Fn() -> Result<(), FormatError>,
+    ) -> Result<(), FormatError> {
+        let Some((first, rest)) = files.split_first() else { return write() };
+        outputs.write_by(first, |_| save(outputs, rest, write))
+    }
+    save(outputs, &files_of(path)?, &|| write_problem(path, problem))
+}
+
+/// The files that [`write_problem`] makes.
+fn files_of(path: &Path) -> Result<Vec<PathBuf>, FormatError> {
+    let MatrixMarket { matrix, free_velocity, mu_file, .. } = MatrixMarket::new(path);
+    Ok(match in_file(path, Format::of)? {
+        Format::MatrixMarket => vec![matrix, free_velocity, mu_file],
+        _ => vec![matrix],
+    })
 }
 
 /// What a user should know about the file that [`write_problem`] makes of `problem`, a sentence
@@ -77,23 +106,6 @@ pub fn conversion_notes(
         Format::Fclib => in_file(path, |_| fclib::notes(problem))?,
         Format::MatrixMarket => market::notes(path.as_ref(), problem),
     })
-}
-
-/// Fails unless [`write_problem`] can write to `path` and would replace only what it wrote before.
-/// Returns whether it would.
-#[doc(hidden)]
-pub fn guard_problem(guard: &Guard, path: &Path) -> Result<bool, FormatError> {
-    let exists = match in_file(path, Format::of)? {
-        Format::Json => guard.check(path, ccp::is_own)?,
-        #[cfg(feature = "hdf5")]
-        Format::Fclib => guard.check(path, |head| fclib::is_own(path, head, false))?,
-        Format::MatrixMarket => {
-            let MatrixMarket { matrix, free_velocity, mu_file, .. } = MatrixMarket::new(path);
-            let check = |path| guard.check(path, market::is_own);
-            check(matrix)? | check(free_velocity)? | check(mu_file)?
-        }
-    };
-    check_writable(path).map(|()| exists)
 }
 
 /// What the file at `path` holds besides the problem that is read from it.

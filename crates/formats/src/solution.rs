@@ -1,17 +1,14 @@
 //! The solution file: JSON of the format `ccp-solution`.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer, Serialize};
 use signorini_problem::{Law, Measures, Problem, Seconds, Solution, Status, nearest};
 
 use crate::error::{Fallible, FormatError, in_file, refuse};
-use crate::io::{
-    Content, Guard, Stamp, check_writable, has_stamp, parse_json, print_json, read_content,
-    write_json,
-};
+use crate::io::{Content, Outputs, Stamp, parse_json, print_json, read_content, write_json};
 use crate::problem::is_fclib;
 
 const STAMP: Stamp = Stamp { format: "ccp-solution", version: 1 };
@@ -89,45 +86,30 @@ pub fn print_solution(
     print_json(out, STAMP, &Written::new(solver, solution, Some(measures)))
 }
 
-/// The output of a solve: by its extension FCLIB with the problem and its `/solution`, or else the
-/// solution file.
+/// What [`save_solution`] will not keep of `problem`. Fails if the file cannot hold it at all.
 #[doc(hidden)]
-pub struct SolutionFile(PathBuf);
+pub fn solution_notes(path: &Path, problem: &Problem) -> Result<Vec<String>, FormatError> {
+    if is_fclib(path) { crate::conversion_notes(path, problem) } else { Ok(Vec::new()) }
+}
 
-impl SolutionFile {
-    /// Fails unless the file can be written, and would replace only an earlier solution.
-    pub fn new(guard: &Guard, path: &Path) -> Result<Self, FormatError> {
-        guard.check(path, |head| {
-            #[cfg(feature = "hdf5")]
-            if crate::fclib::is_own(path, head, true) {
-                return true;
-            }
-            has_stamp(head, STAMP.format)
-        })?;
-        check_writable(path).map(|()| Self(path.into()))
+/// Writes the output of a solve: by its extension FCLIB with the problem and its `/solution`, or
+/// else the solution file.
+#[doc(hidden)]
+#[cfg_attr(not(feature = "hdf5"), allow(unused_variables))]
+pub fn save_solution(
+    outputs: &Outputs,
+    path: &Path,
+    problem: &Problem,
+    solver: &str,
+    solution: &Solution,
+    measures: &Measures,
+) -> Result<(), FormatError> {
+    #[cfg(feature = "hdf5")]
+    if is_fclib(path) {
+        let write = |path: &Path| crate::fclib::write(path, problem, Some((solver, solution)));
+        return outputs.write_by(path, |path| in_file(path, write));
     }
-
-    /// What the file will not keep of `problem`. Fails if it cannot hold the problem at all.
-    pub fn notes(&self, problem: &Problem) -> Result<Vec<String>, FormatError> {
-        if is_fclib(&self.0) { crate::conversion_notes(&self.0, problem) } else { Ok(Vec::new()) }
-    }
-
-    /// Writes the file, whole or not at all.
-    #[cfg_attr(not(feature = "hdf5"), allow(unused_variables))]
-    pub fn write(
-        &self,
-        problem: &Problem,
-        solver: &str,
-        solution: &Solution,
-        measures: &Measures,
-    ) -> Result<(), FormatError> {
-        #[cfg(feature = "hdf5")]
-        if is_fclib(&self.0) {
-            let solved = Some((solver, solution));
-            return in_file(&self.0, |path| crate::fclib::write(path, problem, solved));
-        }
-        write_json(&self.0, STAMP, &Written::new(solver, solution, Some(measures)))
-    }
+    outputs.write(path, |out| print_solution(out, solver, solution, measures))
 }
 
 /// Impulses from a file. Its status and residual are not read: only the judge is believed.
@@ -158,7 +140,10 @@ pub fn read_solution(path: impl AsRef<Path>) -> Result<StoredSolution, FormatErr
             Content::Text(text) if text.trim_start().starts_with('{') => return parse(&text),
             Content::Text(text) => crate::market::parse_vector(&text, text.len())?,
             #[cfg(feature = "hdf5")]
-            Content::Hdf5 => crate::fclib::read_impulses(path)?,
+            Content::Hdf5 => {
+                let (impulses, law) = crate::fclib::read_solution(path)?;
+                return Ok(StoredSolution { impulses, shift: law, cones: law });
+            }
             #[cfg(not(feature = "hdf5"))]
             Content::Hdf5 => return Err(crate::problem::NO_HDF5.into()),
         };

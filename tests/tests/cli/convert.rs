@@ -2,17 +2,18 @@
 
 use serde_json::json;
 
-use crate::support::{COULOMB_IMPULSES, Folder, SLIDING, assert_close};
+use crate::support::{CONVEX_IMPULSES, COULOMB_IMPULSES, Folder, SLIDING, assert_close};
 
 const UPPER_MASS: &str = r#"{"cones": [{"type": "unilateral"}],
     "M": [[2, 1], [0, 2]], "D": [[1], [1]], "f": [3, 0], "w": [0]}"#;
 
 #[test]
-fn fclib_is_coulomb_and_says_so() {
+fn fclib_keeps_the_law() {
     let folder = Folder::with(&[("p.json", SLIDING)]);
-    assert!(folder.run("convert p.json p.hdf5", 0).stderr.contains("read as coulomb"));
-    let solution = folder.run("solve p.hdf5 --solver pgs --json", 0).json();
-    assert_close(&solution["impulses"], &COULOMB_IMPULSES);
+    assert!(folder.run("convert p.json p.hdf5", 0).stderr.contains("other programs"));
+    assert_close(&folder.run("solve p.hdf5 --json", 0).json()["impulses"], &CONVEX_IMPULSES);
+    assert_eq!(folder.run("convert p.json p.hdf5 --law coulomb", 0).stderr, "");
+    assert_close(&folder.run("solve p.hdf5 --json", 0).json()["impulses"], &COULOMB_IMPULSES);
 }
 
 #[test]
@@ -30,10 +31,10 @@ fn matrix_market_there_and_back() {
 }
 
 #[test]
-fn json_keeps_the_form_unless_assembled_and_half_a_mass_matrix_unless_mirrored() {
+fn json_keeps_the_form_unless_assembled_and_half_a_mass_matrix_is_completed() {
     let folder = Folder::with(&[("p.json", UPPER_MASS)]);
     assert!(folder.run("convert p.json kept.json", 0).stderr.contains("upper triangle"));
-    assert_close(&folder.json("kept.json")["M"]["values"], &[2.0, 1.0, 2.0]);
+    assert_close(&folder.json("kept.json")["M"]["values"], &[2.0, 1.0, 1.0, 2.0]);
     assert_eq!(folder.run("convert p.json whole.json --mirror-mass --assemble", 0).stderr, "");
     // (1, 1) is an eigenvector of the whole M, with eigenvalue 3.
     assert_close(&folder.json("whole.json")["N"]["values"], &[2.0 / 3.0]);

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use crate::support::{Folder, SLIDING};
+use crate::support::{Folder, SLIDING, assert_close};
 
 /// A folder with these files of the formats' tests.
 pub fn with_fixtures(names: &[&str]) -> Folder {
@@ -22,8 +22,21 @@ fn a_solution_in_hdf5_is_fclib_with_its_problem() {
         assert!(fs::read(folder.path("s.hdf5")).unwrap().starts_with(b"\x89HDF"));
         folder.run("check s.hdf5 s.hdf5", 0);
     }
-    assert!(folder.run("solve p.json --output s.hdf5", 0).stderr.contains("not as convex"));
+    folder.run("solve p.json --output s.hdf5", 0);
+    assert_eq!(folder.run("check s.hdf5 s.hdf5 --json", 0).json()["law"], "convex");
     folder.refuses("solve lcp.dat --output lcp.h5", "no unilateral cones");
+}
+
+#[test]
+fn compliant_joints_and_rolling_in_the_plane_have_their_known_answers() {
+    for (name, answer) in [
+        ("compliant-joints.hdf5", &[1.0, -0.4, -0.3, 1.0, 1.0][..]),
+        ("planar-rolling.hdf5", &[1.0, -0.5, -0.1]),
+        ("planar-rolling.dat", &[1.0, -0.5, 0.0]),
+    ] {
+        let printed = with_fixtures(&[name]).run(&format!("solve {name} --json"), 0);
+        assert_close(&printed.json()["impulses"], answer);
+    }
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod bad_input;
 mod check;
 mod convert;
 mod diagnosis;
+mod edits;
 mod fclib;
 mod help;
 mod inspect;
@@ -14,4 +15,6 @@ mod recording;
 mod simulate;
 mod solve;
 mod support;
+#[cfg(target_os = "linux")]
+mod too_large;
 mod visuals;

@@ -14,7 +14,7 @@ pub use self::cone::{cone_from_json, cones_to_json};
 use self::matrix::{Compressed, StoredMatrix};
 use self::rigid::{Body, Contact, Row};
 use crate::error::{Fallible, FormatError, ensure, refuse};
-use crate::io::{Stamp, has_stamp, parse_json, print_json, write_json};
+use crate::io::{Stamp, parse_json, print_json, write_json};
 use crate::parts::{Parts, named};
 
 /// Version 2 adds rolling and elliptic cones, boxes and compliance.
@@ -97,19 +97,24 @@ fn all<S: Into<T>, T>(stored: Option<Vec<S>>) -> Vec<T> {
 }
 
 pub(crate) fn write(path: &Path, problem: &Problem) -> Result<(), FormatError> {
-    write_json(path, stamp(problem), &Written(problem))
+    write_json(path, STAMP, &Written(problem, problem.law()))
 }
 
-/// The oldest version that can hold the problem, so that older releases read all that they can.
-fn stamp(problem: &Problem) -> Stamp {
-    Stamp { version: if problem.extensions().is_empty() { 1 } else { 2 }, ..STAMP }
+/// A plain `exec:` solver is promised version 1, and only one that asks for more gets more.
+pub(crate) fn write_for_outside_solver(
+    path: &Path,
+    problem: &Problem,
+    law: Law,
+) -> Result<(), FormatError> {
+    let stamp = if problem.extensions().is_empty() { Stamp { version: 1, ..STAMP } } else { STAMP };
+    write_json(path, stamp, &Written(problem, law))
 }
 
 /// The text of a problem file.
 #[doc(hidden)]
 pub fn problem_to_json(problem: &Problem) -> Vec<u8> {
     let mut text = Vec::new();
-    print_json(&mut text, stamp(problem), &Written(problem)).expect("memory takes any write");
+    print_json(&mut text, STAMP, &Written(problem, problem.law())).expect("memory takes any write");
     text
 }
 
@@ -119,26 +124,18 @@ pub fn problem_from_json(text: String) -> Result<Problem, String> {
     parse(text).map_err(|cause| cause.to_string())
 }
 
-/// Whether [`write`] began a file so. Other programs indent in the same way, but none then puts
-/// each cone on one line.
-pub(crate) fn is_own(head: &[u8]) -> bool {
-    let text = String::from_utf8_lossy(head);
-    let cones = ["\n \"cones\": [\n  {\"type\":\"", "\n \"cones\": [],"];
-    has_stamp(head, STAMP.format) && cones.iter().any(|start| text.contains(start))
-}
-
-struct Written<'a>(&'a Problem);
+struct Written<'a>(&'a Problem, Law);
 
 impl Serialize for Written<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         use serde::ser::SerializeMap;
 
-        let (problem, mut file) = (self.0, serializer.serialize_map(None)?);
+        let (&Self(problem, law), mut file) = (self, serializer.serialize_map(None)?);
         if let Some(name) = problem.name() {
             file.serialize_entry("name", name)?;
         }
-        file.serialize_entry("law", problem.law().name())?;
-        if let Some(facets) = problem.law().facets() {
+        file.serialize_entry("law", law.name())?;
+        if let Some(facets) = law.facets() {
             file.serialize_entry("facets", &facets)?;
         }
         file.serialize_entry("cones", &List(|| problem.cones().iter().map(StoredCone::from)))?;

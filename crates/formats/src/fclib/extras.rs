@@ -3,19 +3,23 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::ROOTS;
-use super::store::{Source, has_own_layout};
+use signorini_problem::Law;
+
+use super::store::Source;
+use super::{ROOTS, law};
 use crate::error::Fallible;
 
 const SOLUTION: &str = "solution";
 /// The groups and datasets that state a problem, below its root.
-const PROBLEM: [&str; 9] = ["spacedim", "vectors", "W", "V", "R", "M", "H", "G", "info/title"];
+const PROBLEM: [&str; 10] =
+    ["spacedim", "vectors", "W", "V", "R", "M", "H", "G", "C", "info/title"];
 
 /// Impulses, and the group that held them.
 type Guess = (String, Vec<f64>);
 
-pub(crate) fn read_impulses(path: &Path) -> Fallible<Vec<f64>> {
-    Source::read(path, |source| impulses(source, SOLUTION))
+/// The impulses, and the law if the file names one.
+pub(crate) fn read_solution(path: &Path) -> Fallible<(Vec<f64>, Option<Law>)> {
+    Source::read(path, |source| Ok((impulses(source, SOLUTION)?, law::read(source)?)))
 }
 
 /// The solution, if there is one, and the guesses. `None` unless this is HDF5 with guesses.
@@ -50,15 +54,11 @@ pub(crate) fn extras(path: &Path) -> Vec<String> {
                 let group = rest.split('/').next().unwrap_or(rest);
                 (!PROBLEM.contains(&rest) && !PROBLEM.contains(&group)).then(|| format!("/{name}"))
             }
+            Some((law::GROUP, _)) => None,
             Some((top, _)) => Some(format!("/{top}")),
             None => Some(format!("/{name}")),
         };
         Ok(source.names().iter().filter_map(extra).collect::<BTreeSet<_>>())
     };
     Source::read(path, list).into_iter().flatten().collect()
-}
-
-/// Whether we wrote this file, with a solution if `solved`, and nobody has added to it since.
-pub(crate) fn is_own(path: &Path, head: &[u8], solved: bool) -> bool {
-    has_own_layout(head) && extras(path) == Vec::from_iter(solved.then(|| format!("/{SOLUTION}")))
 }

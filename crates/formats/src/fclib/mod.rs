@@ -6,14 +6,17 @@
 //! ```
 //!
 //! V, R, s, G and b belong to the equality rows, which are optional and follow the contacts.
-//! `/fclib_global_rolling` is the global kind with five rows a contact, and `mu_r` beside `mu`.
+//! `/fclib_global_rolling` is the global kind with `mu_r` beside `mu`, and five rows a contact, or
+//! three in the plane. ffclib adds the [compliance] C of the equality rows, and we add the [law].
 
+mod compliance;
 mod extras;
+mod law;
 mod read;
 mod store;
 mod write;
 
-pub(crate) use extras::{extras, is_own, read_guesses, read_impulses};
+pub(crate) use extras::{extras, read_guesses, read_solution};
 pub(crate) use read::read;
 pub(crate) use write::{notes, write};
 

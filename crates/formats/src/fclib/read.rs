@@ -1,13 +1,15 @@
 //! Reads FCLIB problems.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use signorini_problem::{Cone, Law, Problem};
 
+use super::compliance::Compliance;
 use super::store::Source;
-use super::{COMPRESSED_COLUMNS, COMPRESSED_ROWS, LOCAL, ROLLING, ROOTS};
+use super::{COMPRESSED_COLUMNS, COMPRESSED_ROWS, LOCAL, ROLLING, ROOTS, law};
 use crate::error::{Fallible, ensure, refuse};
-use crate::parts::{Parts, ROLLING_ROWS, friction_cones, named, rolling_cones};
+use crate::parts::{Parts, friction_cones, named, rolling_cones};
 use crate::triplets::Triplets;
 
 pub(crate) fn read(path: &Path) -> Fallible<Problem> {
@@ -28,17 +30,21 @@ struct Group<'a> {
 impl Group<'_> {
     fn problem(&self) -> Fallible<Problem> {
         let (dimension, mu) = (self.source.scalar(&self.path("spacedim"))?, self.vector("mu")?);
-        let mut cones = if self.root == ROLLING {
-            ensure!(dimension == ROLLING_ROWS, "spacedim is {dimension}; rolling friction needs 5");
-            rolling_cones(&mu, &self.vector("mu_r")?)?
+        let mut cones = if self.root == ROLLING || self.has("vectors/mu_r") {
+            rolling_cones(dimension, &mu, &self.vector("mu_r")?)?
         } else {
             friction_cones(dimension, &mu)?
         };
         let rows = dimension * mu.len();
-        let (parts, equalities) =
+        let (mut parts, equalities) =
             if self.root == LOCAL { self.local(rows)? } else { self.global(rows)? };
         cones.extend(std::iter::repeat_n(Cone::Bilateral { rows: 1 }, equalities));
-        let problem = parts.into_problem(cones)?.with_law(Law::COULOMB);
+        let compliance = self.compliance(&mut parts, rows, equalities)?;
+        let problem = compliance
+            .into_iter()
+            .try_fold(parts.into_problem(cones)?, Problem::with_compliance)?;
+        let law = law::read(self.source)?.unwrap_or(Law::COULOMB);
+        let problem = problem.with_law(law).with_warnings(self.unknown_parts());
         // A title is only a label, so an unreadable one does not cost the problem.
         let title = self.source.text(&self.path("info/title")).unwrap_or_default();
         Ok(named(problem, Some(title.trim()).filter(|title| !title.is_empty())))
@@ -75,6 +81,50 @@ impl Group<'_> {
         Ok((Parts::Factored { mass, jacobian, momentum, offset }, equalities))
     }
 
+    /// Adds to `parts` what of C is not diagonal, and returns the rest, if there is a C.
+    fn compliance(
+        &self,
+        parts: &mut Parts,
+        rows: usize,
+        equalities: usize,
+    ) -> Fallible<Option<Vec<f64>>> {
+        let (Parts::Factored { mass, jacobian, momentum, .. }, true) = (parts, self.has("C"))
+        else {
+            return Ok(None);
+        };
+        let Compliance { diagonal, columns } =
+            Compliance::new(&self.matrix("C", [equalities; 2], "b")?)?;
+        for column in columns {
+            let freedom = momentum.len();
+            momentum.push(0.0);
+            mass.push(freedom, freedom, 1.0);
+            column.into_iter().for_each(|(row, value)| jacobian.push(freedom, rows + row, value));
+        }
+        (mass.shape, jacobian.shape[0]) = ([momentum.len(); 2], momentum.len());
+        Ok(Some([vec![0.0; rows], diagonal].concat()))
+    }
+
+    /// A warning of any data beside the problem's own, since another dialect may mean it as a term.
+    fn unknown_parts(&self) -> Option<String> {
+        let known = match self.root {
+            LOCAL => &["W", "V", "R", "vectors/q", "vectors/s"][..],
+            _ => &["M", "H", "G", "C", "vectors/f", "vectors/w", "vectors/b"],
+        };
+        let known = [known, &["spacedim", "info", "vectors/mu", "vectors/mu_r"]].concat();
+        let prefix = self.path("");
+        let unknown: BTreeSet<&str> = (self.source.names().iter())
+            .filter_map(|name| name.strip_prefix(&prefix))
+            .filter_map(|name| {
+                if name.starts_with("vectors/") { Some(name) } else { name.split('/').next() }
+            })
+            .filter(|part| !known.contains(part))
+            .collect();
+        let names = Vec::from_iter(unknown).join(", ");
+        (!names.is_empty()).then(|| {
+            format!("/{} also has {names}, which the problem that is read leaves out", self.root)
+        })
+    }
+
     /// The vector of the contacts' `rows` followed by that of the equality rows, and how many of
     /// those there are. Any of their `matrices` shows that the second vector must be there.
     fn stacked(
@@ -89,8 +139,7 @@ impl Group<'_> {
             length == rows,
             "{first} has {length} entries, but spacedim and mu call for {rows}"
         );
-        let has = |name: &str| self.source.has(&self.path(name));
-        if has(&format!("vectors/{second}")) || matrices.iter().any(|name| has(name)) {
+        if self.has(&format!("vectors/{second}")) || matrices.iter().any(|name| self.has(name)) {
             values.extend(self.vector(second)?);
         }
         let equalities = values.len() - rows;
@@ -130,6 +179,10 @@ impl Group<'_> {
         let (rows, cols) = if layout == COMPRESSED_ROWS { (p, i) } else { (i, p) };
         let matrix = Triplets { shape, rows, cols, values };
         matrix.check(name, shape, basis).map(|()| matrix)
+    }
+
+    fn has(&self, name: &str) -> bool {
+        self.source.has(&self.path(name))
     }
 
     fn path(&self, name: &str) -> String {

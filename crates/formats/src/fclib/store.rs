@@ -88,15 +88,6 @@ impl Source {
     }
 }
 
-/// Whether a file starts as those of [`Sink`] do. They have superblock 0 and their root group after
-/// the data; the HDF Group's library puts that group directly after the superblock.
-pub(super) fn has_own_layout(head: &[u8]) -> bool {
-    const SUPERBLOCK_BYTES: u64 = 96;
-    // Bytes 64 to 72 of that superblock are the address of the root group.
-    let root = head.get(64..).and_then(|rest| rest.first_chunk()).map(|&at| u64::from_le_bytes(at));
-    head.starts_with(b"\x89HDF\r\n\x1a\n\0") && root.is_some_and(|at| at > SUPERBLOCK_BYTES)
-}
-
 /// A group being written.
 pub(super) struct Sink(H5Group);
 

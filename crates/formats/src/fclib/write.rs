@@ -4,17 +4,19 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use nalgebra_sparse::{CooMatrix, CscMatrix, CsrMatrix};
-use signorini_problem::{Cone, Factored, Form, Law, Problem, Solution};
+use signorini_problem::{Cone, Factored, Form, Law, Problem, Solution, require_room};
 
 use super::store::Sink;
-use super::{COMPRESSED_COLUMNS, GLOBAL, LOCAL, ROLLING};
+use super::{COMPRESSED_COLUMNS, GLOBAL, LOCAL, ROLLING, law};
 use crate::error::{Fallible, ensure};
 use crate::io::Staged;
-use crate::parts::ROLLING_ROWS;
 
 /// FCLIB stores N's block between contacts and equality rows once. Its mirror image may differ
 /// from it by this share of N's largest entry, as rounding in an assembly makes it.
 const COUPLING_TOLERANCE: f64 = 1e-14;
+/// What an entry of N takes on its way from rows to columns: a triplet in lists that double, and two
+/// copies while it is sorted.
+const BYTES_PER_ENTRY: f64 = 96.0;
 
 /// Writes the problem and, if it is `solved`, the solution of the solver of that name.
 pub(crate) fn write(
@@ -23,9 +25,10 @@ pub(crate) fn write(
     solved: Option<(&str, &Solution)>,
 ) -> Fallible<()> {
     let (split, factored) = (Split::new(problem)?, global_form(problem)?);
-    let is_rolling = split.dimension == ROLLING_ROWS;
+    let is_rolling = problem.cones().iter().any(|&cone| mu_rolling(cone).is_some());
     let staged = Staged::named(path)?;
     Sink::write(&staged.path(), |file| {
+        law::write(file, problem.law())?;
         if let Some((solver, solution)) = solved {
             write_solution(
                 &file.group("solution")?,
@@ -47,21 +50,26 @@ pub(crate) fn write(
         let (vectors, cones) = (root.group("vectors")?, problem.cones().iter().copied());
         vectors.reals("mu", &Vec::from_iter(cones.clone().filter_map(Cone::mu)))?;
         if is_rolling {
-            let mu_rolling = |cone| match cone {
-                Cone::Rolling { mu_rolling, .. } => Some(mu_rolling),
-                _ => None,
-            };
             vectors.reals("mu_r", &Vec::from_iter(cones.filter_map(mu_rolling)))?;
         }
         let Some(factored) = &factored else {
             split.write_vector(&vectors, ["q", "s"], problem.free_velocity())?;
-            return write_local(&root, &split, &problem.assemble());
+            return write_local(&root, &split, problem.try_assemble()?.as_ref());
         };
         vectors.reals("f", factored.momentum())?;
         split.write_vector(&vectors, ["w", "b"], factored.offset())?;
         write_global(&root, &split, factored)
     })?;
     staged.commit()
+}
+
+fn mu_rolling(cone: Cone) -> Option<f64> {
+    match cone {
+        Cone::Rolling { mu_rolling, .. } | Cone::PlanarRolling { mu_rolling, .. } => {
+            Some(mu_rolling)
+        }
+        _ => None,
+    }
 }
 
 /// M and D, unless only N is known. A row's compliance c becomes a degree of freedom of unit mass
@@ -95,7 +103,7 @@ pub(crate) fn notes(problem: &Problem) -> Fallible<Vec<String>> {
     Split::new(problem)?;
     let (cones, law, mut notes) = (problem.cones(), problem.law(), Vec::new());
     if law.simplified(cones) != Law::COULOMB.simplified(cones) {
-        notes.push(format!("FCLIB stores no law: the file will be read as coulomb, not as {law}"));
+        notes.push(format!("signorini will read the law as {law}, but other programs take any FCLIB file as coulomb"));
     }
     if !cones.is_sorted_by_key(|cone| cone.mu().is_none()) {
         notes.push("FCLIB has its equality rows last, so the rows are in a new order".into());
@@ -126,6 +134,7 @@ impl Split {
     fn new(problem: &Problem) -> Fallible<Self> {
         let contact = problem.cones().iter().find(|cone| cone.mu().is_some());
         let dimension = contact.map_or(3, |cone| cone.rows());
+        let is_rolling = contact.is_some_and(|&cone| mu_rolling(cone).is_some());
         let (mut places, mut sizes) = (Vec::with_capacity(problem.rows()), [0; 2]);
         for (index, &cone) in problem.cones().iter().enumerate() {
             let refuse =
@@ -133,18 +142,22 @@ impl Split {
             let part = match cone {
                 Cone::Bilateral { .. } => EQUALITY,
                 Cone::Unilateral => refuse("has no unilateral cones")?,
-                Cone::Rolling { .. } if matches!(problem.form(), Form::Assembled(_)) => {
+                Cone::Rolling { .. } | Cone::PlanarRolling { .. }
+                    if matches!(problem.form(), Form::Assembled(_)) =>
+                {
                     refuse("holds rolling friction only with M and D, not with N")?
                 }
                 Cone::Friction { .. }
                 | Cone::PlanarFriction { .. }
+                | Cone::PlanarRolling { .. }
                 | Cone::Rolling { mu_spinning: None, .. } => match cone.rows() {
+                    _ if mu_rolling(cone).is_some() != is_rolling => {
+                        refuse("cannot mix contacts with and without rolling friction")?
+                    }
                     rows if rows == dimension => CONTACT,
-                    rows if rows.max(dimension) == 3 => refuse("cannot mix 2D and 3D contacts")?,
-                    _ => refuse("cannot mix contacts with and without rolling friction")?,
+                    _ => refuse("cannot mix 2D and 3D contacts")?,
                 },
                 Cone::Rolling { .. } => refuse("has no spinning friction")?,
-                Cone::PlanarRolling { .. } => refuse("has no rolling friction in the plane")?,
                 Cone::Elliptic { .. } => refuse("has no elliptic cones")?,
                 _ => refuse("has no box rows")?,
             };
@@ -201,6 +214,7 @@ fn generalised_velocities(factored: &Factored, impulses: &[f64]) -> Vec<f64> {
 }
 
 fn write_local(root: &Sink, split: &Split, matrix: &CsrMatrix<f64>) -> Fallible<()> {
+    require_room("N in FCLIB's layout", BYTES_PER_ENTRY * matrix.nnz() as f64)?;
     let block = |parts: [usize; 2]| {
         let mut block = CooMatrix::new(split.sizes[parts[0]], split.sizes[parts[1]]);
         for (row, column, &value) in matrix.triplet_iter() {

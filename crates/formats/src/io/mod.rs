@@ -26,5 +26,5 @@ pub(crate) use number::{real, whole};
 pub use outputs::{EARLIER, Outputs};
 pub use table::read_table;
 pub(crate) use text::{Content, read_content};
-pub use text::{MAX_TEXT_BYTES, read_text};
+pub use text::{MAX_TEXT_BYTES, garbled, read_text};
 pub(crate) use words::Words;

@@ -1,8 +1,11 @@
-//! From the bytes of a file to text, whichever way it was saved.
+//! From the bytes of a file to text.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
+
+use encoding_rs::UTF_8;
 
 use crate::error::{Fallible, FormatError, ensure, in_file, refuse};
 
@@ -22,13 +25,20 @@ pub(crate) enum Content {
     Hdf5,
 }
 
-/// Reads a text file in UTF-8, UTF-16 or Latin-1, with or without a byte-order mark. Every line
-/// ending becomes `\n`. An empty file, an archive or a Git LFS pointer is an error.
+/// Reads a text file: UTF-8, unless a byte-order mark says UTF-16. Any other byte, such as a letter
+/// of Latin-1, becomes U+FFFD, which [`garbled`] finds. Every line ending becomes `\n`. An empty
+/// file, an archive or a Git LFS pointer is an error.
 pub fn read_text(path: impl AsRef<Path>) -> Result<String, FormatError> {
     in_file(path, |path| match read_content(path)? {
         Content::Text(text) => Ok(text),
         Content::Hdf5 => refuse!("it is an HDF5 file, not text"),
     })
+}
+
+/// A warning if this name from a file has lost letters to its encoding.
+pub fn garbled(name: &str) -> Option<String> {
+    name.contains(char::REPLACEMENT_CHARACTER)
+        .then(|| format!("the name {name:?} is garbled, as it was not saved in UTF-8"))
 }
 
 pub(crate) fn read_content(path: &Path) -> Fallible<Content> {
@@ -41,11 +51,11 @@ pub(crate) fn read_content(path: &Path) -> Fallible<Content> {
         return Ok(Content::Hdf5);
     }
     let archive = ARCHIVE_SIGNATURES.iter().any(|signature| bytes.starts_with(signature));
-    let utf16 = utf16_order(&bytes);
-    if archive || (utf16.is_none() && bytes.contains(&0)) {
-        let what = if archive { "compressed; unpack it first" } else { "binary, and not HDF5" };
-        refuse!("the file is {what}");
-    }
+    ensure!(!archive, "the file is compressed; unpack it first");
+    ensure!(
+        !UTF_8.decode(&bytes).0.contains('\0'),
+        "the file is binary, and not HDF5; if it is text, save it in UTF-8"
+    );
 
     let length = file.metadata()?.len();
     let too_large = || format!("the file is over the limit of {} GiB", MAX_TEXT_BYTES >> 30);
@@ -56,7 +66,7 @@ pub(crate) fn read_content(path: &Path) -> Fallible<Content> {
     (&file).take(MAX_TEXT_BYTES).read_to_end(&mut bytes)?;
     ensure!(bytes.len() as u64 <= MAX_TEXT_BYTES, "{}", too_large());
 
-    let text = tidy(decode(bytes, utf16)?);
+    let text = tidy(decode(bytes)?);
     ensure!(!text.trim_start().is_empty(), "the file is empty");
     ensure!(
         !text.starts_with("version https://git-lfs."),
@@ -65,29 +75,12 @@ pub(crate) fn read_content(path: &Path) -> Fallible<Content> {
     Ok(Content::Text(text))
 }
 
-type Utf16Order = fn([u8; 2]) -> u16;
-
-/// Without a mark, UTF-16 shows in the zero byte of its first character, which is ASCII.
-fn utf16_order(head: &[u8]) -> Option<Utf16Order> {
-    match head {
-        [0xff, 0xfe, 0, 0, ..] => None,
-        [0xff, 0xfe, ..] | [1..128, 0, 1..128, 0, ..] => Some(u16::from_le_bytes),
-        [0xfe, 0xff, ..] | [0, 1..128, 0, 1..128, ..] => Some(u16::from_be_bytes),
-        _ => None,
-    }
-}
-
-fn decode(bytes: Vec<u8>, utf16: Option<Utf16Order>) -> Fallible<String> {
-    let Some(unit) = utf16 else {
-        return Ok(String::from_utf8(bytes).unwrap_or_else(|not_utf8| {
-            let bytes = not_utf8.as_bytes();
-            let unmarked = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-            unmarked.iter().copied().map(char::from).collect()
-        }));
-    };
-    let (pairs, odd) = bytes.as_chunks();
-    ensure!(odd.is_empty(), "the file is cut off in the middle of a UTF-16 character");
-    Ok(char::decode_utf16(pairs.iter().copied().map(unit)).collect::<Result<_, _>>()?)
+fn decode(bytes: Vec<u8>) -> Fallible<String> {
+    Ok(match UTF_8.decode(&bytes).0 {
+        Cow::Owned(text) => text,
+        // The bytes are the text, and a copy would double the memory.
+        Cow::Borrowed(_) => String::from_utf8(bytes)?,
+    })
 }
 
 /// Drops the byte-order mark and the end-of-file mark of DOS, and unifies the line endings.

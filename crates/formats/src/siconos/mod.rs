@@ -8,7 +8,7 @@
 //! global  dim contacts  M H  f w  mu
 //! ```
 //!
-//! With rolling friction `dim` is 5, and `mu_r` follows `mu`.
+//! With rolling friction `mu_r` follows `mu`, and `dim` is 5, or 3 in the plane.
 
 mod matrix;
 
@@ -48,7 +48,14 @@ pub(crate) fn parse(text: &str, kind: Option<SiconosKind>) -> Fallible<Problem> 
         Some(kind) => kind.read(&mut Words::new(text))?,
         None => first_that_fits(text)?,
     };
-    Ok(parts.into_problem(cones)?.with_law(Law::COULOMB))
+    let warning = match cones[..] {
+        [Cone::PlanarRolling { mu_rolling, .. }] if mu_rolling.fract() == 0.0 => Some(format!(
+            "the last number, {mu_rolling:?}, is taken for mu_r of a rolling contact in the plane; \
+             for friction in space, remove it"
+        )),
+        _ => None,
+    };
+    Ok(parts.into_problem(cones)?.with_law(Law::COULOMB).with_warnings(warning))
 }
 
 /// The start of a small global problem also parses as a local one. So a kind must account for the
@@ -80,11 +87,29 @@ fn first_that_fits(text: &str) -> Fallible<(Parts, Vec<Cone>)> {
 
 /// Real files end in one spare integer, or in prose.
 fn read_end(words: &mut Words<'_>) -> Fallible<()> {
-    let Some(spare) = words.peek().and_then(real) else { return Ok(()) };
+    let Some(word) = words.peek() else { return Ok(()) };
+    if real(&word.replace(',', ".")).is_none() {
+        return Ok(());
+    }
     words.next();
+    let Some(spare) = real(word) else {
+        refuse!("line {}: {word:?} has a decimal comma; use a point", words.line());
+    };
     let complete = spare.fract() == 0.0 && words.peek().and_then(real).is_none();
     ensure!(complete, "line {}: there are more numbers than the sizes call for", words.line());
     Ok(())
+}
+
+/// Whether the numbers that are left are a list of `mu_r`, and at most a spare integer. Nothing
+/// else tells rolling in the plane from friction in space.
+fn has_mu_rolling(words: Words<'_>, contacts: usize) -> bool {
+    let mut numbers = words.take_while(|word| real(word).is_some());
+    let is_integer = |word: &str| word.parse::<i64>().is_ok();
+    match numbers.clone().count() {
+        // Siconos prints every real with a point or an exponent.
+        1 if contacts == 1 => !numbers.any(is_integer),
+        count => contacts > 0 && (contacts..=contacts + 1).contains(&count),
+    }
 }
 
 impl SiconosKind {
@@ -116,9 +141,9 @@ impl SiconosKind {
             Parts::Factored { mass, jacobian, momentum, offset: words.reals("w", rows)? }
         };
         let mu = words.reals("mu", contacts)?;
-        let cones = match size {
-            ROLLING_ROWS => rolling_cones(&mu, &words.reals("mu_r", contacts)?)?,
-            _ => friction_cones(size, &mu)?,
+        let cones = match size == ROLLING_ROWS || (size == 3 && has_mu_rolling(*words, contacts)) {
+            true => rolling_cones(size, &mu, &words.reals("mu_r", contacts)?)?,
+            false => friction_cones(size, &mu)?,
         };
         Ok((parts, cones))
     }

@@ -1,11 +1,16 @@
 //! Files as people save them give the same problem as clean ones.
 
 use signorini_formats::read_problem;
+use signorini_problem::Problem;
 
-use crate::support::{contents, edited, fixture, fixture_text, parse};
+use crate::support::{assert_refused, contents, edited, fixture, fixture_text, parse};
 
 fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
     text.encode_utf16().flat_map(bytes).collect()
+}
+
+fn latin1(text: &str) -> Vec<u8> {
+    text.chars().map(|letter| u8::try_from(letter).unwrap()).collect()
 }
 
 /// `text` in each encoding and with each line ending.
@@ -14,9 +19,8 @@ pub fn encodings(text: &str) -> Vec<Vec<u8>> {
     vec![
         utf16(&marked, u16::to_le_bytes),
         utf16(&marked, u16::to_be_bytes),
-        utf16(&windows, u16::to_le_bytes),
-        utf16(text, u16::to_be_bytes),
-        text.chars().map(|latin1| u8::try_from(latin1).unwrap()).collect(),
+        utf16(&format!("\u{feff}{windows}"), u16::to_le_bytes),
+        latin1(text),
         marked.into(),
         text.replace('\n', "\r").into(),
         (windows + "\u{1a}").into(),
@@ -31,8 +35,25 @@ fn assert_same(name: &str, variant: impl AsRef<[u8]>) {
 #[test]
 fn encodings_and_line_endings() {
     for name in ["assembled-v1.json", "rigid-v1.json", "global.dat", "lcp.dat"] {
-        encodings(&fixture_text(name)).iter().for_each(|variant| assert_same(name, variant));
+        let unnamed = |problem: Problem| contents(&problem.with_name(""));
+        for variant in encodings(&fixture_text(name)) {
+            assert_eq!(
+                unnamed(parse(variant).unwrap()),
+                unnamed(read_problem(fixture(name)).unwrap())
+            );
+        }
     }
+}
+
+#[test]
+fn a_name_that_its_encoding_garbles_is_pointed_out() {
+    let text = r#"{"name": "Bille n°1", "cones": [{"type": "unilateral"}], "N": [[2]], "d": [-1]}"#;
+    for variant in encodings(text) {
+        let (is_latin1, problem) = (variant == latin1(text), parse(variant).unwrap());
+        assert_eq!(problem.name(), Some(if is_latin1 { "Bille n\u{fffd}1" } else { "Bille n°1" }));
+        assert_eq!(problem.warnings().iter().any(|it| it.contains("garbled")), is_latin1);
+    }
+    assert_refused(parse(utf16(text, u16::to_le_bytes)), "save it in UTF-8");
 }
 
 #[test]

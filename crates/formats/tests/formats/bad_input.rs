@@ -1,6 +1,6 @@
 //! Bad input gets a message that names the cause.
 
-use signorini_formats::{mirror_mass, read_problem, read_solution, triangle_warning};
+use signorini_formats::{read_problem, read_solution};
 
 use crate::support::{assert_refused, contents, edited, fixture, fixture_text, parse, with_file};
 
@@ -50,6 +50,7 @@ fn matrix_free_json() {
         "rigid-v1.json",
         &[["[null, 0]", "[null, 1]", "no body 1"], ["\"mass\": 2", "\"mass\": 0", "mass is 0"]],
     );
+    assert_refused(read_problem(fixture("tiny-inertia.json")), "body 0: inertia is too small");
 }
 
 #[test]
@@ -83,7 +84,8 @@ fn siconos_text() {
             ["0.5", "nan", "d[1] is NaN"],
             ["0.5", "0,5", "line 10: q needs a number"],
             ["0.3", "-0.3", "mu is -0.3"],
-            ["0.3", "0.3 0.3", "more numbers"],
+            ["0.3", "0.3 0.3 0.3", "more numbers"],
+            ["0.3", "0.3 0,1", "decimal comma"],
         ],
     );
     assert_edits_refused("columns.dat", &[["2 : 5", "3 : 5", "out of range"]]);
@@ -117,7 +119,7 @@ fn files_that_hold_no_problem() {
     for (content, cause) in [
         (pointer.as_bytes(), "Git LFS pointer"),
         (b" \n", "empty"),
-        (b"\xff\xfe{\0\"", "UTF-16"),
+        (b"\xff\xfe{\0\"", "not valid JSON"),
         (b"\x1f\x8b\x08\0", "compressed"),
         (b"\x89PNG\0\0", "binary"),
         (b"Apache License", "starts with \"Apache License\""),
@@ -130,14 +132,17 @@ fn files_that_hold_no_problem() {
 }
 
 #[test]
-fn a_mass_matrix_stored_as_one_triangle_is_pointed_out_and_can_be_completed() {
+fn a_mass_matrix_stored_as_one_triangle_is_completed() {
     let whole = read_problem(fixture("factored-v1.json")).unwrap();
-    assert_eq!(triangle_warning(&whole), None);
+    assert!(whole.warnings().is_empty());
     for (row, half, side) in
         [("[1, 2, 0]", "[0, 2, 0]", "upper"), ("[2, 1, 0]", "[2, 0, 0]", "lower")]
     {
         let problem = parse(edited("factored-v1.json", row, half)).unwrap();
-        assert!(triangle_warning(&problem).unwrap().contains(&format!("{side} triangle")));
-        assert_eq!(contents(&mirror_mass(problem).unwrap()), contents(&whole));
+        assert!(problem.warnings()[0].contains(&format!("{side} triangle")));
+        assert_eq!(contents(&problem), contents(&whole));
     }
+    // M = [2 1; 1 2] has the eigenvector (1, 1), so N = 2/3 along it.
+    let text = "2 1  0 2 2 2 2  2 0 1 2  0 2 2 2 2  1 1 0 0  0 0  0 0  0.5";
+    assert!((parse(text).unwrap().diagonal()[0] - 2.0 / 3.0).abs() < 1e-15);
 }

@@ -1,7 +1,7 @@
 //! Rolling and elliptic cones, boxes and compliance. Never edit the fixtures.
 
 use nalgebra::dmatrix;
-use signorini_formats::{mirror_mass, problem_to_json, read_problem};
+use signorini_formats::{problem_to_json, read_problem, write_assembled};
 use signorini_problem::{Cone, Law};
 
 use crate::support::{assert_refused, dense, edited, fixture, parse};
@@ -33,14 +33,18 @@ fn version_2_in_each_form() {
 }
 
 #[test]
-fn version_2_is_written_only_when_needed() {
-    let written = |text: &str| -> serde_json::Value {
-        serde_json::from_slice(&problem_to_json(&parse(text).unwrap())).unwrap()
-    };
-    let plain = r#"{"version": 2, "cones": [{"type": "unilateral"}], "N": [[1]], "d": [1], "compliance": [0]}"#;
-    assert!(written(plain)["version"] == 1 && written(plain).get("compliance").is_none());
-    assert_eq!(written(&plain.replace("[0]", "[2]"))["version"], 2);
-    assert_eq!(written(&plain.replace("unilateral", "box"))["version"], 2);
+fn the_newest_version_is_written_except_for_a_plain_outside_solver() {
+    let folder = tempfile::tempdir().unwrap();
+    let json = |text: &[u8]| serde_json::from_slice::<serde_json::Value>(text).unwrap();
+    for (name, version) in [("factored-v1.json", 1), ("factored-v2.json", 2)] {
+        let (problem, path) = (read_problem(fixture(name)).unwrap(), folder.path().join(name));
+        assert_eq!(json(&problem_to_json(&problem))["version"], 2);
+        write_assembled(&path, &problem, Law::CONVEX).unwrap();
+        assert_eq!(json(&std::fs::read(&path).unwrap())["version"], version);
+        let given = read_problem(&path).unwrap();
+        assert_eq!((given.form().name(), given.law()), ("assembled", Law::CONVEX));
+        assert_eq!((dense(&given), given.compliance()), (dense(&problem), problem.compliance()));
+    }
 }
 
 #[test]
@@ -88,10 +92,7 @@ fn a_message_names_the_cone_or_row() {
 fn fclib_names_the_cone_that_it_cannot_hold() {
     let local = "5 1  2 5 5 1 CSparse\ntriplet: 5-by-5, nzmax: 0 nnz: 0  0 0 0 0 0  0.3 0.1";
     for (problem, cause) in [
-        (
-            read_problem(fixture("assembled-v2.json")),
-            "cone 0: FCLIB has no rolling friction in the",
-        ),
+        (read_problem(fixture("assembled-v2.json")), "only with M and D"),
         (read_problem(fixture("factored-v2.json")), "cone 0: FCLIB has no elliptic"),
         (read_problem(fixture("rigid-v2.json")), "cone 0: FCLIB has no spinning"),
         (parse(local), "only with M and D"),
@@ -101,7 +102,24 @@ fn fclib_names_the_cone_that_it_cannot_hold() {
 }
 
 #[test]
-fn mirroring_the_mass_keeps_the_compliance() {
-    let half = parse(edited("factored-v2.json", "[2, 0]", "[2, 1]")).unwrap();
-    assert_eq!(mirror_mass(half).unwrap().compliance(), Some(&[0.25, 0.0, 1.0][..]));
+fn rolling_in_the_plane() {
+    let planar = |mu_rolling| Cone::PlanarRolling { mu: 0.5, mu_rolling };
+    let text = read_problem(fixture("planar-rolling.dat")).unwrap();
+    assert!(text.cones() == [planar(0.0)] && text.warnings()[0].contains("mu_r"));
+    let cones = |text: &str| parse(text).unwrap().cones().to_vec();
+    assert_eq!(cones(&edited("planar-rolling.dat", "0.0", "0.1 0")), [planar(0.1)]);
+    // Siconos ends many files with a spare integer.
+    assert_eq!(cones(&edited("planar-rolling.dat", "0.0", "0")), [Cone::Friction { mu: 0.5 }]);
+    let two = "3 2  1 6 6 0  0 0 0 0 0 0  0.5 0.5";
+    assert_eq!(cones(&format!("{two} 0 1")), [planar(0.0), planar(1.0)]);
+    assert_eq!(cones(&format!("{two} 1")), [Cone::Friction { mu: 0.5 }; 2]);
+    assert_refused(parse(format!("{two} 0.1")), "more numbers");
+    let global = edited("global.dat", "\n0.3", "\n0.5 0.2");
+    assert_eq!(cones(&global), [planar(0.2)]);
+    #[cfg(feature = "hdf5")]
+    {
+        let problem = read_problem(fixture("planar-rolling.hdf5")).unwrap();
+        assert_eq!(problem.cones(), [planar(0.1)]);
+        assert_eq!(crate::round_trip::through("hdf5", &problem).cones(), [planar(0.1)]);
+    }
 }

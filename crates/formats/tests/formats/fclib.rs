@@ -6,7 +6,7 @@ use std::fs;
 use nalgebra::{DMatrix, dmatrix};
 use nalgebra_sparse::CsrMatrix;
 use signorini_formats::{conversion_notes, read_problem, read_solution, write_problem};
-use signorini_problem::{Cone, Law, Problem};
+use signorini_problem::{Cone, Judge, Law, Problem};
 
 use crate::round_trip::through;
 use crate::support::{assert_refused, contents, dense, fixture, matrix, parse};
@@ -43,6 +43,43 @@ fn global_with_an_equality_row() {
     assert_eq!(contents(&read_problem(fixture("written.hdf5")).unwrap()), contents(&problem));
 }
 
+/// 30305ad wrote the fixture, and kept no law in it.
+#[test]
+fn a_solution_without_a_law_solves_its_problem_under_coulombs() {
+    let (problem, solution) = (
+        read_problem(fixture("solved.hdf5")).unwrap(),
+        read_solution(fixture("solved.hdf5")).unwrap(),
+    );
+    assert_eq!(contents(&problem), contents(&read_problem(fixture("global.hdf5")).unwrap()));
+    assert!(Judge::new(&problem, Law::COULOMB).residual(&solution.impulses) < 1e-8);
+}
+
+#[test]
+fn the_law_is_kept() {
+    let faceted = Law::CONVEX.with_facets(Some(8)).unwrap();
+    assert_eq!(read_problem(fixture("law-v1.hdf5")).unwrap().law(), faceted);
+    assert_eq!(read_solution(fixture("law-v1.hdf5")).unwrap().law_or(Law::COULOMB), faceted);
+    for law in [Law::CONVEX, Law::COULOMB, faceted] {
+        assert_eq!(through("hdf5", &assembled(vec![CONTACT], matrix()).with_law(law)).law(), law);
+    }
+}
+
+#[test]
+fn the_compliance_of_ffclib_is_added_to_n() {
+    let joints = |problem: &Problem| dense(problem).remove_rows(0, 3).remove_columns(0, 3);
+    let full = read_problem(fixture("compliant-joints.hdf5")).unwrap();
+    assert!((joints(&full) - dmatrix![2.0, 0.5; 0.5, 2.0]).amax() < 1e-15);
+    assert_eq!(full.free_velocity(), [-1.0, 4.0, 3.0, -2.5, -2.5]);
+
+    // G is zero. C is singular, and has a row that stands alone.
+    let singular = read_problem(fixture("compliant-singular.hdf5")).unwrap();
+    let expected = dmatrix![1., 2., 0., 0.; 2., 5., 0., 3.; 0., 0., 7., 0.; 0., 3., 0., 9.];
+    assert!((joints(&singular) - expected).amax() < 1e-14);
+    assert_eq!(singular.compliance().unwrap()[3..], [0.0, 0.0, 7.0, 0.0]);
+    assert!(full.warnings().is_empty() && singular.warnings()[0].contains("also has K, which"));
+    assert_refused(read_problem(fixture("compliant-indefinite.hdf5")), "not positive semidefinite");
+}
+
 #[test]
 fn files_that_cannot_be_used() {
     assert_refused(read_problem(fixture("rolling.hdf5")), "vectors/w is missing");
@@ -63,8 +100,8 @@ fn equality_rows_move_to_the_end_and_the_notes_say_so() {
     assert_eq!(read.free_velocity(), order.map(|row| row as f64));
     assert_eq!(dense(&read), DMatrix::from_fn(4, 4, |i, j| (order[i] + order[j]) as f64));
     let notes = conversion_notes("out.hdf5", &problem).unwrap();
-    assert!(notes[0].contains("not as convex") && notes[1].contains("new order"), "{notes:?}");
-    assert_eq!(conversion_notes("out.hdf5", &read).unwrap(), [""; 0]);
+    assert!(notes[0].contains("other programs") && notes[1].contains("new order"), "{notes:?}");
+    assert_eq!(conversion_notes("out.hdf5", &read.with_law(Law::COULOMB)).unwrap(), [""; 0]);
 }
 
 #[test]

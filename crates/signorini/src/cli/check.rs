@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::flags::{LawFlags, ProblemFile, tolerance};
+use super::flags::{ForceFlag, LawFlags, ProblemFile, tolerance};
 use super::output::{self, Facts};
 use super::{Error, Outcome, cones};
-use crate::formats::io::{Guard, check_writable};
+use crate::formats::io::check_writable;
 use crate::formats::{FormatError, read_solution};
 use crate::{Judge, Problem, Settings};
 
@@ -32,12 +32,14 @@ pub(super) struct Args {
     /// Print the findings as JSON.
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    force: ForceFlag,
 }
 
 pub(super) fn run(args: Args) -> Result<Outcome, Error> {
+    let outputs = args.force.outputs("check").with_inputs([&args.file.path, &args.solution]);
     if let Some(path) = &args.cones {
-        let guard = Guard::new([&args.file.path, &args.solution]);
-        guard.check(path, |head| head.starts_with(cones::HEADER.as_bytes()))?;
+        outputs.check(path)?;
         check_writable(path)?;
     }
     let problem = args.file.read()?;
@@ -55,7 +57,7 @@ pub(super) fn run(args: Args) -> Result<Outcome, Error> {
     let (measures, reports) =
         (judge.measures(&solution.impulses), judge.cone_reports(&solution.impulses));
     if let Some(path) = &args.cones {
-        cones::write(path, &problem, &solution.impulses, &reports)?;
+        outputs.write(path, |out| cones::write(out, &problem, &solution.impulses, &reports))?;
     }
     let tolerance = args.tol.unwrap_or(Settings::default().tolerance);
     let passed = measures.residual <= tolerance;

@@ -1,13 +1,11 @@
 //! Where the error of some impulses lies, for `check` and `solve`.
 
-use std::path::Path;
+use std::io::{self, Write};
 
 use super::output::Facts;
-use crate::formats::FormatError;
-use crate::formats::io::write_atomic;
 use crate::{ConeReport, ConeState, Problem};
 
-pub(super) const HEADER: &str = "cone,first_row,rows,state,error,share,impulse,velocity\n";
+const HEADER: &str = "cone,first_row,rows,state,error,share,impulse,velocity\n";
 
 /// A summary names so many cones.
 const NAMED: usize = 5;
@@ -53,25 +51,23 @@ fn shares(reports: &[ConeReport]) -> Vec<f64> {
 
 /// Writes a row for each cone, with the impulse and the velocity of its first row.
 pub(super) fn write(
-    path: &Path,
+    out: &mut dyn Write,
     problem: &Problem,
     impulses: &[f64],
     reports: &[ConeReport],
-) -> Result<(), FormatError> {
+) -> io::Result<()> {
     let (velocities, shares) = (problem.velocities(impulses), shares(reports));
-    write_atomic(path, |out| {
-        out.write_all(HEADER.as_bytes())?;
-        for (cone, (_, rows)) in problem.blocks().enumerate() {
-            let (ConeReport { state, error, .. }, first) = (reports[cone], rows.start);
-            let (share, impulse, velocity) = (shares[cone], impulses[first], velocities[first]);
-            writeln!(
-                out,
-                "{cone},{first},{},{state},{error:?},{share:?},{impulse:?},{velocity:?}",
-                rows.len()
-            )?;
-        }
-        Ok(())
-    })
+    out.write_all(HEADER.as_bytes())?;
+    for (cone, (_, rows)) in problem.blocks().enumerate() {
+        let (ConeReport { state, error, .. }, first) = (reports[cone], rows.start);
+        let (share, impulse, velocity) = (shares[cone], impulses[first], velocities[first]);
+        writeln!(
+            out,
+            "{cone},{first},{},{state},{error:?},{share:?},{impulse:?},{velocity:?}",
+            rows.len()
+        )?;
+    }
+    Ok(())
 }
 
 /// A sentence on the cones that contradict each other, if there are any.

@@ -2,13 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::flags::{LawFlags, ProblemFile};
+use super::flags::{ForceFlag, LawFlags, ProblemFile};
 use super::{Error, Outcome, output, progress};
-use crate::formats::io::Guard;
 use crate::formats::{
-    FormatError, MatrixMarket, conversion_notes, guard_problem, mirror_mass, unread_parts,
-    write_assembled, write_problem,
+    FormatError, MatrixMarket, check_problem_output, conversion_notes, save_problem, unread_parts,
 };
+use crate::{InvalidProblem, Problem};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -25,11 +24,13 @@ pub(super) struct Args {
     /// Write N itself, not its factors or the bodies.
     #[arg(long)]
     assemble: bool,
-    /// Complete a symmetric mass matrix of which the file holds one triangle.
+    /// A mass matrix of which the file holds one triangle is symmetric: complete it without a warning.
     #[arg(long)]
     mirror_mass: bool,
     #[command(flatten)]
     law: LawFlags,
+    #[command(flatten)]
+    force: ForceFlag,
     #[command(flatten)]
     market: Market,
 }
@@ -72,28 +73,33 @@ pub(super) fn run(args: Args) -> Result<Outcome, Error> {
     let in_parts = args.market != Market::default() || MatrixMarket::new(path).is_complete();
     let files = args.market.files(path);
     let inputs = [path, &files.free_velocity, &files.mu_file];
-    guard_problem(&Guard::new(&inputs[..if in_parts { 3 } else { 1 }]), &args.output)?;
-    let problem = if in_parts {
-        files.read()?
-    } else if args.mirror_mass {
-        mirror_mass(args.file.read_quietly()?).map_err(|error| FormatError::new(path, error))?
-    } else {
-        args.file.read()?
-    };
+    let outputs =
+        args.force.outputs("convert").with_inputs(&inputs[..if in_parts { 3 } else { 1 }]);
+    check_problem_output(&outputs, &args.output)?;
+    let problem = if in_parts { files.read()? } else { args.file.read_quietly()? };
+    let is_expected =
+        |warning: &&String| args.mirror_mass && warning.contains("triangle of the mass matrix");
+    output::warn(path, problem.warnings().iter().filter(|warning| !is_expected(warning)));
     let spinner = progress::spinner("writing");
     let law = args.law.law(problem.law())?;
-    let problem = problem.with_law(law);
+    let mut problem = problem.with_law(law);
+    if args.assemble {
+        problem = assembled(&problem).map_err(|cause| FormatError::new(path, cause))?;
+    }
     let mut notes = conversion_notes(&args.output, &problem)?;
     let unread = unread_parts(path).join(", ");
     if !unread.is_empty() {
         notes.push(format!("only the problem is converted; {} also has {unread}", path.display()));
     }
-    if args.assemble {
-        write_assembled(&args.output, &problem, law)?;
-    } else {
-        write_problem(&args.output, &problem)?;
-    }
+    save_problem(&outputs, &args.output, &problem)?;
     drop(spinner);
     output::notes(notes);
     Ok(Outcome::Done)
+}
+
+/// With N itself in place of its factors and its compliance.
+fn assembled(problem: &Problem) -> Result<Problem, InvalidProblem> {
+    let (cones, free_velocity) = (problem.cones().to_vec(), problem.free_velocity().to_vec());
+    let assembled = Problem::assembled(cones, problem.try_assemble()?.into_owned(), free_velocity)?;
+    Ok(problem.name().into_iter().fold(assembled.with_law(problem.law()), Problem::with_name))
 }

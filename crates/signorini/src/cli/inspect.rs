@@ -4,7 +4,6 @@ use super::flags::ProblemFile;
 use super::output::Facts;
 use super::{Error, Outcome};
 use crate::diagnosis::{Spectrum, islands};
-use crate::formats::triangle_warning;
 use crate::nalgebra_sparse::CsrMatrix;
 use crate::{Cone, Extension, Form, Judge, Problem};
 
@@ -29,7 +28,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result<Outcome, Error> {
     let problem = args.file.read_quietly()?;
-    let warnings = Vec::from_iter(triangle_warning(&problem));
+    let warnings = problem.warnings().to_vec();
     let mut survey = Survey { problem: &problem, facts: Facts::default(), warnings };
     survey.cones();
     survey.matrix();

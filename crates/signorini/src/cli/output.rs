@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
+use std::path::Path;
 
 use serde_json::Value;
 
@@ -31,6 +32,11 @@ pub(super) fn note(remark: impl Display) {
 /// Prints each remark as a note.
 pub(super) fn notes(remarks: impl IntoIterator<Item: Display>) {
     remarks.into_iter().for_each(|remark| note(format_args!("note: {remark}")));
+}
+
+/// Prints each warning about a file.
+pub(super) fn warn(path: &Path, warnings: impl IntoIterator<Item: Display>) {
+    warnings.into_iter().for_each(|it| note(format_args!("warning: {}: {it}", path.display())));
 }
 
 /// Lines of cells, aligned in columns.

@@ -7,12 +7,12 @@ use std::time::Instant;
 use indicatif::ProgressBar;
 
 use super::check::require_fit;
-use super::flags::{ProblemFile, SolveFlags, is_counted, positive_count};
+use super::flags::{ForceFlag, ProblemFile, SolveFlags, is_counted, positive_count};
 use super::output::{self, Facts};
 use super::{Error, Outcome, cones, progress, worker};
 use crate::diagnosis::contradiction;
-use crate::formats::io::{Guard, check_writable, write_atomic};
-use crate::formats::{FormatError, SolutionFile, print_solution, read_guesses};
+use crate::formats::io::check_writable;
+use crate::formats::{FormatError, print_solution, read_guesses, save_solution, solution_notes};
 use crate::harness::{Entrant, TracePoint};
 use crate::{
     Factored, Form, Judge, Measures, Problem, Registry, Run, Settings, Solution, Solver, Status,
@@ -54,6 +54,8 @@ pub(super) struct Args {
     repeat: u64,
     #[command(flatten)]
     flags: SolveFlags,
+    #[command(flatten)]
+    force: ForceFlag,
 }
 
 pub(super) fn run(args: Args, registry: &Registry) -> Result<Outcome, Error> {
@@ -61,14 +63,16 @@ pub(super) fn run(args: Args, registry: &Registry) -> Result<Outcome, Error> {
     let solver = (!outside).then(|| registry.build(&args.solver)).transpose()?;
     let mut settings = args.flags.settings(Settings::default())?;
     settings.measure_change = true;
-    let guard = Guard::new(args.warm_start.iter().chain([&args.file.path]));
-    let file = args.output.as_ref().map(|path| SolutionFile::new(&guard, path)).transpose()?;
-    if let Some(path) = &args.history {
-        guard.check(path, |head| head.starts_with(HISTORY_HEADER.as_bytes()))?;
+    let outputs =
+        args.force.outputs("solve").with_inputs(args.warm_start.iter().chain([&args.file.path]));
+    for path in args.output.iter().chain(&args.history) {
+        outputs.check(path)?;
         check_writable(path)?;
-        if args.output.as_deref().is_some_and(|output| place(output) == place(path)) {
-            return Err(FormatError::new(path, "--history and --output name the same file").into());
-        }
+    }
+    if let (Some(output), Some(history)) = (&args.output, &args.history)
+        && place(output) == place(history)
+    {
+        return Err(FormatError::new(history, "--history and --output name the same file").into());
     }
     args.flags.start_threads()?;
 
@@ -79,7 +83,7 @@ pub(super) fn run(args: Args, registry: &Registry) -> Result<Outcome, Error> {
     let guess = args.warm_start.as_ref().map(|path| best_guess(path, &problem)).transpose()?;
     // The driver books the factorisation of M as set-up.
     let read_seconds = start.elapsed().as_secs_f64() - problem.factor_seconds();
-    let notes = file.as_ref().map(|file| file.notes(&problem)).transpose()?;
+    let notes = args.output.as_ref().map(|path| solution_notes(path, &problem)).transpose()?;
 
     let spinner = progress::spinner("solving");
     let task = Task { args: &args, solver: solver.as_deref(), settings, guess, spinner };
@@ -102,14 +106,12 @@ pub(super) fn run(args: Args, registry: &Registry) -> Result<Outcome, Error> {
     solution.seconds.read = read_seconds;
     drop(task);
 
-    if let Some(file) = file {
-        file.write(&problem, &args.solver, &solution, &measures)?;
+    if let Some(path) = &args.output {
+        save_solution(&outputs, path, &problem, &args.solver, &solution, &measures)?;
         output::notes(notes.unwrap_or_default());
     }
     if let Some(path) = &args.history {
-        write_atomic(path, |out| {
-            out.write_all((HISTORY_HEADER.to_string() + &history).as_bytes())
-        })?;
+        outputs.write_bytes(path, HISTORY_HEADER.to_string() + &history)?;
     }
     if args.json {
         output::stream(|out| print_solution(out, &args.solver, &solution, &measures))?;
