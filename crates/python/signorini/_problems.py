@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 
 def read(path: _Path) -> Problem:
     """Reads JSON, FCLIB HDF5, Siconos text, or `N.mtx` with `N.d.mtx` and `N.mu.mtx` beside it."""
-    problem, warning = _native.read(path)
-    if warning:
+    problem, remarks = _native.read(path)
+    for warning in remarks:
         warnings.warn(f"{path}: {warning}", stacklevel=2)
     return problem
 

@@ -234,6 +234,8 @@ pub(crate) fn rows<T: Number, const WIDTH: usize>(
 
 /// A new `scipy.sparse.csr_array`.
 pub(crate) fn sparse<'py>(py: Python<'py>, matrix: &CsrMatrix<f64>) -> PyResult<Any<'py>> {
+    // An entry has a value and an index, and the index has a copy on its way.
+    signorini::require_room("a copy of the matrix", 24.0 * matrix.nnz() as f64).map_err(refusal)?;
     let indices = |all: &[usize]| column(py, all.iter().map(|&index| index as i64));
     let parts = [
         array(py, matrix.values())?,

@@ -53,3 +53,44 @@ def test_a_model_without_constraints(jacobian):
     text = f'<mujoco><option jacobian="{jacobian}"/>{world}</mujoco>'
     model = mujoco.MjModel.from_xml_string(text)
     assert sg.from_mujoco(model, mujoco.MjData(model)).rows == 0
+
+
+HANGING = """
+<mujoco>
+  <option integrator="{integrator}" timestep="0.005" tolerance="1e-15"/>
+  <worldbody>
+    <geom type="plane" size="9 9 1" condim="1"/>
+    <site name="top" pos="0 0 1"/><site name="end" pos="1 0 0"/>
+    <body pos="0 0 .0499">
+      <joint type="slide" axis="0 0 1" stiffness="1e4" damping="100" springref="-.01"/>
+      <geom size=".05" mass=".1" condim="1"/><site name="a"/>
+    </body>
+  </worldbody>
+  {tendon}
+</mujoco>
+"""
+TENDON = """<tendon><spatial springlength="0 2" stiffness="10">
+  <site site="a"/><site site="top" capstan="{capstan}"/><site site="end"/></spatial></tendon>"""
+
+
+def hanging(integrator, tendon=""):
+    model = mujoco.MjModel.from_xml_string(HANGING.format(integrator=integrator, tendon=tendon))
+    data = mujoco.MjData(model)
+    data.qvel[0] = -0.1
+    mujoco.mj_forward(model, data)
+    return model, data
+
+
+@pytest.mark.parametrize("integrator", ["Euler", "RK4", "implicit", "implicitfast", "discrete"])
+def test_a_stiff_spring_under_each_integrator(integrator):
+    model, data = hanging(integrator)
+    impulses = sg.solve(sg.from_mujoco(model, data)).impulses
+    assert data.efc_force[0] > 50
+    assert_allclose(impulses / model.opt.timestep, data.efc_force, rtol=1e-7)
+
+
+def test_steps_that_cannot_be_posed_are_refused():
+    with pytest.raises(ValueError, match="FRICTION_CAPSTAN"):
+        sg.from_mujoco(*hanging("Euler", TENDON.format(capstan=0.2)))
+    with pytest.raises(ValueError, match="tendons"):
+        sg.from_mujoco(*hanging("discrete", TENDON.format(capstan=0)))

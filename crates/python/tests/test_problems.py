@@ -1,6 +1,8 @@
 """Problems from arrays and files."""
 
 import pickle
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -64,6 +66,32 @@ def test_the_three_forms_of_a_ball_on_the_floor():
         assert_allclose(problem.diagonal(), [0.75, 1.75, 1.75, 1.25])
     assert_allclose(rigid.factors()[1].toarray(), jacobian)
     assert assembled.factors() is None
+
+
+def test_one_triangle_of_the_mass_matrix_is_completed():
+    with pytest.warns(UserWarning, match="lower triangle"):
+        half = sg.Problem.factored(
+            [[2, 0], [1, 2]], [[1], [1]], [3, 0], [0], [{"type": "unilateral"}]
+        )
+    # (1, 1) is an eigenvector of the whole M, with eigenvalue 3.
+    assert_allclose([half.diagonal(), half.d], [[2 / 3], [1]])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a limit on the address space")
+def test_an_n_that_does_not_fit_is_an_error():
+    program = """
+import resource, numpy as np, signorini as sg
+rows = 24_000
+cones = [{"type": "unilateral"}] * rows
+problem = sg.Problem.factored([[1]], np.ones((1, rows)), [0], np.ones(rows), cones)
+resource.setrlimit(resource.RLIMIT_AS, (4 << 30, 4 << 30))
+problem.assemble()
+"""
+    ended = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, check=False
+    )
+    assert ended.returncode == 1
+    assert "ValueError: assembling N would take" in ended.stderr
 
 
 def test_projection_and_shift(sliding):
@@ -141,9 +169,14 @@ def test_planted_problems_survive_files_and_pickles(form):
 def test_files(sliding):
     assert "coulomb" in sliding.write("p.hdf5")[0]
     sliding.write("p.mtx")
-    assert [sg.read(name).law for name in ("p.hdf5", "p.mtx")] == ["coulomb", "convex"]
+    assert [sg.read(name).law for name in ("p.hdf5", "p.mtx")] == ["convex", "convex"]
     Path("mine.json").write_text("{}")
     with pytest.raises(ValueError, match="mine.json: it is in the way"):
+        sliding.write("mine.json")
+    sliding.write("mine.json", force=True)
+    sliding.write("mine.json")
+    Path("mine.json").write_text(Path("mine.json").read_text().replace("0.5", "0.6"))
+    with pytest.raises(ValueError, match="mine.json: it has changed"):
         sliding.write("mine.json")
     with pytest.raises(ValueError, match="absent.json"):
         sg.read("absent.json")

@@ -58,10 +58,19 @@ impl Common<'_, '_> {
         let law = named_law(self.law, self.facets)?;
         let compliance = self.compliance.map(|values| vector("compliance", values)).transpose()?;
         let problem = threads::run(py, 1, form)?.map_err(refusal)?.with_law(law);
+        warn(py, &problem)?;
         let problem = self.name.into_iter().fold(problem, signorini::Problem::with_name);
         let problem = compliance.into_iter().try_fold(problem, signorini::Problem::with_compliance);
         Ok(problem.map_err(refusal)?.into())
     }
+}
+
+/// Issues the problem's warnings.
+fn warn(py: Python<'_>, problem: &signorini::Problem) -> PyResult<()> {
+    for warning in problem.warnings() {
+        py.import("warnings")?.call_method1("warn", (warning,))?;
+    }
+    Ok(())
 }
 
 fn named_law(name: &str, facets: Option<i64>) -> PyResult<Law> {
@@ -92,7 +101,7 @@ impl Problem {
             .build(N.py(), || signorini::Problem::assembled(cones, matrix, free))
     }
 
-    /// The problem Mv = Dγ + f, u = Dᵀv + w. N is never formed.
+    /// The problem Mv = Dγ + f, u = Dᵀv + w. N is never formed. One triangle of M is completed.
     #[staticmethod]
     #[pyo3(signature = (M, D, f, w, cones, law="convex", *, facets=None, compliance=None, name=None))]
     fn factored(
@@ -227,9 +236,10 @@ impl Problem {
         array(py, &threads::run(py, 1, || self.inner.diagonal())?)
     }
 
-    /// N with the compliance, as a SciPy sparse array. It is formed unless the problem holds it.
+    /// N with the compliance, as a SciPy sparse array. It is formed unless the problem holds it,
+    /// and a ValueError says if it does not fit in memory.
     fn assemble<'py>(&self, py: Python<'py>) -> PyResult<Any<'py>> {
-        sparse(py, threads::run(py, 1, || self.inner.assemble())?.as_ref())
+        sparse(py, threads::run(py, 1, || self.inner.try_assemble())?.map_err(refusal)?.as_ref())
     }
 
     /// M, D, f and w, or None if only N is known. They leave out the compliance.
@@ -253,11 +263,13 @@ impl Problem {
     }
 
     /// Writes .json, .hdf5 (FCLIB) or .mtx, and returns notes on what that format leaves out. It
-    /// replaces only a problem that signorini wrote.
-    fn write(&self, py: Python<'_>, path: PathBuf) -> PyResult<Vec<String>> {
+    /// replaces only a file that it wrote and that has not changed since, unless by `force`.
+    #[pyo3(signature = (path, *, force=false))]
+    fn write(&self, py: Python<'_>, path: PathBuf, force: bool) -> PyResult<Vec<String>> {
         let write = || {
-            formats::guard_problem(&formats::io::Guard::default(), &path)?;
-            formats::write_problem(&path, &self.inner)?;
+            let outputs = formats::io::Outputs::new("Problem.write").with_force(force);
+            formats::check_problem_output(&outputs, &path)?;
+            formats::save_problem(&outputs, &path, &self.inner)?;
             formats::conversion_notes(&path, &self.inner)
         };
         threads::run(py, 1, write)?.map_err(refusal)
@@ -282,14 +294,14 @@ impl Problem {
     }
 }
 
-/// The problem in a file, and any warning about it.
+/// The problem in a file, and any warnings about it.
 #[pyfunction]
-pub(crate) fn read(py: Python<'_>, path: PathBuf) -> PyResult<(Problem, Option<String>)> {
+pub(crate) fn read(py: Python<'_>, path: PathBuf) -> PyResult<(Problem, Vec<String>)> {
     let market = formats::MatrixMarket::new(&path);
     let read = || if market.is_complete() { market.read() } else { formats::read_problem(&path) };
     let problem = threads::run(py, 1, read)?.map_err(refusal)?;
-    let warning = formats::triangle_warning(&problem);
-    Ok((problem.into(), warning))
+    let warnings = problem.warnings().to_vec();
+    Ok((problem.into(), warnings))
 }
 
 /// The problem in the text of a problem file. Pickles name this function.
