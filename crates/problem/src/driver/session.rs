@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::clock::Clock;
 use super::{Observation, Run};
+use crate::scale::{Posed, norm};
 use crate::{Breakdown, Budget, Iteration, Judge, Progress, Solution, Solver, Status, Unsupported};
 
 /// Each checkpoint comes a sixth later than the one before, which bounds the overshoot.
@@ -73,7 +74,8 @@ pub(super) fn run<'a>(
             )));
         }
     }
-    let mut iteration = solver.prepare(problem, simplest)?;
+    let posed = Posed::new(problem);
+    let mut iteration = posed.prepare(solver, simplest)?;
     iteration.start(problem.free_velocity(), &guess);
     clock.book(|seconds| &mut seconds.prepare);
 
@@ -195,8 +197,8 @@ impl Session<'_> {
         let progress = self.call(iteration, 1)?;
         if progress.iterations == 1 {
             let after = self.impulses(iteration);
-            let squares = after.iter().zip(&before).map(|(new, old)| (new - old).powi(2));
-            self.change = Some(squares.sum::<f64>().sqrt());
+            let steps = after.iter().zip(&before).map(|(new, old)| new - old);
+            self.change = Some(norm(&Vec::from_iter(steps)));
             self.latest = Some(after);
         }
         Ok(progress)
