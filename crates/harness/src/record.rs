@@ -200,7 +200,7 @@ impl ProblemFacts {
             rows: problem.rows(),
             contacts: problem.cones().iter().filter(|cone| cone.mu().is_some()).count(),
             form: problem.form().name().into(),
-            warning: signorini_formats::triangle_warning(problem),
+            warning: Some(problem.warnings().join("; ")).filter(|all| !all.is_empty()),
             law: LawText(problem.law()),
         }
     }

@@ -6,7 +6,7 @@ use clap::ValueEnum;
 
 use super::{Error, output, progress};
 use crate::formats::io::Outputs;
-use crate::formats::{FormatError, SiconosKind, read_problem, read_siconos, triangle_warning};
+use crate::formats::{FormatError, SiconosKind, read_problem, read_siconos};
 use crate::harness::Campaign;
 use crate::multibody::Solving;
 use crate::{Law, Problem, Settings};
@@ -35,12 +35,10 @@ enum Kind {
 }
 
 impl ProblemFile {
-    /// Reads the problem, and warns of a mass matrix that lacks a triangle.
+    /// Reads the problem, and prints its warnings.
     pub(super) fn read(&self) -> Result<Problem, FormatError> {
         let problem = self.read_quietly()?;
-        if let Some(warning) = triangle_warning(&problem) {
-            output::note(format_args!("warning: {}: {warning}", self.path.display()));
-        }
+        output::warn(&self.path, problem.warnings());
         Ok(problem)
     }
 

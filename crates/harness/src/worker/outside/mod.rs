@@ -11,8 +11,8 @@ use std::time::Instant;
 use std::{env, fs, io};
 
 use reply::Reply;
-use signorini_formats::{write_assembled, write_problem};
-use signorini_problem::{Extension, Judge, Law, OptionError, Problem};
+use signorini_formats::write_assembled;
+use signorini_problem::{Extension, Judge, OptionError, Problem};
 
 use super::solve::{Channel, Repeat};
 use super::{Host, Job, Message, system};
@@ -114,7 +114,16 @@ impl Outside {
         let scratch = PathBuf::from(job.scratch.clone().unwrap_or_default());
         let (question, answer) = (scratch.join(QUESTION), scratch.join(ANSWER));
         if !question.exists() {
-            write_question(&question, problem, job.law.0).map_err(|error| error.to_string())?;
+            let assembled = match problem.to_assembled() {
+                Ok(assembled) => assembled,
+                Err(cause) => {
+                    return Ok((
+                        Measurement::failed(Outcome::NotApplicable, cause.to_string()),
+                        None,
+                    ));
+                }
+            };
+            write_assembled(&question, &assembled, job.law.0).map_err(|error| error.to_string())?;
         }
         // An earlier repeat's answer must not pass for this one's.
         let _ = fs::remove_file(&answer);
@@ -172,23 +181,6 @@ impl Outside {
         }
         Ok(command)
     }
-}
-
-/// Writes the problem with N assembled, and with any compliance beside N.
-fn write_question(path: &Path, problem: &Problem, law: Law) -> Result<()> {
-    let Some(compliance) = problem.compliance() else {
-        return Ok(write_assembled(path, problem, law)?);
-    };
-    let Some(factored) = problem.as_factored() else {
-        return Ok(write_problem(path, &problem.clone().with_law(law))?);
-    };
-    let compliant =
-        Problem::factored(problem.cones().to_vec(), factored.into_owned()).and_then(|stiff| {
-            let (cones, matrix) = (stiff.cones().to_vec(), stiff.assemble().into_owned());
-            let assembled = Problem::assembled(cones, matrix, problem.free_velocity().to_vec())?;
-            assembled.with_compliance(compliance.to_vec())
-        });
-    Ok(write_problem(path, &compliant.map_err(CampaignError::new)?.with_law(law))?)
 }
 
 /// The words of a command. Where the backslash separates folders, it escapes nothing.

@@ -133,8 +133,9 @@ impl OutsideIteration<'_> {
         if self.free_velocity == self.problem.free_velocity() {
             return Ok(Cow::Borrowed(self.problem));
         }
-        let (cones, matrix) = (self.problem.cones().to_vec(), self.problem.assemble().into_owned());
-        let problem = Problem::assembled(cones, matrix, self.free_velocity.clone());
+        let matrix = self.problem.try_assemble().map_err(CampaignError::new)?.into_owned();
+        let problem =
+            Problem::assembled(self.problem.cones().to_vec(), matrix, self.free_velocity.clone());
         problem.map(Cow::Owned).map_err(CampaignError::new)
     }
 
