@@ -10,7 +10,6 @@ use crate::support::{Folder, SLIDING};
 const BALL: &str = r#"{"bodies": [{"shape": {"type": "sphere", "radius": 1}}]}"#;
 const SIMULATE: &str = "simulate column --set height=2 --steps 2 --out run --problems-every 1 \
                         --vtk run --png a.png --gif a.gif --size 16";
-const FOREIGN: &str = "not an earlier output";
 
 #[test]
 fn inputs_are_never_replaced() {
@@ -64,7 +63,7 @@ fn a_file_of_the_user_is_never_replaced() {
     }
     let folder = with_fixtures(&["guesses.hdf5", "global.hdf5"]);
     for command in ["convert p.json global.hdf5", "solve p.json -o guesses.hdf5"] {
-        folder.refuses(command, FOREIGN);
+        folder.refuses(command, "in the way");
     }
 }
 
@@ -74,21 +73,21 @@ fn a_solution_and_a_problem_do_not_replace_each_other() {
     for extension in ["json", "hdf5"] {
         folder.run(&format!("convert p.json q.{extension}"), 0);
         folder.run(&format!("solve p.json -o s.{extension}"), 0);
-        folder.refuses(&format!("solve p.json -o q.{extension}"), FOREIGN);
-        folder.refuses(&format!("convert p.json s.{extension}"), FOREIGN);
+        folder.refuses(&format!("solve p.json -o q.{extension}"), "written by `convert`");
+        folder.refuses(&format!("convert p.json s.{extension}"), "written by `solve`");
     }
 }
 
 #[test]
-fn a_command_replaces_its_earlier_output_of_any_release_and_an_empty_file() {
-    let folder = with_fixtures(&["written.hdf5"]);
+fn a_command_replaces_its_earlier_output_and_an_empty_file() {
+    let folder = with_fixtures(&[]);
     fs::write(folder.path("empty"), "").unwrap();
     for command in [
-        "convert p.json written.hdf5",
+        "convert p.json q.hdf5",
         "convert p.json q.json",
         "convert p.json q.mtx",
-        "generate incline -o q.json",
-        "generate packing --set spheres=0 -o q.json",
+        "generate incline -o g.json",
+        "generate packing --set spheres=0 -o g.json",
         "solve p.json -o empty",
         SIMULATE,
     ] {

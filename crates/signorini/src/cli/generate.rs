@@ -7,8 +7,8 @@ use super::output::{self, Facts};
 use super::run_folder::guard_origins;
 use super::stepping::SceneFlags;
 use super::{Error, Outcome};
-use crate::formats::io::check_writable;
-use crate::formats::{conversion_notes, guard_problem, write_problem};
+use crate::formats::io::{Outputs, check_writable};
+use crate::formats::{check_problem_output, conversion_notes, save_problem};
 use crate::multibody::Concerns;
 use crate::{Judge, Registry, Settings};
 
@@ -32,7 +32,9 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, registry: &Registry) -> Result<Outcome, Error> {
-    guard_problem(&args.scene.guard(), &args.output)?;
+    let outputs = Outputs::new("generate");
+    args.scene.guard().check(&args.output, |_| true)?;
+    check_problem_output(&outputs, &args.output)?;
     if let Some(path) = &args.origins {
         if std::path::absolute(path).ok() == std::path::absolute(&args.output).ok() {
             return Err(Error::new("--origins and --output name the same file"));
@@ -48,7 +50,7 @@ pub(super) fn run(args: Args, registry: &Registry) -> Result<Outcome, Error> {
     stepper.run(&mut simulation, args.steps, &mut concerns, |_, _| Ok(()))?;
 
     let posed = simulation.problem()?;
-    write_problem(&args.output, &posed.problem)?;
+    save_problem(&outputs, &args.output, &posed.problem)?;
     output::notes(conversion_notes(&args.output, &posed.problem)?);
     if let Some(path) = &args.origins {
         simulation.write_origins(&posed, path)?;

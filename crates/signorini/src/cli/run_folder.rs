@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::flags::positive_count;
 use super::{Error, output};
-use crate::formats::io::Guard;
-use crate::formats::{FormatError, guard_problem, write_problem};
+use crate::formats::io::{Guard, has_stamp};
+use crate::formats::{FormatError, write_problem};
 use crate::multibody::{Recording, Simulation, StepReport, StepTable};
 
 pub(super) const CHECKPOINT: &str = "checkpoint.json";
@@ -64,7 +64,8 @@ impl SavingFlags {
         }
         if self.problems_every.is_some() {
             for path in numbered_files(&folder.join(PROBLEMS), &PROBLEM_FORMATS) {
-                replaces |= guard_problem(guard, &path)?;
+                replaces |= guard
+                    .check(&path, |head| has_stamp(head, "ccp") || head.starts_with(b"\x89HDF"))?;
             }
         }
         if self.origins {
