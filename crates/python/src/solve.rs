@@ -93,7 +93,7 @@ impl Request<'_> {
     fn solve(&self, chosen: &Chosen) -> PyResult<(Solution, Vec<Judged>)> {
         let Self { problem, law, settings, guess, history } = *self;
         if let Place::Outside { threads } = chosen.place {
-            return self.solve_outside(&chosen.name, threads);
+            return self.exec(&chosen.name, threads);
         }
         let mut rows = Vec::new();
         let mut run =
@@ -111,17 +111,10 @@ impl Request<'_> {
     }
 
     /// As a mere [`Solver`], an outside one would lose its history and its CPU time.
-    fn solve_outside(&self, spec: &str, threads: usize) -> PyResult<(Solution, Vec<Judged>)> {
+    fn exec(&self, spec: &str, threads: usize) -> PyResult<(Solution, Vec<Judged>)> {
         let Self { problem, law, settings, guess, .. } = *self;
-        let solved = embedded::solve_outside(
-            spec,
-            threads,
-            problem,
-            law,
-            settings,
-            guess,
-            threads::interrupted,
-        );
+        let solved =
+            embedded::exec(spec, threads, problem, law, settings, guess, threads::interrupted);
         let (solution, trace) = solved.map_err(|cause| {
             let declined = cause.starts_with(&format!("{spec} does not apply"));
             if declined { NotApplicable::new_err(cause) } else { refusal(cause) }

@@ -33,7 +33,12 @@ fn factor<const B: usize>(
     plan: &Elimination,
     deadline: Option<Instant>,
 ) -> Result<(), FactorError> {
-    lu.factor(matrix.pattern(), plan, deadline, |_, _, slot| matrix.blocks()[slot])
+    lu.factor(
+        matrix.pattern(),
+        plan,
+        || deadline.is_some_and(|at| Instant::now() >= at),
+        |_, _, slot| matrix.blocks()[slot],
+    )
 }
 
 fn whole(pattern: &Pattern) -> Elimination {
@@ -79,7 +84,7 @@ fn has_the_sign_of_the_dense_determinant<const B: usize>() {
     for round in 0..20 {
         let dense = DMatrix::from_fn(4 * B, 4 * B, |i, j| scattered(1 + round * 200 + i * 13 + j));
         let block = |row, column, _| from_fn(|i| from_fn(|j| dense[(B * row + i, B * column + j)]));
-        lu.factor(&pattern, &whole(&pattern), None, block).unwrap();
+        lu.factor(&pattern, &whole(&pattern), || false, block).unwrap();
         assert_eq!(lu.is_negative(), dense.determinant() < 0.0, "{B}, {round}");
         negatives += usize::from(lu.is_negative());
     }
@@ -126,10 +131,10 @@ fn a_singular_matrix_is_reported_and_spoils_no_later_factorisation() {
     let pattern = Pattern::new(4, |_, out| out.extend(0..4));
     let (plan, mut lu) = (whole(&pattern), BlockLu::<2>::default());
     assert_eq!(
-        lu.factor(&pattern, &plan, None, |_, _, _| identity(1.0)),
+        lu.factor(&pattern, &plan, || false, |_, _, _| identity(1.0)),
         Err(FactorError::Singular)
     );
-    lu.factor(&pattern, &plan, None, |i, j, _| identity(2.0 * f64::from(i == j))).unwrap();
+    lu.factor(&pattern, &plan, || false, |i, j, _| identity(2.0 * f64::from(i == j))).unwrap();
     let mut side = [[2.0, 4.0]; 4];
     lu.solve(&plan, &mut side);
     assert_eq!(side, [[1.0, 2.0]; 4]);

@@ -4,6 +4,7 @@ mod bad_input;
 mod check;
 mod convert;
 mod diagnosis;
+mod edits;
 mod fclib;
 mod help;
 mod inspect;
@@ -15,4 +16,6 @@ mod run_files;
 mod simulate;
 mod solve;
 mod support;
+#[cfg(target_os = "linux")]
+mod too_large;
 mod visuals;

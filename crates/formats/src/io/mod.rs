@@ -2,10 +2,10 @@
 
 mod atomic;
 mod growing;
-mod guard;
 mod json;
 mod layout;
 mod ledger;
+mod lock;
 mod mend;
 mod number;
 mod outputs;
@@ -16,15 +16,15 @@ mod words;
 pub(crate) use atomic::Staged;
 pub use atomic::{check_writable, write_atomic, write_bytes};
 pub use growing::GrowingFile;
-#[doc(hidden)]
-pub use guard::{FolderLock, Guard, has_stamp};
 pub use json::{Stamp, read_json, suggest};
 pub(crate) use json::{parse_json, plain_words};
 pub use layout::{print_json, write_json};
 pub use ledger::{LEDGER, checksum};
+#[doc(hidden)]
+pub use lock::FolderLock;
 pub(crate) use number::{real, whole};
 pub use outputs::{EARLIER, Outputs};
 pub use table::{Table, read_columns, read_table};
 pub(crate) use text::{Content, read_content};
-pub use text::{MAX_TEXT_BYTES, read_text};
+pub use text::{MAX_TEXT_BYTES, garbled, read_text};
 pub(crate) use words::Words;

@@ -134,11 +134,6 @@ impl Outputs {
         })
     }
 
-    /// Whether anything has been listed in `folder`. Releases up to 30305ad listed nothing.
-    pub fn knows(folder: impl AsRef<Path>) -> bool {
-        folder.as_ref().join(LEDGER).exists()
-    }
-
     /// Takes an unlisted file for this writer's, as left by a release that kept no list. It may have
     /// been edited, so it is copied to [`EARLIER`] before it is replaced or deleted.
     pub fn inherit(&self, path: impl AsRef<Path>) -> Result<(), FormatError> {

@@ -60,7 +60,6 @@ fn a_growing_file_is_known_after_a_kill_and_after_its_end() {
 fn an_inherited_file_is_copied_before_it_is_replaced() {
     let (folder, path) = table();
     fs::write(&path, "old").unwrap();
-    assert!(!Outputs::knows(folder.path()));
     ours().inherit(&path).unwrap();
     ours().write_bytes(&path, "new").unwrap();
     assert_eq!(fs::read(folder.path().join(EARLIER).join("table.csv")).unwrap(), b"old");

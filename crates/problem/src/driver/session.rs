@@ -8,6 +8,7 @@ use cpu_time::ProcessTime;
 
 use super::clock::Clock;
 use super::{Observation, Run};
+use crate::scale::{Posed, norm};
 use crate::{Breakdown, Budget, Iteration, Judge, Progress, Solution, Solver, Status, Unsupported};
 
 /// Each checkpoint comes a sixth later than the one before, which bounds the overshoot.
@@ -75,7 +76,8 @@ pub(super) fn run<'a>(
             )));
         }
     }
-    let mut iteration = solver.prepare(problem, simplest)?;
+    let posed = Posed::new(problem);
+    let mut iteration = posed.prepare(solver, simplest)?;
     iteration.start(problem.free_velocity(), &guess);
     clock.book(|seconds| &mut seconds.prepare);
 
@@ -203,8 +205,8 @@ impl Session<'_> {
         let progress = self.call(iteration, 1)?;
         if progress.iterations == 1 {
             let after = self.impulses(iteration);
-            let squares = after.iter().zip(&before).map(|(new, old)| (new - old).powi(2));
-            self.change = Some(squares.sum::<f64>().sqrt());
+            let steps = after.iter().zip(&before).map(|(new, old)| new - old);
+            self.change = Some(norm(&Vec::from_iter(steps)));
             self.latest = Some(after);
         }
         Ok(progress)

@@ -21,7 +21,7 @@ pub fn solver(spec: &str, registry: &Registry, threads: usize) -> Result<Box<dyn
 }
 
 /// A solve by `exec:COMMAND` as `signorini solve` does it, with its judged history.
-pub fn solve_outside(
+pub fn exec(
     spec: &str,
     threads: usize,
     problem: &Problem,
@@ -31,7 +31,7 @@ pub fn solve_outside(
     cancel: fn() -> bool,
 ) -> Result<(Solution, Vec<TracePoint>), String> {
     let worker = worker::this_program().within("", threads);
-    let solved = worker.solve_outside_from(spec, problem, law, settings, guess, &cancel);
+    let solved = worker.exec(spec, problem, law, settings, guess, &cancel);
     solved.map_err(|error| error.to_string())
 }
 

@@ -1,13 +1,13 @@
 //! `signorini generate`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::flags::{ForceFlag, count};
 use super::output::{self, Facts};
 use super::stepping::SceneFlags;
 use super::{Error, Outcome};
-use crate::formats::io::{Outputs, check_writable};
-use crate::formats::{FormatError, MatrixMarket, conversion_notes, write_problem};
+use crate::formats::io::check_writable;
+use crate::formats::{check_problem_output, conversion_notes, save_problem};
 use crate::multibody::Concerns;
 use crate::{Judge, Registry, Settings};
 
@@ -34,12 +34,11 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args, registry: &Registry) -> Result<Outcome, Error> {
     let outputs = args.scene.outputs(args.force, "generate")?;
-    let files = files_of(&args.output);
-    let place = |path: &PathBuf| std::path::absolute(path).ok();
-    if args.origins.iter().any(|origins| files.iter().any(|file| place(file) == place(origins))) {
-        return Err(Error::new("--origins and --output name the same file"));
-    }
-    for path in files.iter().chain(&args.origins) {
+    check_problem_output(&outputs, &args.output)?;
+    if let Some(path) = &args.origins {
+        if std::path::absolute(path).ok() == std::path::absolute(&args.output).ok() {
+            return Err(Error::new("--origins and --output name the same file"));
+        }
         outputs.check(path)?;
         check_writable(path)?;
     }
@@ -51,7 +50,7 @@ pub(super) fn run(args: Args, registry: &Registry) -> Result<Outcome, Error> {
     stepper.run(&mut simulation, args.steps, &mut concerns, |_, _| Ok(()))?;
 
     let posed = simulation.problem()?;
-    write_all(&outputs, &files, &|| write_problem(&args.output, &posed.problem))?;
+    save_problem(&outputs, &args.output, &posed.problem)?;
     output::notes(conversion_notes(&args.output, &posed.problem)?);
     if let Some(path) = &args.origins {
         outputs.write(path, |out| simulation.print_origins(&posed, out))?;
@@ -80,23 +79,4 @@ pub(super) fn run(args: Args, registry: &Registry) -> Result<Outcome, Error> {
         facts.print(false)?;
     }
     Ok(Outcome::Done)
-}
-
-/// The files of a problem: three for Matrix Market, and otherwise one.
-fn files_of(path: &Path) -> Vec<PathBuf> {
-    if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("mtx")) {
-        return vec![path.into()];
-    }
-    let MatrixMarket { matrix, free_velocity, mu_file, .. } = MatrixMarket::new(path);
-    vec![matrix, free_velocity, mu_file]
-}
-
-/// Lets one function write all the `files`.
-fn write_all(
-    outputs: &Outputs,
-    files: &[PathBuf],
-    write: &dyn Fn() -> Result<(), FormatError>,
-) -> Result<(), FormatError> {
-    let Some((first, rest)) = files.split_first() else { return write() };
-    outputs.write_by(first, |_| write_all(outputs, rest, write))
 }

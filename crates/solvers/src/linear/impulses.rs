@@ -37,11 +37,18 @@ impl<const B: usize> InImpulses<B> {
         equations: &[Option<Equation<B>>],
         budget: Budget,
     ) -> Result<(), FactorError> {
-        self.lu.factor(matrix.pattern(), &self.plan, budget.deadline, |row, column, slot| {
-            let Some(Equation { own, coupling }) = &equations[row] else { return [[0.0; B]; B] };
-            let coupled = product(coupling, &matrix.blocks()[slot]);
-            if row == column { block(|i, j| coupled[i][j] + own[i][j]) } else { coupled }
-        })
+        self.lu.factor(
+            matrix.pattern(),
+            &self.plan,
+            || budget.expired(),
+            |row, column, slot| {
+                let Some(Equation { own, coupling }) = &equations[row] else {
+                    return [[0.0; B]; B];
+                };
+                let coupled = product(coupling, &matrix.blocks()[slot]);
+                if row == column { block(|i, j| coupled[i][j] + own[i][j]) } else { coupled }
+            },
+        )
     }
 
     pub(super) fn is_negative(&self) -> bool {

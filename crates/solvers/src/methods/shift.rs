@@ -208,6 +208,8 @@ impl Iteration for Lifted<'_> {
 
     fn notes(&self) -> Vec<(String, String)> {
         let mut notes = self.inner.notes();
+        // The inner solver's count leaves out the loop's own products, and any earlier rounds.
+        notes.retain(|(name, _)| name != "products");
         notes.push(("shift rounds".into(), self.state.rounds.to_string()));
         notes
     }

@@ -5,7 +5,6 @@
 //! matrices with a positive definite part, such as regularised contact problems.
 
 use std::array::from_fn;
-use std::time::Instant;
 
 use super::dense::is_negative;
 use super::elimination::NONE;
@@ -42,7 +41,7 @@ impl<const B: usize> BlockLu<B> {
         &mut self,
         pattern: &Pattern,
         plan: &Elimination,
-        deadline: Option<Instant>,
+        is_late: impl Fn() -> bool,
         block: impl Fn(usize, usize, usize) -> Block<B>,
     ) -> Result<(), FactorError> {
         self.reserve(plan)?;
@@ -64,7 +63,7 @@ impl<const B: usize> BlockLu<B> {
             self.pivots.push(inverse(pivot).ok_or(FactorError::Singular)?);
             if work > WORK_PER_LOOK {
                 work = 0;
-                if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+                if is_late() {
                     return Err(FactorError::OutOfTime);
                 }
             }

@@ -17,23 +17,11 @@ use crate::worker::{Job, Worker};
 use crate::{Entrant, Limits, Outcome, TracePoint};
 
 impl Worker {
-    /// Has the outside solver `exec:COMMAND` solve `problem`. A crash is a breakdown at zero
-    /// impulses; a solver that is missing or declines is an error.
+    /// Has the outside solver `exec:COMMAND` solve `problem`, unless `cancel` holds first. Also
+    /// returns the judged history. A crash is a breakdown at zero impulses; a solver that is missing
+    /// or declines is an error.
     #[doc(hidden)]
-    pub fn solve_outside(
-        &self,
-        spec: &str,
-        problem: &Problem,
-        law: Law,
-        settings: Settings,
-    ) -> Result<Solution> {
-        Ok(self.solve_outside_from(spec, problem, law, settings, None, &|| false)?.0)
-    }
-
-    /// As [`solve_outside`](Self::solve_outside), with a warm start, and given up once `cancel` holds.
-    /// Also returns the judged history.
-    #[doc(hidden)]
-    pub fn solve_outside_from(
+    pub fn exec(
         &self,
         spec: &str,
         problem: &Problem,
@@ -133,8 +121,9 @@ impl OutsideIteration<'_> {
         if self.free_velocity == self.problem.free_velocity() {
             return Ok(Cow::Borrowed(self.problem));
         }
-        let (cones, matrix) = (self.problem.cones().to_vec(), self.problem.assemble().into_owned());
-        let problem = Problem::assembled(cones, matrix, self.free_velocity.clone());
+        let matrix = self.problem.try_assemble().map_err(CampaignError::new)?.into_owned();
+        let problem =
+            Problem::assembled(self.problem.cones().to_vec(), matrix, self.free_velocity.clone());
         problem.map(Cow::Owned).map_err(CampaignError::new)
     }
 
@@ -151,7 +140,7 @@ impl OutsideIteration<'_> {
         let mut timeless = budget;
         timeless.deadline = None;
         let (problem, guess) = (self.posed()?, Some(&self.impulses[..]));
-        worker.solve_outside_from(spec, &problem, self.law, settings, guess, &|| timeless.expired())
+        worker.exec(spec, &problem, self.law, settings, guess, &|| timeless.expired())
     }
 }
 
