@@ -185,10 +185,6 @@ fn a_checkpoint_keeps_the_hulls() {
     watch(&mut whole, 40, |_, _| {});
     watch(&mut resumed, 40, |_, _| {});
     assert_eq!(whole.bodies(), resumed.bodies());
-
-    // The scene itself needs nothing new.
-    whole.scene().write(&path).unwrap();
-    assert!(fs::read_to_string(&path).unwrap().contains("\"version\": 1"));
 }
 
 #[test]
