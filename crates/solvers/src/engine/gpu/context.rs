@@ -44,6 +44,13 @@ impl Context {
     /// Opens the device at the first call, and again after it has failed.
     pub(super) fn shared() -> Result<Arc<Self>, Unsupported> {
         static SHARED: Mutex<Option<Arc<Context>>> = Mutex::new(None);
+        static OWNER: OnceLock<u32> = OnceLock::new();
+        // A driver's threads do not survive a fork, so the child would wait for them forever.
+        if *OWNER.get_or_init(std::process::id) != std::process::id() {
+            return Err(Unsupported::new(
+                "the GPU was opened before this process was forked: start processes by spawn",
+            ));
+        }
         let mut shared = lock(&SHARED);
         let sound = shared.take().filter(|context| context.check().is_ok());
         Ok(shared.insert(sound.map_or_else(Self::open, Ok)?).clone())
@@ -62,7 +69,9 @@ impl Context {
 
         let limits = adapter.limits();
         let request = wgpu::DeviceDescriptor {
-            required_features: Features::SHADER_F64 | Features::IMMEDIATES,
+            required_features: Features::SHADER_F64
+                | Features::IMMEDIATES
+                | Features::MEMORY_DECORATION_COHERENT,
             required_limits: wgpu::Limits { max_immediate_size: Call::BYTES, ..limits },
             ..Default::default()
         };

@@ -76,7 +76,7 @@ impl Kernels {
         self.general.get_or_init(|| {
             let sources =
                 [include_str!("shaders/control.wgsl"), include_str!("shaders/arrays.wgsl")];
-            let kernel = self.compile(&[("TOTAL", TOTAL as usize)], sources);
+            let kernel = self.compile(&[("TOTAL", TOTAL as usize)], sources, "");
             General {
                 control: kernel("control"),
                 copy: kernel("copy"),
@@ -105,10 +105,13 @@ impl Kernels {
                 Kind::Spheres => include_str!("shaders/spheres.wgsl"),
                 Kind::Contacts | Kind::Rows => include_str!("shaders/jacobians.wgsl"),
             };
-            let kernel = self.compile(&constants, [include_str!("shaders/blocks.wgsl"), shape]);
+            let sources = [include_str!("shaders/blocks.wgsl"), shape];
+            // Only between small colours do threads read what others of their dispatch wrote.
+            let [kernel, coherent] =
+                ["", "@coherent"].map(|x| self.compile(&constants, sources, x));
             OnBlocks {
                 sweep_color: kernel("sweep_color"),
-                sweep_small_colors: kernel("sweep_small_colors"),
+                sweep_small_colors: coherent("sweep_small_colors"),
                 step_impulses: kernel("step_impulses"),
                 gather: kernel("gather"),
                 gather_hubs: kernel("gather_hubs"),
@@ -117,18 +120,19 @@ impl Kernels {
         })
     }
 
-    /// Returns what makes the pipeline of an entry point.
+    /// Returns what makes the pipeline of an entry point. `sharing` is an attribute of the regions.
     fn compile(
         &self,
         constants: &[(&str, usize)],
         sources: [&str; 2],
+        sharing: &str,
     ) -> impl Fn(&str) -> ComputePipeline {
         let mut text = String::from("enable wgpu_f64;\n");
         let common = [("GROUP", GROUP), ("FAN", FAN), ("SUMS", SUMS), ("PARTS", PARTS)];
         for (name, value) in common.iter().chain(constants) {
             _ = writeln!(text, "const {name} = {value}u;");
         }
-        text += include_str!("shaders/common.wgsl");
+        text += &include_str!("shaders/common.wgsl").replace("SHARING", sharing);
         text.extend(sources);
         let source = wgpu::ShaderSource::Wgsl(text.into());
         let module =

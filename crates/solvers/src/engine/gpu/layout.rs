@@ -99,6 +99,10 @@ impl<'p> Layout<'p> {
         self.placed.len().div_ceil(self.region_size).max(1)
     }
 
+    pub(super) fn colors(&self) -> usize {
+        self.pieces.iter().map(|piece| piece.colors.len().saturating_sub(1)).sum()
+    }
+
     /// The blocks in the order of a sweep.
     pub(super) fn order(&self) -> Vec<usize> {
         self.pieces.iter().flat_map(|piece| &piece.blocks).map(|&block| block as usize).collect()

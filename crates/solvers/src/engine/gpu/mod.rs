@@ -40,6 +40,8 @@ use super::{Backend, Condition, Number, Slot, Stepper, Sweeper, Task};
 const BLOCKS_PER_SUBMISSION: usize = 1 << 25;
 const BLOCKS_PER_SUBMISSION_IN_SOFTWARE: usize = 1 << 17;
 const MOST_ATTEMPTS_PER_SUBMISSION: usize = 64;
+/// Colours run one after another, however few blocks they have.
+const COLORS_PER_SUBMISSION: usize = 1 << 13;
 
 pub(super) fn stepper(task: Task<'_>) -> Result<Box<dyn Stepper + '_>, Unsupported> {
     Ok(Box::new(Gpu::on_shared_device(task, Purpose::Steps)?))
@@ -107,13 +109,14 @@ impl<'p> Gpu<'p> {
             true => BLOCKS_PER_SUBMISSION_IN_SOFTWARE,
             false => BLOCKS_PER_SUBMISSION,
         };
+        let attempts = (blocks / layout.survey.pairs().len().max(1))
+            .min(COLORS_PER_SUBMISSION / layout.colors().max(1));
         Ok(Self {
             context: context.clone(),
             kernels,
             lambda: Number::Pending(Register::holding(&stream, &task.rule.lambda.into())),
             stream,
-            attempts_per_submission: (blocks / layout.survey.pairs().len().max(1))
-                .clamp(1, MOST_ATTEMPTS_PER_SUBMISSION),
+            attempts_per_submission: attempts.clamp(1, MOST_ATTEMPTS_PER_SUBMISSION),
             layout,
             pieces,
             regions,
@@ -227,7 +230,7 @@ impl Backend for Gpu<'_> {
         let (pieces, blocks) = (&self.layout.pieces, self.layout.survey.pairs());
         let spheres = pieces.iter().filter(|piece| piece.kind == Kind::Spheres);
         let spheres: usize = spheres.map(|piece| piece.blocks.len()).sum();
-        let colors: usize = pieces.iter().map(|piece| piece.colors.len().saturating_sub(1)).sum();
+        let colors = self.layout.colors();
         let notes = [
             ("layout", Some(format!("gpu, {spheres} of {} blocks between spheres", blocks.len()))),
             ("adapter", Some(self.context.name.clone())),

@@ -129,7 +129,8 @@ impl Uploader<'_> {
         let mut indices: Vec<u32> = blocks.iter().flat_map(|&block| layout.pair(block)).collect();
         let offset = indices.len();
         indices.extend(colors);
-        let sides: &[&[usize]] = if regions[0] == regions[1] { &[&[0, 1]] } else { &[&[0], &[1]] };
+        let apart = regions[0] != regions[1];
+        let sides: &[&[usize]] = if apart { &[&[0], &[1]] } else { &[&[0, 1]] };
         let list = |(&sides, &region): (&&[usize], &usize)| {
             (Gather::append(&mut indices, blocks.len(), sides, &mut self.visited[region]), region)
         };
@@ -145,7 +146,14 @@ impl Uploader<'_> {
         let piece = Piece {
             kind: *kind,
             blocks: blocks.len(),
-            call: Call { slots, span, bodies: layout.region_size, offset, ..Call::default() },
+            call: Call {
+                slots,
+                span,
+                bodies: layout.region_size,
+                apart,
+                offset,
+                ..Call::default()
+            },
             kernels: self.context.kernels.on(*kind).clone(),
             bindings: bind(*regions),
             stages: colors::stages(colors),
@@ -205,7 +213,7 @@ impl Piece {
     /// `registers` hold the state, nothing, the factor and λ.
     pub(super) fn sweep(&self, stream: &mut Stream, mode: u32, registers: [u8; 4]) -> usize {
         let (call, kernels) = (Call { mode, registers, ..self.call }, &self.kernels);
-        for stage in &self.stages {
+        for (done, stage) in (1..).zip(&self.stages) {
             match stage {
                 Stage::Color(blocks) => {
                     stream.cover(
@@ -222,6 +230,7 @@ impl Piece {
                     );
                 }
             }
+            stream.submit_if_long(done);
         }
         let links: usize = self.gathers.iter().map(|(gather, _)| gather.links).sum();
         self.step_bytes() + 2 * 8 * TWIST * links

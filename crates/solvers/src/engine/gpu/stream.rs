@@ -23,6 +23,9 @@ pub(super) const LOAD: u32 = 100;
 pub(super) const TOTAL: u32 = 101;
 /// The instructions of one submission.
 const PROGRAM: usize = 4096;
+/// A sweep is submitted after so many dispatches. Each may run through hundreds of colours, and a
+/// driver resets a device whose submission takes seconds.
+const LONGEST_SWEEP: usize = 256;
 /// The terms that a thread of a sum should have at least.
 const TERMS_PER_THREAD: usize = 8;
 
@@ -32,20 +35,21 @@ pub(super) struct Call {
     pub(super) slots: usize,
     pub(super) span: usize,
     pub(super) bodies: usize,
+    pub(super) apart: bool,
     pub(super) offset: usize,
     pub(super) mode: u32,
     pub(super) registers: [u8; 4],
 }
 
 impl Call {
-    const WORDS: usize = 11;
+    const WORDS: usize = 12;
     pub(super) const BYTES: u32 = 4 * Self::WORDS as u32;
 
     fn words(self, items: Range<usize>) -> [u32; Self::WORDS] {
         let sizes = [items.start, items.end, self.slots, self.span, self.bodies, self.offset];
         let [first, end, slots, span, bodies, offset] = sizes.map(|size| size as u32);
         let [a, b, c, d] = self.registers.map(u32::from);
-        [first, end, slots, span, bodies, offset, self.mode, a, b, c, d]
+        [first, end, slots, span, bodies, self.apart.into(), offset, self.mode, a, b, c, d]
     }
 }
 
@@ -262,6 +266,13 @@ impl Stream {
     pub(super) fn submit_ahead(&mut self) -> Result<(), String> {
         let before = self.submit(None);
         self.context.wait(before)
+    }
+
+    /// For the middle of a sweep. A failure shows at its end.
+    pub(super) fn submit_if_long(&mut self, stages: usize) {
+        if stages.is_multiple_of(LONGEST_SWEEP) {
+            _ = self.submit_ahead();
+        }
     }
 
     /// Waits until all work and all uploads are done.

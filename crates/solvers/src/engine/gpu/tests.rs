@@ -198,6 +198,18 @@ fn iterations_share_submissions_and_copy_no_state_back() {
     assert!(first == descend(&mut gpu, &problem, 300));
 }
 
+/// Each contact of the hub is a colour, and a dispatch takes at most 256 of those.
+#[test]
+fn a_sweep_of_very_many_colours_is_submitted_in_parts() {
+    let problem = web(70_000, 70_000);
+    let mut gpu = on_gpu(&problem, None, Purpose::Sweeps);
+    gpu.start(problem.free_velocity(), &guess(&problem));
+    let before = gpu.stream.borrow().traffic[0];
+    gpu.sweep(&Slot::new(0), &1.0.into());
+    assert!(gpu.stream.borrow().traffic[0] > before && gpu.attempts_per_submission == 1);
+    gpu.finish().unwrap();
+}
+
 /// Between spheres a sweep moves the pair, the normal, μ, the step, d and the impulse in and out,
 /// and the twist of each body that moves, in and out.
 #[test]

@@ -20,7 +20,7 @@ fn twist(side: u32, state: u32, body: u32) -> Twist {
         return Twist();
     }
     let at = 2u * (state * call.bodies + body);
-    if side == 0u {
+    if side * call.apart == 0u {
         return Twist(first_region[at], first_region[at + 1u]);
     }
     return Twist(second_region[at], second_region[at + 1u]);
@@ -28,7 +28,7 @@ fn twist(side: u32, state: u32, body: u32) -> Twist {
 
 fn set_twist(side: u32, state: u32, body: u32, value: Twist) {
     let at = 2u * (state * call.bodies + body);
-    if side == 0u {
+    if side * call.apart == 0u {
         first_region[at] = value.linear;
         first_region[at + 1u] = value.angular;
     } else {

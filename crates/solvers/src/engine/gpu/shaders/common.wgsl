@@ -9,6 +9,8 @@ struct Call {
     // The numbers in one slot of `impulses`, and the bodies in one slot of a region.
     span: u32,
     bodies: u32,
+    // 1 if the second bodies lie in another region than the first.
+    apart: u32,
     // Where a list starts in `indices`, or the partial sums in `numbers`.
     offset: u32,
     // A number whose meaning each kernel gives.
@@ -35,9 +37,10 @@ var<immediate> call: Call;
 @group(0) @binding(2) var<storage, read> indices: array<u32>;
 @group(0) @binding(3) var<storage, read> geometry: array<f64>;
 @group(0) @binding(4) var<storage, read_write> impulses: array<f64>;
-// The regions of its first and its second bodies. They may be the same.
-@group(0) @binding(5) var<storage, read_write> first_region: array<vec4<f64>>;
-@group(0) @binding(6) var<storage, read_write> second_region: array<vec4<f64>>;
+// The regions of its first and its second bodies. If they are the same, only the first is used,
+// since a compiler takes two bindings for different memory. `kernels.rs` fills in `SHARING`.
+@group(0) @binding(5) SHARING var<storage, read_write> first_region: array<vec4<f64>>;
+@group(0) @binding(6) SHARING var<storage, read_write> second_region: array<vec4<f64>>;
 
 fn slot(at: u32) -> u32 {
     return u32(numbers[at]);
