@@ -148,7 +148,7 @@ class Session:
         self.succeeded = code == 0
 
     def advance(self, tolerance: float, iterations: int, seconds: float) -> bool:
-        """Whether Siconos returned within this CPU time. It has no time limit, so it runs on a thread."""
+        """Whether Siconos returned in this CPU time. It has no limit, so it runs on a thread."""
         thread = threading.Thread(target=self.drive, args=(tolerance, iterations), daemon=True)
         deadline = time.process_time() + seconds
         thread.start()

@@ -3,8 +3,7 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-
-use crate::worker::system;
+use sysinfo::{CpuRefreshKind, RefreshKind, System};
 
 /// A computer, as far as it matters to timings. It has no name, since results are published.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -21,7 +20,9 @@ pub struct Machine {
 impl Machine {
     /// The machine that runs this process.
     pub fn current() -> Self {
-        let model = system::proc_field("/proc/cpuinfo", "model name");
+        let processors = RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing());
+        let system = System::new_with_specifics(processors).ok();
+        let model = system.and_then(|system| Some(system.cpus().first()?.brand().trim().into()));
         Self {
             processor: model.unwrap_or_else(|| "unknown processor".into()),
             cores: std::thread::available_parallelism().map_or(1, usize::from),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use signorini_problem::Registry;
 
 use crate::error::{CampaignError, Result, at};
-use crate::{Campaign, Shard};
+use crate::{Campaign, Entrant, Shard};
 
 /// Tasks in the array unless told otherwise, if there are as many problems.
 const USUAL_SHARDS: usize = 16;
@@ -13,6 +13,8 @@ const USUAL_SHARDS: usize = 16;
 const HIGHEST_USUAL_INDEX: u32 = 1000;
 /// Slurm takes only one of these.
 const MEMORY_OPTIONS: [&str; 3] = ["--mem", "--mem-per-cpu", "--mem-per-gpu"];
+/// Each of these asks for GPUs, as do all that begin with one of them.
+const GPU_OPTIONS: [&str; 3] = ["--gpus", "--gres", "-G"];
 
 /// A job array whose task I runs shard I of a campaign into `OUT/shard-I`.
 #[derive(Clone, Debug)]
@@ -55,6 +57,11 @@ impl Sbatch {
             // A solver must meet the campaign's limit before the job meets Slurm's.
             let memory = campaign.limits.memory_mb.map(|limit| (1.25 * limit + 256.0).ceil());
             options.extend(memory.map(|memory| format!("--mem={memory}M")));
+        }
+        let asks_for_gpu =
+            |option: &Directive| GPU_OPTIONS.iter().any(|x| option.name.starts_with(x));
+        if campaign.solvers.iter().any(Entrant::uses_gpu) && !given.iter().any(asks_for_gpu) {
+            options.push("--gres=gpu:1".into());
         }
         options.extend(given.iter().map(Directive::text));
         let options: String = options.iter().map(|option| format!("#SBATCH {option}\n")).collect();

@@ -52,3 +52,10 @@ fn more_tasks_than_slurm_takes_by_default_get_a_warning() {
     assert_eq!(campaign().run("sbatch c.toml --shards 1000", 0).stderr, "");
     assert!(campaign().run("sbatch c.toml --shards 1001", 0).stderr.contains("MaxArraySize"));
 }
+
+#[test]
+fn a_campaign_with_a_gpu_solver_asks_for_one() {
+    let folder = with_set(1, &[("c.toml", "problems = ['set']\nsolvers = ['pgj:device=gpu']")]);
+    let asks = |flags| folder.run(&format!("sbatch c.toml {flags}"), 0).stdout.contains("gpu:1");
+    assert!(asks("") && !asks("-- --gpus-per-task=2"));
+}

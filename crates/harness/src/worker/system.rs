@@ -50,7 +50,7 @@ pub(crate) fn own_command() -> Command {
 }
 
 /// The value of a line `name: value` in a file of `/proc`.
-pub(crate) fn proc_field(path: &str, name: &str) -> Option<String> {
+fn proc_field(path: &str, name: &str) -> Option<String> {
     let text = fs::read_to_string(path).ok()?;
     let mut fields = text.lines().filter_map(|line| line.split_once(':'));
     fields.find(|(key, _)| key.trim() == name).map(|(_, value)| value.trim().into())
