@@ -8,7 +8,7 @@ use signorini_formats::io::{Outputs, read_text};
 
 use crate::campaign::plain_name;
 use crate::error::{Result, at};
-use crate::store::Store;
+use crate::store::{Store, WRITER};
 
 pub(super) const ROWS: &str = "results.csv";
 pub(super) const HISTORIES: &str = "histories.csv";
@@ -79,9 +79,9 @@ impl Folder {
             let found = fs::read_dir(&folder).into_iter().flatten().flatten().map(|x| x.path());
             files.extend(found.filter(|path| listed.contains(path) || is_of(&kinds, path)));
         }
-        let is_unlisted = self.outputs.listed(&self.out)?.is_empty();
-        let is_earlier = is_unlisted
-            && (inventory.is_ok() || Store::is_output(&self.out) && !Store::is_listed(&self.out));
+        let lists = |outputs: &Outputs| outputs.listed(&self.out).map(|own| !own.is_empty());
+        let has_unlisted_plan = Store::is_output(&self.out) && !lists(&Outputs::new(WRITER))?;
+        let is_earlier = (inventory.is_ok() || has_unlisted_plan) && !lists(&self.outputs)?;
         if is_earlier {
             files.iter().try_for_each(|file| self.outputs.inherit(file))?;
         }

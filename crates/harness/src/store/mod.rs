@@ -64,11 +64,6 @@ impl Store {
         Self::within(folder).unwrap_or_default().iter().any(|store| store.journal_path().exists())
     }
 
-    /// Whether the folder's list of checksums has a plan. Releases up to 30305ad kept no list.
-    pub(crate) fn is_listed(folder: &Path) -> bool {
-        Outputs::new(WRITER).listed(folder).is_ok_and(|files| !files.is_empty())
-    }
-
     /// Whether campaigns write a file or folder of this name.
     pub(crate) fn is_own(name: &str) -> bool {
         [GENERATED, "plots", "tables", "results.csv", "histories.csv", "report.html"]
