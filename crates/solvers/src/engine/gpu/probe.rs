@@ -5,8 +5,10 @@ use std::time::Instant;
 use signorini_problem::{Law, Problem, Unsupported};
 
 use super::context::Context;
+use super::kernels::GROUP;
 use super::layout::{Layout, Purpose};
 use super::memory::{Memory, STORAGE};
+use super::stream::{Call, Stream};
 
 /// Far more than any cache holds.
 const COPIED_BYTES: u64 = 1 << 29;
@@ -18,19 +20,21 @@ pub fn adapter() -> Result<(String, bool), Unsupported> {
     Context::shared().map(|context| (context.name.clone(), context.is_software))
 }
 
-/// The bytes that a plain copy between two buffers reads and writes in a second, at best.
+/// The bytes that a kernel which only copies reads and writes in a second, at best. A driver's own
+/// copy between buffers is no yardstick: on an H200 it is slower than a sweep.
 pub fn copy_bytes_per_second() -> Result<f64, Unsupported> {
     let context = Context::shared()?;
-    let bytes = COPIED_BYTES.min(context.limits.binding_bytes) & !255;
+    let bytes = COPIED_BYTES.min(context.limits.binding_bytes / 2) & !255;
     let mut memory = Memory::new(&context);
-    let (from, to) = (memory.buffer(bytes, STORAGE)?, memory.buffer(bytes, STORAGE)?);
-    let mut fastest = f64::INFINITY;
+    let halves = memory.buffer(2 * bytes, STORAGE)?;
+    let mut stream = Stream::new(&context, context.limits, 0, 0)?;
+    let (bindings, span) = (stream.bind(None, [&halves; 3]), bytes as usize / size_of::<f64>());
+    let call = Call { span, registers: [0, 1, 0, 0], ..Call::default() };
+    let (copy, mut fastest) = (&context.kernels.general().copy, f64::INFINITY);
     for _ in 0..TRIALS {
-        let mut encoder = context.device.create_command_encoder(&Default::default());
-        (0..COPIES)
-            .for_each(|_| encoder.copy_buffer_to_buffer(&from.buffer, 0, &to.buffer, 0, bytes));
-        let (commands, start) = (encoder.finish(), Instant::now());
-        context.wait(context.queue.submit([commands])).map_err(Unsupported::new)?;
+        (0..COPIES).for_each(|_| stream.cover((copy, &bindings, call), 0..span, GROUP));
+        let start = Instant::now();
+        stream.finish().map_err(Unsupported::new)?;
         fastest = fastest.min(start.elapsed().as_secs_f64());
     }
     Ok(2.0 * bytes as f64 * f64::from(COPIES) / fastest)
