@@ -14,6 +14,7 @@ mod cone;
 mod driver;
 mod error;
 mod form;
+mod islands;
 mod judge;
 mod law;
 mod memory;
@@ -33,6 +34,8 @@ pub use error::InvalidProblem;
 #[doc(hidden)]
 pub use form::Roots;
 pub use form::{FIXED, Factored, Form, Rigid, RigidBody, RigidContact, RigidRow};
+#[doc(hidden)]
+pub use islands::{Islands, Part};
 #[doc(hidden)]
 pub use judge::Norms;
 pub use judge::{ConeReport, ConeState, Judge, Measures};

@@ -83,6 +83,22 @@ impl Problem {
         Ok(Self { name, law, cones, form, free_velocity: d, compliance, warnings })
     }
 
+    /// The problem of these `rows`, whose cones and form are given.
+    pub(crate) fn select(&self, cones: Vec<Cone>, form: Form, rows: &[u32]) -> Self {
+        let pick = |all: &[f64]| Vec::from_iter(rows.iter().map(|&row| all[row as usize]));
+        let compliance = self.compliance().map(pick).filter(|own| own.iter().any(|&it| it > 0.0));
+        let free_velocity = pick(&self.free_velocity);
+        Self {
+            name: None,
+            law: self.law,
+            cones,
+            form,
+            free_velocity,
+            compliance,
+            warnings: Vec::new(),
+        }
+    }
+
     /// Adds one number for each row, zero or more, to N's diagonal, in place of any added before.
     /// Zeros alone count as no compliance.
     pub fn with_compliance(self, compliance: Vec<f64>) -> Result<Self, InvalidProblem> {

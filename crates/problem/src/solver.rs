@@ -23,6 +23,21 @@ pub trait Solver: Send + Sync {
         false
     }
 
+    /// Solves each island of `problem` by itself from these `impulses`, as
+    /// [`Settings::island_work`](crate::Settings::island_work) asks, and returns the most iterations
+    /// that one took. `None`, with nothing changed, if the solver takes only whole problems.
+    #[doc(hidden)]
+    fn solve_islands(
+        &self,
+        _problem: &Problem,
+        _law: Law,
+        _impulses: &mut [f64],
+        _budget: Budget,
+        _work: u64,
+    ) -> Option<u64> {
+        None
+    }
+
     /// A pessimistic forecast of the seconds that a useful run spends in work which cannot be
     /// interrupted. The driver declines the solve if they would overrun its time limit.
     #[doc(hidden)]

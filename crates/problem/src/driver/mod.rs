@@ -1,5 +1,6 @@
 //! The loop around every solver: it owns the clock, the stop rule and the observer.
 
+mod by_island;
 mod clock;
 mod session;
 
@@ -24,6 +25,10 @@ pub struct Settings {
     /// At the iteration limit, return the last iterate instead of the best. A time stepper needs
     /// this: the residual is not monotone, and a warm start that wins would never move on.
     pub keep_last: bool,
+    /// Lets a solver that can, as `auto` does, take each island of a time step by itself: to the
+    /// tolerance, and within this much work if that is more than `max_iterations` sweeps would be. The
+    /// unit is one row's part of a sweep. With 0, the iteration limit holds for each island.
+    pub island_work: Option<u64>,
 }
 
 impl Default for Settings {
@@ -36,6 +41,7 @@ impl Default for Settings {
             every_iteration: false,
             measure_change: false,
             keep_last: false,
+            island_work: None,
         }
     }
 }
@@ -181,7 +187,7 @@ impl<'a> Run<'a> {
                 "the problem has {unknown}, which this solver does not support: use auto"
             )));
         }
-        session::run(self, solver)
+        by_island::run(&self, solver).map_or_else(|| session::run(self, solver), Ok)
     }
 }
 

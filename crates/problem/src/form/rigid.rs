@@ -144,6 +144,29 @@ impl Rigid {
         Self { moments, ..self }
     }
 
+    /// These contacts and scalar rows, numbered through both and in order, with their bodies. `slots`
+    /// gets the new index of each of those bodies, and must be [`FIXED`] for them before.
+    pub(crate) fn select(&self, items: &[u32], slots: &mut [u32]) -> Self {
+        let (mut bodies, mut inverses) = (Vec::new(), Vec::new());
+        let mut slot = |body: u32| {
+            let Some(slot) = slots.get_mut(body as usize) else { return FIXED };
+            if *slot == FIXED {
+                *slot = bodies.len() as u32;
+                bodies.push(self.bodies[body as usize]);
+                inverses.push(self.inverses[body as usize]);
+            }
+            *slot
+        };
+        let count = self.contacts.len();
+        let (contacts, rows) = items.split_at(items.partition_point(|&at| (at as usize) < count));
+        let contacts = contacts.iter().map(|&at| self.contacts[at as usize]);
+        let contacts =
+            contacts.map(|it| RigidContact { bodies: it.bodies.map(&mut slot), ..it }).collect();
+        let rows = rows.iter().map(|&at| self.rows[at as usize - count]);
+        let rows = rows.map(|it| RigidRow { bodies: it.bodies.map(&mut slot), ..it }).collect();
+        Self { bodies, inverses, contacts, rows, moments: Vec::new() }
+    }
+
     /// The rows of all the contacts.
     pub(crate) fn contact_rows(&self) -> usize {
         3 * self.contacts.len() + self.moments.iter().map(|&rows| usize::from(rows)).sum::<usize>()

@@ -123,7 +123,8 @@ impl<'p> Judge<'p> {
     }
 
     /// The residual of zero impulses, which takes no product with N.
-    pub(crate) fn residual_at_zero(&self) -> f64 {
+    #[doc(hidden)]
+    pub fn residual_at_zero(&self) -> f64 {
         self.relative(self.at_zero, 0.0)
     }
 

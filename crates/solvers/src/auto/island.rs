@@ -259,6 +259,13 @@ impl<const B: usize> IslandMethod<B> for Stages<B> {
         }
     }
 
+    fn work(&self) -> f64 {
+        let Report { sweep_work, least_newton_work, newton_work, .. } = self.report;
+        let factorisations = self.report.trial_factorisations + self.report.other_factorisations;
+        (self.sweeps / SWEEPS) as f64 * sweep_work
+            + factorisations as f64 * newton_work.unwrap_or(least_newton_work)
+    }
+
     fn tally(&self, tally: &mut Tally) {
         tally.add("island sweeps", self.sweeps);
         tally.add("Newton steps", self.proximal_steps);

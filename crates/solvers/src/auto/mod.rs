@@ -7,6 +7,7 @@
 //! Every choice is made by the [policy]. Laws: all four, in every form. An iteration is one step of
 //! the method at hand.
 
+mod budgeted;
 mod glance;
 mod island;
 mod policy;
@@ -78,6 +79,17 @@ impl Solver for Auto {
             Some(glance) => Ok(Box::new(glance)),
             None => self.escalation(problem, law),
         }
+    }
+
+    fn solve_islands(
+        &self,
+        problem: &Problem,
+        law: Law,
+        impulses: &mut [f64],
+        budget: Budget,
+        work: u64,
+    ) -> Option<u64> {
+        budgeted::solve(*self, problem, law, impulses, budget, work)
     }
 }
 

@@ -65,6 +65,11 @@ pub(crate) trait IslandMethod<const B: usize>: Send {
         goal: Goal,
     ) -> Result<(), Halt>;
 
+    /// The nanoseconds that its steps have taken so far, by the cost models.
+    fn work(&self) -> f64 {
+        0.0
+    }
+
     /// Adds its own counts to the notes.
     fn tally(&self, _: &mut Tally) {}
 }
@@ -97,6 +102,9 @@ pub(crate) trait IslandSolver: Copy + 'static {
 pub(crate) trait Islands: Iteration {
     /// The nanoseconds of one factorisation of every island, or why one does not fit.
     fn factor_work(&mut self) -> Result<f64, String>;
+
+    /// The nanoseconds of all steps so far, by the cost models.
+    fn work(&self) -> f64;
 
     /// The judge's residual, as the islands measure it.
     fn residual(&self) -> f64;
@@ -269,6 +277,10 @@ impl<const B: usize, S: IslandSolver> Islands for Jobs<'_, B, S> {
             island.linear.forecast(&island.system, |_| true)
         };
         self.jobs.iter_mut().map(work).sum()
+    }
+
+    fn work(&self) -> f64 {
+        self.jobs.iter().filter_map(|job| job.method.as_ref()).map(IslandMethod::work).sum()
     }
 
     fn residual(&self) -> f64 {

@@ -32,6 +32,9 @@ pub(crate) struct StepRule {
     /// Whether sweeps take Alart and Curnier's step. Under a convex law that is a projection whose
     /// length comes from Gershgorin's bound.
     pub(crate) alart_curnier: bool,
+    /// Under a convex law, contacts between spheres that only slide may project in the metric of their
+    /// own diagonal, `diag(N_nn, N_tt, N_tt)`, with this ω. Their normal step is then far longer.
+    pub(crate) diagonal_omega: Option<f64>,
 }
 
 /// The steps of one node. A projection has one length for all rows.
@@ -65,7 +68,7 @@ pub(crate) struct Relaxation {
 impl StepRule {
     /// Projections, with `λ = 1`.
     pub(crate) const fn new(omega: f64, safeguard: bool) -> Self {
-        Self { omega, lambda: 1.0, safeguard, alart_curnier: false }
+        Self { omega, lambda: 1.0, safeguard, alart_curnier: false, diagonal_omega: None }
     }
 
     pub(crate) fn from_options(options: &mut Options, omega: f64) -> Result<Self, OptionError> {
@@ -75,6 +78,7 @@ impl StepRule {
             lambda: options.number("lambda", 1.0, share, "share of the projected step to take")?,
             safeguard: options.flag("safeguard", true, "halve omega where it is too long")?,
             alart_curnier: false,
+            diagonal_omega: None,
         })
     }
 

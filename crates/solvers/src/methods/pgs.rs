@@ -44,6 +44,8 @@ pub struct Pgs {
     rule: StepRule,
     order: Order,
     momentum: bool,
+    /// See [`SPIRAL_GROWTH`].
+    spiral: f64,
     device: Device,
 }
 
@@ -51,7 +53,13 @@ impl Default for Pgs {
     /// `ω = λ = 1` as in the papers, safeguarded, in the natural order, without momentum.
     fn default() -> Self {
         let rule = StepRule::new(1.0, true);
-        Self { rule, order: Order::Natural, momentum: false, device: Device::Cpu }
+        Self {
+            rule,
+            order: Order::Natural,
+            momentum: false,
+            spiral: SPIRAL_GROWTH,
+            device: Device::Cpu,
+        }
     }
 }
 
@@ -71,6 +79,7 @@ impl Pgs {
             order: options.choice("order", &orders, "order of the blocks")?,
             momentum: options.flag("momentum", false, "restarted momentum between sweeps")?,
             device: Device::from_options(options)?,
+            ..Self::default()
         };
         method.check_device().map(|()| method).map_err(OptionError::new)
     }
@@ -93,6 +102,13 @@ impl Pgs {
         Self { rule: StepRule { alart_curnier: true, omega, ..self.rule }, ..self }
     }
 
+    /// With momentum, for the warm-started problems of a time step under a convex law. There a long
+    /// step is mostly a contact that opens, and no spiral.
+    pub(crate) fn for_time_steps(self) -> Self {
+        let rule = StepRule { diagonal_omega: Some(DIAGONAL_OMEGA), ..self.rule };
+        Self { rule, momentum: true, spiral: WARM_SPIRAL_GROWTH, ..self }
+    }
+
     /// Turns restarted momentum on or off.
     pub fn with_momentum(self, momentum: bool) -> Self {
         Self { momentum, ..self }
@@ -113,6 +129,16 @@ impl Solver for Pgs {
         problem: &'p Problem,
         law: Law,
     ) -> Result<Box<dyn Iteration + 'p>, Unsupported> {
+        Ok(Box::new(self.sweeps(problem, law)?))
+    }
+}
+
+impl Pgs {
+    pub(crate) fn sweeps<'p>(
+        &self,
+        problem: &'p Problem,
+        law: Law,
+    ) -> Result<Sweeps<'p>, Unsupported> {
         self.check_device().map_err(Unsupported::new)?;
         let proven =
             !law.is_coulomb() && !self.momentum && matches!(problem.form(), Form::Rigid(_));
@@ -122,13 +148,24 @@ impl Solver for Pgs {
             Order::Colored => self.device.colored(task)?,
             order => task.in_order(order == Order::Symmetric)?,
         };
-        Ok(Box::new(Sweeps { backend, control }))
+        Ok(Sweeps { backend, control })
     }
 }
 
-struct Sweeps<'p> {
+pub(crate) struct Sweeps<'p> {
     backend: Box<dyn Sweeper + 'p>,
     control: Control,
+}
+
+impl Sweeps<'_> {
+    /// Writes what so many plain sweeps make of the iterate of a run with momentum, which goes on as it
+    /// was. They take out the ripple that momentum leaves, and that is most of the residual.
+    pub(crate) fn settled(&mut self, count: u64, out: &mut [f64]) {
+        let Control { momentum: Momentum { iterate, next, .. }, factor, .. } = &self.control;
+        self.backend.copy(iterate, next);
+        (0..count).for_each(|_| self.backend.sweep(next, factor));
+        self.backend.impulses(next, out);
+    }
 }
 
 struct Control {
@@ -149,8 +186,13 @@ struct Control {
 const SPIRAL_DAMPING: f64 = 0.85;
 const SPIRAL_FLOOR: f64 = 0.4;
 
+/// On settling packings, a draining pebble bed and a shaken bed, these two together take 0.4 of the
+/// sweeps. From ω = 1.3, or with no limit to the growth, the pebble bed spirals.
+const DIAGONAL_OMEGA: f64 = 1.2;
+const WARM_SPIRAL_GROWTH: f64 = 30.0;
+
 /// Longer than any step. A GPU need not keep infinities.
-const NO_STEP: f64 = f64::MAX / SPIRAL_GROWTH;
+const NO_STEP: f64 = f64::MAX / WARM_SPIRAL_GROWTH;
 
 impl Control {
     fn new(method: Pgs, watch_cycles: bool) -> Self {
@@ -193,7 +235,7 @@ impl Control {
         backend.copy(lookahead, next);
         backend.sweep(next, &self.factor);
         let step = backend.distance_squared(next, lookahead);
-        let spirals = step.above(&self.shortest * SPIRAL_GROWTH);
+        let spirals = step.above(&self.shortest * self.method.spiral);
         if self.method.rule.safeguard {
             let shorten = self.factor.above(SPIRAL_FLOOR) & &spirals;
             self.factor = shorten.pick(&self.factor * SPIRAL_DAMPING, &self.factor);

@@ -31,7 +31,7 @@ const ZERO: Line = [0.0; LINE];
 pub(super) struct Sliding<const STEPS: usize> {
     normal: [Line; 3],
     mu: Line,
-    /// The step of all rows, or under Alart and Curnier's map the normal's and the tangents'.
+    /// The step of all rows, or the normal's and the tangents'.
     steps: [Line; STEPS],
 }
 
@@ -157,7 +157,11 @@ impl<const STEPS: usize> Central<3> for Sliding<STEPS> {
         if let Cone::Friction { mu } = *contact.cone {
             self.mu[lane] = mu;
         }
-        let steps = rule.steps_by_spectrum(contact.forces(), coulomb);
+        let spectrum = contact.forces();
+        let steps = match rule.diagonal_omega.filter(|_| !coulomb) {
+            Some(omega) => [omega / spectrum.normal, omega / spectrum.largest],
+            None => rule.steps_by_spectrum(spectrum, coulomb),
+        };
         set_lane(&mut self.steps, lane, std::array::from_fn(|k| steps[k]));
     }
 
@@ -338,11 +342,18 @@ impl<const STEPS: usize> Kernel<3> for Sliding<STEPS> {
     }
 
     #[inline(always)]
-    fn project<S: Simd>(&self, simd: S, trial: Force<S>, _: Rule<'_>) -> Triple<S> {
+    fn project<S: Simd>(&self, simd: S, trial: Force<S>, rule: Rule<'_>) -> Triple<S> {
         let Force { pressure, across, length } = trial;
         let (normal, mu) = (load(simd, &self.normal), f64x8::load_array_ref(simd, &self.mu));
-        let along =
-            if STEPS == 2 { pressure.max(0.0) } else { nearest_normal(pressure, length, mu) };
+        let along = if STEPS == 1 {
+            nearest_normal(pressure, length, mu)
+        } else if rule.update == Update::AlartCurnier {
+            pressure.max(0.0)
+        } else {
+            let steps = load(simd, &self.steps);
+            let (pull, other) = (mu * steps[0], steps[STEPS - 1].max(f64::MIN_POSITIVE));
+            pressure.max(0.0).max((pressure * other + pull * length) / (other + pull * mu))
+        };
         mix(shrink(length, mu * along), across, along, normal)
     }
 
