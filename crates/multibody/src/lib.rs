@@ -25,6 +25,7 @@ pub mod catalogue;
 mod collision;
 mod error;
 mod geometry;
+mod interrupt;
 mod model;
 mod reals;
 mod scene;
@@ -36,10 +37,12 @@ pub mod visual;
 pub use body_state::BodyState;
 pub use collision::Contact;
 pub use error::{SceneError, StepError};
+#[doc(hidden)]
+pub use interrupt::interrupt_when;
 pub use scene::{
     Body, Drive, GRAVITY, Joint, JointKind, Load, Material, MaterialPair, Mesh, Mobility, Motion,
-    Movement, Part, Region, Scene, Scheme, Shape, Sink, Solving, Source, Spring, Stabilization,
-    Stepping, WORLD,
+    Movement, Part, RateTable, Region, Scene, Scheme, Shape, Sink, Solving, Source, Spring,
+    Stabilization, Stepping, WORLD,
 };
 pub use simulation::{
     Concerns, ContactForce, ContactState, JointState, Phases, Simulation, StepProblem, StepReport,

@@ -8,7 +8,7 @@ use signorini_formats::io::{Stamp, print_json, read_json, write_atomic};
 
 use crate::Scene;
 
-const STAMP: Stamp = Stamp { format: "ccp-scene", version: 2 };
+const STAMP: Stamp = Stamp { format: "ccp-scene", version: 3 };
 
 impl Scene {
     /// Reads a scene file and checks the scene. One that gives no name takes the file's.
@@ -48,6 +48,7 @@ impl Scene {
         if let Some(stem) = path.file_stem().filter(|_| scene.name == Self::default().name) {
             scene.name = stem.to_string_lossy().into_owned();
         }
+        scene.migrate(path);
         scene.load_meshes(folder_of(path)).map_err(|error| FormatError::new(path, error))?;
         Ok(scene)
     }

@@ -66,7 +66,8 @@ impl Simulation {
             }
             multibody::Simulation::new(scene).map_err(refusal)
         };
-        let inner = threads::run(py, 1, start)??.interrupt_when(threads::interrupted);
+        multibody::interrupt_when(threads::interrupted);
+        let inner = threads::run(py, 1, start)??;
         let mut solving = inner.scene().solving.clone();
         let (law, settings) = overrides.apply_to(&mut solving).map_err(refusal)?;
         let chosen = chosen.map_or_else(|| Chosen::built_in(solving.solver), Ok)?;
@@ -118,6 +119,8 @@ impl Simulation {
             "iterations": counts(|step| step.iterations as usize)?,
             "residual": reals(|step| step.residual)?,
             "max_penetration": reals(|step| step.max_penetration)?,
+            "correction": reals(|step| step.correction)?,
+            "retried": counts(|step| step.retried.into())?,
             "joint_drift": reals(|step| step.joint_drift)?,
             "kinetic_energy": reals(|step| step.kinetic_energy)?,
             "potential_energy": reals(|step| step.potential_energy)?,

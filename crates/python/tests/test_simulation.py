@@ -155,3 +155,13 @@ def test_an_object_whose_method_is_the_solver_is_collected():
     del study
     gc.collect()
     assert watched() is None
+
+
+def test_a_solver_that_does_nothing_holds_nothing_up():
+    def idle(problem):
+        yield 0 * problem.d
+
+    simulation = sg.Simulation("column", height=1, solver=idle, stabilization="none")
+    assert not simulation.step(2)["correction"].any()
+    assert_allclose(simulation.bodies()["velocity"], [[0, 0, -2 * 0.0981]])
+    assert not simulation.contacts()["force"].any()

@@ -10,7 +10,9 @@ use std::fs::File;
 use std::io::Write;
 
 use signorini::harness::plot::{Axis, Figure, Panel, Series};
-use signorini::multibody::{Body, GRAVITY, Motion, Movement, Scene, Shape, Simulation, Vector};
+use signorini::multibody::{
+    Body, GRAVITY, Motion, Movement, Scene, Shape, Simulation, Solving, Vector,
+};
 
 const TUBE_RADIUS: f64 = 0.2;
 const GRAIN_RADIUS: f64 = 0.02;
@@ -27,6 +29,7 @@ const STEPS: [u32; 3] = [200, 200, 300];
 fn filled_tube() -> Scene {
     let mut scene = Scene::new("janssen");
     (scene.stepping.step, scene.material.friction) = (0.005, 0.3);
+    scene.solving = Solving::new(signorini::Law::CONVEX, 80, 0.0);
     scene.solving.solver = "pgs:order=colored,momentum=true".into();
     let profile = vec![[TUBE_RADIUS, -0.5], [TUBE_RADIUS, 4.0]];
     scene.add(Body::fixed(Shape::Revolution { profile }));

@@ -82,7 +82,7 @@ fn a_bad_run_warns_once_of_each_concern() {
     let sound = folder.run("simulate s.json --steps 50 --json", 0);
     assert_eq!((&sound.json()["warnings"], sound.stderr.as_str()), (&json!([]), ""));
 
-    let unsolved = "simulate s.json --steps 50 --json --max-iter 0 --set stabilization=clamped";
+    let unsolved = "simulate s.json --steps 50 --json --max-iter 0 --set stabilization=none";
     let printed = folder.run(unsolved, 0);
     assert_eq!(printed.json()["warnings"], json!(["unsolved", "overlap", "open-joint"]));
     assert_eq!(printed.stderr.matches("warning: step ").count(), 3, "{}", printed.stderr);

@@ -28,14 +28,14 @@ fn a_sphere_from_a_file_falls() {
 fn a_generated_problem_has_its_law_and_its_answer() {
     let folder = Folder::with(&[]);
     folder.run(
-        "generate column --set height=2 --law coulomb --max-iter 999 --steps 2 --output p.json",
+        "generate column --set height=2 --law coulomb --max-iter 999 --tol 0 --steps 2 --output p.json",
         0,
     );
     let solution = folder.run("solve p.json --solver pgs --json", 0).json();
     assert_eq!(solution["law"], "coulomb");
     assert_close(&solution["impulses"], &[0.981, 0.0, 0.0, 1.962, 0.0, 0.0]);
     folder.run(
-        "simulate column --set height=2 --law coulomb --max-iter 999 --steps 5 --out run --problems-every 2",
+        "simulate column --set height=2 --law coulomb --max-iter 999 --tol 0 --steps 5 --out run --problems-every 2",
         0,
     );
     assert_eq!(folder.json("run/problems/step-000002.json"), folder.json("p.json"));

@@ -13,7 +13,7 @@ pub(super) fn read(options: &mut Options) -> Result<Builder, OptionError> {
     let mass = options.positive("mass", 7.0, "mass, kg")?;
     let mut scene = read_common(blank("bowling", 0.001, 0.2), options)?;
     Ok(Box::new(move || {
-        scene.solving = Solving::new(Law::CONVEX, 1000, 1e-10);
+        scene.solving = Solving::auto(Law::CONVEX, 1000, 1e-10);
         scene.add(Body::fixed(Shape::floor()).named("lane"));
         let ball = Body::new(Shape::sphere(radius)).named("ball").with_mass(mass);
         scene.add(ball.at([0.0, 0.0, radius]).moving([speed, 0.0, 0.0]).spinning([0.0, spin, 0.0]));

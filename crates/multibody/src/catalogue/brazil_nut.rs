@@ -8,7 +8,7 @@ use super::grains::Grains;
 use super::pile::bulk_volume;
 use super::shaken::{Vibration, begin_pile};
 use super::{Builder, MOST_BODIES, blank, memory, read_common};
-use crate::{Body, Scheme, Shape, Solving};
+use crate::{Body, Scheme, Shape};
 
 /// The depth of the bed over its width, when the width is left to the count.
 const BED_ASPECT: f64 = 0.6;
@@ -27,7 +27,7 @@ pub(super) fn read(options: &mut Options) -> Result<Builder, OptionError> {
     let mut scene = read_common(scene, options)?;
     Ok(Box::new(move || {
         memory::require_room("spheres", spheres, memory::PILED_SPHERE)?;
-        scene.solving = Solving::new(Law::COULOMB, 50, 1e-4);
+        scene.solving = super::flowing(Law::COULOMB, 50);
         let large = size * radius;
         let width = width.unwrap_or(
             (bulk_volume(spheres, radius) / BED_ASPECT).cbrt().max(2.0 * (large + radius)),

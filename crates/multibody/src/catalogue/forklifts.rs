@@ -10,7 +10,6 @@
 //! A truck faces +x, with its origin on the ground below its front axle.
 
 use std::f64::consts::FRAC_PI_2;
-use std::ops::Bound::{Excluded, Unbounded};
 
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -27,9 +26,6 @@ const APPROACH: f64 = 0.3;
 /// The seed moves each pallet sideways by up to so many metres.
 const MISPLACEMENT: f64 = 0.02;
 const PALLET_MASS: f64 = 25.0;
-/// A wheel and the strut by default, in kg and kg·m². Both are generous, since sweeps are slow to pass the
-/// frame's weight through a light body.
-const RUNNING_GEAR: (f64, f64) = (150.0, 30.0);
 
 /// When each part of the manoeuvre starts and ends, in seconds.
 const APPROACHING: [f64; 2] = [0.0, 1.0];
@@ -65,12 +61,12 @@ pub(super) fn read(options: &mut Options) -> Result<Builder, OptionError> {
     let torque = options.optional_number("torque", .., help)?;
     let help = "with torque: of each wheel's brake, before the start and from 8 s on, N·m";
     let brake = options.number("brake", 300.0, 0.0.., help)?;
-    let help = "of each wheel and of the strut, kg, as solid cylinders; by default they are heavy";
-    let wheel_mass = options.optional_number("wheel_mass", (Excluded(0.0), Unbounded), help)?;
+    let help = "of each wheel and of the strut, kg, as solid cylinders";
+    let wheel_mass = options.positive("wheel_mass", 40.0, help)?;
     let mut scene = read_common(blank("forklifts", 0.005, 0.7), options)?;
     Ok(Box::new(move || {
         memory::require_room("trucks", trucks, memory::TRUCK)?;
-        scene.solving = Solving::new(Law::CONVEX, 20, 0.0);
+        scene.solving = Solving::auto(Law::CONVEX, 20, 1e-4);
         scene.add(Body::fixed(Shape::floor()).named("ground"));
         let mut manoeuvre = Manoeuvre::new(speed, steer.to_radians(), tilt.to_radians(), lift);
         manoeuvre.torque = torque.map(|torque| switched(0.0, torque));
@@ -102,7 +98,10 @@ impl Manoeuvre {
             [STOPPING[0], rolling],
             [STOPPING[1], 0.0],
         ];
-        let terms = vec![ease(APPROACHING, APPROACH / REAR_WHEEL_RADIUS), Motion::Rates { points }];
+        let terms = vec![
+            ease(APPROACHING, APPROACH / REAR_WHEEL_RADIUS),
+            Motion::Rates { points: points.into() },
+        ];
         // A rear wheel turned to the right sends the truck to the left.
         let (steer, tilt) = (ease(STEERING, -steer), ease(TILTING, -tilt));
         let (drive, lift) = (Motion::Sum { terms }, ease(LIFTING, lift));
@@ -164,7 +163,7 @@ fn add_truck(
     scene: &mut Scene,
     truck: u64,
     origin: Vector,
-    wheel_mass: Option<f64>,
+    wheel_mass: f64,
     manoeuvre: &Manoeuvre,
 ) {
     let names = ["frame", "mast", "carriage", "strut", "rear-wheel", "left-wheel", "right-wheel"];
@@ -196,11 +195,7 @@ fn add_truck(
 
     let gear = |name: &str, radius: f64, length: f64, center: Vector| {
         let body = Body::new(Shape::Cylinder { radius, length }).named(name).in_group("wheels");
-        let (mass, inertia) = RUNNING_GEAR;
-        match wheel_mass {
-            Some(mass) => body.with_mass(mass).at(center),
-            None => body.with_mass(mass).with_inertia([inertia; 3]).at(center),
-        }
+        body.with_mass(wheel_mass).at(center)
     };
     let hub = at(-WHEELBASE, 0.0, REAR_WHEEL_RADIUS);
     scene.add(gear(strut, 0.14, 0.2, hub + z * 0.27));

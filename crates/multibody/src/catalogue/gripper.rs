@@ -37,7 +37,7 @@ pub(super) fn read(options: &mut Options) -> Result<Builder, OptionError> {
     let lift = options.number("lift", 0.1, 0.0..=1.0, "travel of the palm, m")?;
     let mut scene = read_common(blank("gripper", 0.005, 0.5), options)?;
     Ok(Box::new(move || {
-        scene.solving = Solving::new(Law::COULOMB, 500, 1e-6);
+        scene.solving = Solving::auto(Law::COULOMB, 500, 1e-6);
         scene.add(Body::fixed(Shape::floor()).named("floor"));
         add_hand(&mut scene, force, lift);
         scene.add(

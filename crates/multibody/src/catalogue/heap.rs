@@ -7,7 +7,7 @@ use signorini_problem::{Law, OptionError, Options};
 use super::grains::Grains;
 use super::pile::bulk_volume;
 use super::{Builder, MOST_BODIES, blank, memory, read_common};
-use crate::{Body, GRAVITY, Region, Shape, Solving, Source, Vector};
+use crate::{Body, GRAVITY, Region, Shape, Source, Vector};
 
 /// The scene is sized for a cone of this slope, about 30°.
 const SLOPE: f64 = 0.58;
@@ -35,7 +35,7 @@ pub(super) fn read(options: &mut Options) -> Result<Builder, OptionError> {
     Ok(Box::new(move || {
         memory::require_room("spheres", count, memory::PILED_SPHERE)?;
         // Under the convex law sliding grains would push each other apart, and flatten the heap.
-        scene.solving = Solving::new(Law::COULOMB, 60, 0.0);
+        scene.solving = super::flowing(Law::COULOMB, 60);
         let base = (3.0 * bulk_volume(count, radius) / (PI * SLOPE)).cbrt();
         let height = HEADROOM * SLOPE * base + 2.0 * radius;
         let rate = pour.unwrap_or(count as f64 / (FALLS * (2.0 * height / GRAVITY).sqrt()));

@@ -15,7 +15,7 @@ pub(super) fn read(options: &mut Options) -> Result<Builder, OptionError> {
     let mass = options.positive("mass", 1.0, "mass, kg")?;
     let mut scene = read_common(blank("incline", 0.001, 0.4), options)?;
     Ok(Box::new(move || {
-        scene.solving = Solving::new(Law::COULOMB, 1000, 1e-10);
+        scene.solving = Solving::auto(Law::COULOMB, 1000, 1e-10);
         let (shape, height) = match shape(radius) {
             Shape::Box { size } => {
                 (Shape::cuboid([size.x, size.y, FLATNESS * size.z]), FLATNESS * radius)

@@ -27,7 +27,7 @@ pub(super) fn read(options: &mut Options) -> Result<Builder, OptionError> {
     Ok(Box::new(move || {
         memory::require_room("courses × blocks", courses * blocks, memory::STACKED_BLOCK)?;
         require!(joint < 0.5 * length, "joint is {joint}; it must be less than half the length");
-        scene.solving = Solving::new(Law::COULOMB, 200, 1e-4);
+        scene.solving = Solving::auto(Law::COULOMB, 200, 1e-4).with_work(20_000_000);
         let half = 0.5 * blocks as f64 * length;
         let slab = Vector::new(half + length, thickness + 2.0 * length, height + settlement);
         let place = |side: f64| [0.5 * side * slab.x, 0.0, -0.5 * slab.z];

@@ -30,9 +30,12 @@ mod silo;
 
 use std::path::{Path, PathBuf};
 
-use signorini_problem::{OptionError, Options, Parameter};
+use signorini_problem::{Law, OptionError, Options, Parameter};
 
-use crate::{Material, Scene, SceneError, Scheme, Shape};
+use crate::{Material, Scene, SceneError, Scheme, Shape, Solving};
+
+/// The residual at which the steps of most built-in scenes are solved.
+const TOLERANCE: f64 = 1e-4;
 
 /// The most bodies that a key may ask for.
 const MOST_BODIES: u64 = 20_000_000;
@@ -180,7 +183,14 @@ pub fn read_common(mut scene: Scene, options: &mut Options) -> Result<Scene, Opt
 fn blank(name: &str, step: f64, mu: f64) -> Scene {
     let mut scene = Scene::new(name);
     (scene.stepping.step, scene.material.friction) = (step, mu);
+    scene.solving = Solving::auto(Law::CONVEX, 80, TOLERANCE);
     scene
+}
+
+/// For grains that flow, which no solver follows to the tolerance at a bearable cost. A bed gets so many
+/// sweeps, and only a cluster of a few grains more.
+fn flowing(law: Law, sweeps: u64) -> Solving {
+    Solving::auto(law, sweeps, TOLERANCE).with_work(100_000)
 }
 
 /// Reads the key `shape`, for a body that is a sphere or the cube around it.

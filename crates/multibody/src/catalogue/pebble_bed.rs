@@ -10,7 +10,7 @@ use super::hopper::{HopperKeys, wall};
 use super::pile::{Pile, Vessel};
 use super::{Builder, MOST_BODIES, blank, memory, read_common};
 use crate::error::require;
-use crate::{Body, Region, Scene, Shape, Sink, Solving, Source, Vector};
+use crate::{Body, Region, Scene, Shape, Sink, Source, Vector};
 
 const PEBBLES: u64 = 170_000;
 /// The width for that count, in radii of a fuel pebble.
@@ -31,9 +31,7 @@ pub(super) fn read(options: &mut Options) -> Result<Builder, OptionError> {
     let mut scene = read_common(blank("pebble-bed", 0.01, 0.6), options)?;
     Ok(Box::new(move || {
         memory::require_room("pebbles", pebbles, memory::PILED_SPHERE)?;
-        scene.solving = Solving::new(Law::CONVEX, 80, 0.0);
-        // Plain sweeps are too slow to carry the weight of so deep a bed, which then bounces.
-        scene.solving.solver = "pgs:order=colored,momentum=true".into();
+        scene.solving = super::flowing(Law::CONVEX, 80);
         let width = WIDTH * keys.radius * (pebbles as f64 / PEBBLES as f64).cbrt();
         let hopper = keys.hopper(width, OUTLET_SHARE)?;
         let mut pile = Pile::new(Vessel::Hopper(hopper), keys.radius, keys.radius, scene.seed);

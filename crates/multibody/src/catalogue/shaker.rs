@@ -12,7 +12,7 @@ use super::pile::bulk_volume;
 use super::shaken::{Vibration, begin_pile, floor_for};
 use super::{Builder, MOST_BODIES, blank, memory, read_common};
 use crate::error::require;
-use crate::{Body, Joint, Motion, Region, Scene, Shape, Solving, Source, Vector, WORLD};
+use crate::{Body, Joint, Motion, Region, Scene, Shape, Source, Vector, WORLD};
 
 const STEPS_PER_CYCLE: f64 = 50.0;
 /// The depth of the bed over its width, when the width is left to the count.
@@ -43,7 +43,7 @@ pub(super) fn read(options: &mut Options) -> Result<Builder, OptionError> {
     let mut scene = read_common(blank("shaker", step, 0.3), options)?;
     Ok(Box::new(move || {
         memory::require_room("spheres + intruders", spheres + intruders, memory::PILED_SPHERE)?;
-        scene.solving = Solving::new(Law::CONVEX, 40, 0.0);
+        scene.solving = super::flowing(Law::CONVEX, 40);
         let (large, heavy) = (size * radius, density * size.powi(3) * mass);
         let least = ROOM * floor_for(intruders, large).max(2.0 * radius);
         let width = width.unwrap_or((bulk_volume(spheres, radius) / BED_ASPECT).cbrt().max(least));

@@ -10,7 +10,7 @@ use signorini_problem::{Law, OptionError, Options};
 use super::hopper::{HopperKeys, wall};
 use super::pile::{Pile, Vessel, bulk_volume};
 use super::{Builder, MOST_BODIES, blank, memory, read_common};
-use crate::{Body, Shape, Sink, Solving};
+use crate::{Body, Shape, Sink};
 
 const SPHERES: u64 = 36_000;
 /// The width for that count, in radii of a sphere.
@@ -28,7 +28,7 @@ pub(super) fn read(options: &mut Options) -> Result<Builder, OptionError> {
     let mut scene = read_common(blank("silo", 0.01, 0.6), options)?;
     Ok(Box::new(move || {
         memory::require_room("spheres", spheres, memory::PILED_SPHERE)?;
-        scene.solving = Solving::new(Law::CONVEX, 140, 0.0);
+        scene.solving = super::flowing(Law::CONVEX, 80);
         let width = WIDTH * keys.radius * (spheres as f64 / SPHERES as f64).cbrt();
         let hopper = keys.hopper(width, OUTLET_SHARE)?;
         let mut pile = Pile::new(Vessel::Hopper(hopper), keys.radius, keys.radius, scene.seed);

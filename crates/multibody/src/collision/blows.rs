@@ -73,26 +73,27 @@ impl<S: Collidable> Detector<'_, S> {
 
     /// The deflections of the bodies that these contacts will stop or push.
     fn blows(&self, contacts: &[Contact]) -> impl Iterator<Item = (u64, u32)> {
+        let least = self.placed.iter().map(|shape| shape.envelope).fold(f64::INFINITY, f64::min);
         let is_slow = |shape: &Placed| {
             let spin = if shape.is_sphere { 0.0 } else { self.turn(shape).norm() };
             // Written so that a plane which does not turn is slow in spite of its radius.
             let rim = if spin > 0.0 { spin * shape.radius } else { 0.0 };
-            2.0 * LEVERAGE * ((shape.travel - self.drift).norm() + rim) <= self.envelope
+            2.0 * LEVERAGE * ((shape.travel - self.drift).norm() + rim) <= least
         };
         let contacts = if self.placed.iter().all(is_slow) { &[] } else { contacts };
         let overlaps = contacts.iter().map(|contact| (contact, -self.least_gap(contact)));
-        overlaps.filter(|(_, overlap)| LEVERAGE * overlap > self.envelope).flat_map(
-            move |(contact, overlap)| {
+        overlaps
+            .filter(|(contact, overlap)| LEVERAGE * overlap > self.envelope(contact.colliders))
+            .flat_map(move |(contact, overlap)| {
                 contact.colliders.into_iter().filter_map(move |index| {
                     self.beyond_reach(&self.placed[index as usize], LEVERAGE * overlap)
                 })
-            },
-        )
+            })
     }
 
     /// An entry for the queue, unless the usual reach covers this deflection.
     fn beyond_reach(&self, shape: &Placed, deflection: f64) -> Option<(u64, u32)> {
-        let usual = self.envelope.max(LEVERAGE * shape.slack);
+        let usual = shape.envelope.max(LEVERAGE * shape.slack);
         (shape.is_movable && deflection > usual).then_some((deflection.to_bits(), shape.body))
     }
 

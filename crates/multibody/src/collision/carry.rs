@@ -9,36 +9,50 @@ use crate::Vector;
 
 const NONE: u32 = u32::MAX;
 
-/// Adds each of the `solved` impulses to the nearest contact of the same pair, turned with its
-/// normal. The contacts of a pair are consecutive.
-pub(crate) fn carry_over<'a>(
-    solved: impl Iterator<Item = (&'a Contact, [Vector; 2])>,
-    contacts: &mut [Contact],
-    colliders: usize,
-) {
-    // For each second collider, a chain through its contacts as `[first collider, next contact]`.
-    let mut heads = vec![NONE; colliders];
-    let mut links = vec![[NONE; 2]; contacts.len()];
-    for (index, contact) in contacts.iter().enumerate().rev() {
-        let [first, second] = contact.colliders;
-        links[index] = [first, std::mem::replace(&mut heads[second as usize], index as u32)];
+/// Finds what a contact of the step before has become.
+pub(crate) struct Heirs {
+    /// For each second collider, a chain through its contacts as `[first collider, next contact]`.
+    heads: Vec<u32>,
+    links: Vec<[u32; 2]>,
+}
+
+impl Heirs {
+    /// The `contacts` of a pair are consecutive.
+    pub fn new(contacts: &[Contact], colliders: usize) -> Self {
+        let (mut heads, mut links) = (vec![NONE; colliders], vec![[NONE; 2]; contacts.len()]);
+        for (index, contact) in contacts.iter().enumerate().rev() {
+            let [first, second] = contact.colliders;
+            links[index] = [first, std::mem::replace(&mut heads[second as usize], index as u32)];
+        }
+        Self { heads, links }
     }
-    for (old, [impulse, moment]) in solved {
-        let mut start = heads[old.colliders[1] as usize] as usize;
-        while let Some(link) = links.get(start).filter(|link| link[0] != old.colliders[0]) {
-            start = link[1] as usize;
+
+    /// The contact of the same pair that is nearest to `old`, once that has moved with its second
+    /// body, which is the smaller, by `travel`.
+    #[inline]
+    pub fn of(
+        &self,
+        old: &Contact,
+        travel: impl Fn() -> Vector,
+        contacts: &[Contact],
+    ) -> Option<usize> {
+        let mut start = self.heads[old.colliders[1] as usize] as usize;
+        while self.links.get(start)?[0] != old.colliders[0] {
+            start = self.links[start][1] as usize;
         }
-        if start >= contacts.len() {
-            continue;
-        }
-        let distance = |at: usize| (contacts[at].point - old.point).norm_squared();
+        let distance = |at: usize| (contacts[at].point - old.point - travel()).norm_squared();
         let rivals =
             (start + 1..contacts.len()).take_while(|&at| contacts[at].colliders == old.colliders);
-        let heir =
-            rivals.fold(start, |best, at| if distance(at) < distance(best) { at } else { best });
-        let normal = contacts[heir].normal;
-        contacts[heir].impulse += turn(impulse, &old.normal, &normal);
-        contacts[heir].angular_impulse += turn(moment, &old.normal, &normal);
+        Some(rivals.fold(start, |best, at| if distance(at) < distance(best) { at } else { best }))
+    }
+}
+
+/// Adds the linear and the angular impulse of `old` to its heir, turned with the normal.
+#[inline]
+pub(crate) fn inherit(old: &Contact, [linear, angular]: [Vector; 2], heir: &mut Contact) {
+    heir.impulse += turn(linear, &old.normal, &heir.normal);
+    if angular != Vector::zeros() {
+        heir.angular_impulse += turn(angular, &old.normal, &heir.normal);
     }
 }
 

@@ -31,6 +31,8 @@ pub(crate) struct Collider {
     pub body: u32,
     /// Whether it is a sphere around the centre of mass, whose surface a spin does not move.
     pub is_centered_sphere: bool,
+    /// Whether it is a mesh or a surface of revolution on a movable body, and so meets walls.
+    pub is_shell: bool,
     /// Of a ball around its origin that holds it; infinite for a plane.
     pub radius: f64,
     pub geometry: Geometry,
@@ -79,7 +81,8 @@ impl Collider {
             Geometry::Mesh(mesh) => mesh.radius,
         };
         let offset = (offset != Isometry3::identity()).then(|| Box::new(offset));
-        let collider = Self { body, is_centered_sphere: false, radius, geometry, offset };
+        let collider =
+            Self { body, is_centered_sphere: false, is_shell: false, radius, geometry, offset };
         Self { is_centered_sphere: collider.is_sphere() && collider.offset.is_none(), ..collider }
     }
 
@@ -112,12 +115,21 @@ impl Collider {
     }
 }
 
+/// Whether two shapes overlap.
+pub(super) fn overlap(one: (&Collider, &BodyState), other: (&Collider, &BodyState)) -> bool {
+    let (first, second) = if are_swapped(one.0, other.0) { (other, one) } else { (one, other) };
+    let path = Path { travel: Vector::zeros(), reach: 0.0, deflection: 0.0, follows_first: true };
+    let mut found = false;
+    touch(first, second, &path, &mut |touch| found |= touch.gap < 0.0);
+    found
+}
+
 /// Whether [`touch`] wants these two shapes the other way round. The simpler one goes second.
 pub(super) fn are_swapped(first: &Collider, second: &Collider) -> bool {
     let rank = |collider: &Collider| match collider.geometry {
-        Geometry::Convex(Convex::Sphere { .. }) => 2,
-        Geometry::Convex(_) => 1,
-        _ => 0,
+        Geometry::Convex(Convex::Sphere { .. }) => 3,
+        Geometry::Convex(_) => 2,
+        _ => u8::from(collider.is_shell),
     };
     rank(first) > rank(second)
 }
@@ -129,18 +141,26 @@ pub(super) fn touch(
     path: &Path,
     emit: &mut dyn FnMut(Touch),
 ) {
-    let Geometry::Convex(shape) = &second.0.geometry else { return };
     // Work in the frame of the first shape, where its own data need no turning.
     let frame = first.0.pose(first.1);
-    let solid = Solid::new(shape, &frame.inv_mul(&second.0.pose(second.1)));
+    let pose = frame.inv_mul(&second.0.pose(second.1));
     let path = Path { travel: frame.inverse_transform_vector(&path.travel), ..*path };
+    let in_world = |Touch { point, normal, gap }| Touch {
+        point: frame.translation.vector + frame * point,
+        normal: frame * normal,
+        gap,
+    };
+    let Geometry::Convex(shape) = &second.0.geometry else {
+        let Some(shell) = second.0.geometry.mesh().filter(|_| second.0.is_shell) else { return };
+        return shell.touch_wall(&pose, &first.0.geometry, &path, &mut |at| emit(in_world(at)));
+    };
+    let solid = Solid::new(shape, &pose);
     let mut touch_along = |solid: &Solid, path: &Path| {
         let mut overlap = 0.0_f64;
-        first.0.geometry.touch(solid, path, &mut |Touch { point, normal, gap }| {
-            if path.reaches(&normal, gap) {
-                let point = frame.translation.vector + frame * point;
-                emit(Touch { point, normal: frame * normal, gap });
-                overlap = overlap.max(-gap);
+        first.0.geometry.touch(solid, path, &mut |touch| {
+            if path.reaches(&touch.normal, touch.gap) {
+                emit(in_world(touch));
+                overlap = overlap.max(-touch.gap);
             }
         });
         overlap
@@ -155,8 +175,17 @@ pub(super) fn touch(
 }
 
 impl Geometry {
+    /// The triangles of a thin wall.
+    pub(super) fn mesh(&self) -> Option<&Mesh> {
+        match self {
+            Self::Mesh(mesh) => Some(mesh),
+            Self::Revolution(surface) => Some(&surface.facets),
+            Self::Convex(_) | Self::Plane(_) => None,
+        }
+    }
+
     /// Gives `emit` the contacts with `solid` that `path` reaches, and perhaps some beyond.
-    fn touch(&self, solid: &Solid, path: &Path, emit: &mut dyn FnMut(Touch)) {
+    pub(super) fn touch(&self, solid: &Solid, path: &Path, emit: &mut dyn FnMut(Touch)) {
         match (self, solid.shape) {
             (Self::Plane(normal), shape) => solid.for_each_lowest(normal, |point| {
                 emit(Touch::of_ball(point, shape.margin(), *normal, normal.dot(&point)));

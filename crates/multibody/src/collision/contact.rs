@@ -18,6 +18,8 @@ pub struct Contact {
     pub impulse: Vector,
     /// The angular impulse of rolling and spinning friction on the second body.
     pub angular_impulse: Vector,
+    /// What the curvature of its path adds to its velocity in a step.
+    pub(crate) bending: Vector,
     /// In increasing order.
     pub(crate) colliders: [u32; 2],
 }
@@ -26,8 +28,8 @@ impl Contact {
     #[inline]
     pub(super) fn new(bodies: [u32; 2], colliders: [u32; 2], touch: Touch) -> Self {
         let Touch { point, normal, gap } = touch;
-        let [impulse, angular_impulse] = [Vector::zeros(); 2];
-        Self { bodies, point, normal, gap, impulse, angular_impulse, colliders }
+        let [impulse, angular_impulse, bending] = [Vector::zeros(); 3];
+        Self { bodies, point, normal, gap, impulse, angular_impulse, bending, colliders }
     }
 }
 

@@ -9,6 +9,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::Polytope;
 use crate::Vector;
+use crate::geometry::{Span, below};
 
 /// A cylinder stands on its cap while the cosine of its tilt is above this.
 const STANDING: f64 = 0.9;
@@ -86,6 +87,46 @@ impl Convex {
             Self::Cylinder { radius, half } => radius.min(half),
             Self::Polytope(ref polytope) => polytope.half_thickness,
             _ => self.margin(),
+        }
+    }
+
+    /// The least and the greatest corner of the box around it.
+    pub(crate) fn bounds(&self) -> [Vector; 2] {
+        let reach = |axis: usize, sign: f64| {
+            self.support(&Vector::ith(axis, sign))[axis] + sign * self.margin()
+        };
+        [-1.0, 1.0].map(|sign| Vector::from_fn(|axis, _| reach(axis, sign)))
+    }
+
+    /// The stretch of the line `origin + t·direction` that lies in it.
+    pub(crate) fn pierce(&self, origin: Vector, direction: Vector) -> Option<Span> {
+        const WHOLE: Span = [f64::NEG_INFINITY, f64::INFINITY];
+        let within = |origin: Vector, direction: Vector, radius: f64| {
+            let speed = direction.norm_squared();
+            if !speed.is_normal() {
+                return (origin.norm() <= radius).then_some(WHOLE);
+            }
+            let middle = -origin.dot(&direction) / speed;
+            let square = (radius * radius - (origin + direction * middle).norm_squared()) / speed;
+            (square >= 0.0).then(|| [middle - square.sqrt(), middle + square.sqrt()])
+        };
+        let shaft = |radius: f64, half: f64| {
+            let [flat, along] = [origin, direction].map(|it| Vector::new(it.x, it.y, 0.0));
+            let span = below(within(flat, along, radius)?, origin.z - half, direction.z)?;
+            below(span, -origin.z - half, -direction.z)
+        };
+        match *self {
+            Self::Sphere { radius } => within(origin, direction, radius),
+            Self::Cylinder { radius, half } => shaft(radius, half),
+            Self::Capsule { radius, half } => {
+                let ends =
+                    [-half, half].map(|z| within(origin - Vector::z() * z, direction, radius));
+                let parts = ends.into_iter().chain([shaft(radius, half)]).flatten();
+                parts.reduce(|one, other| [one[0].min(other[0]), one[1].max(other[1])])
+            }
+            Self::Polytope(ref polytope) => polytope.faces.iter().try_fold(WHOLE, |span, face| {
+                below(span, face.clearance(&origin), face.normal.dot(&direction))
+            }),
         }
     }
 

@@ -39,11 +39,13 @@ impl<S: Collidable> Detector<'_, S> {
             let nearest = around.get(&own).into_iter().flatten().take(NEIGHBOURS);
             nearest.filter(|near| near.0 != far && play(near) < gap).any(|near| {
                 let mut onward = around.get(&near.0).into_iter().flatten();
-                onward.any(|next| next.0 == far && play(near) + play(next) + self.envelope < gap)
+                onward.any(|next| {
+                    next.0 == far && play(near) + play(next) + self.envelope([own, far]) < gap
+                })
             })
         };
         contacts.retain(|&Contact { colliders: [first, second], normal, gap, .. }| {
-            gap <= self.envelope
+            gap <= self.envelope([first, second])
                 || !(is_implied([first, second], normal, gap)
                     || is_implied([second, first], -normal, gap))
         });

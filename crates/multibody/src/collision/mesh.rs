@@ -5,15 +5,16 @@
 //! nothing trips over the seams of a flat or hollow surface.
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::OnceLock;
 
-use nalgebra::Matrix3;
+use nalgebra::{Isometry3, Matrix3, Translation3};
 use parry3d_f64::bounding_volume::{Aabb, BoundingVolume};
 use parry3d_f64::partitioning::{Bvh, BvhBuildStrategy};
 
 use super::convex::{Convex, Solid, direction_and_length, from_segment};
 use super::path::{Path, TOUCHING};
 use super::separation::to_parry;
-use super::{Touch, manifold, tangent_to};
+use super::{Geometry, Polytope, Touch, manifold, tangent_to};
 use crate::Vector;
 use crate::error::{Checked, require};
 use crate::geometry::{bounds, sides};
@@ -22,12 +23,16 @@ use crate::geometry::{bounds, sides};
 const ROUNDING: f64 = 1e-7;
 /// The sine of the angle by which a flat face that rests on an edge may lean over the mesh.
 const LEAN: f64 = 0.02;
+/// The depth of a shell's plates, as a share of its radius.
+const PLATE_DEPTH: f64 = 0.04;
 
 #[derive(Debug)]
 pub(crate) struct Mesh {
     vertices: Vec<Vertex>,
     triangles: Vec<Triangle>,
     tree: Bvh,
+    /// A solid behind each triangle, once the mesh has met another as a shell.
+    plates: OnceLock<Vec<(Convex, Vector)>>,
     pub(super) radius: f64,
 }
 
@@ -55,6 +60,12 @@ struct Edge {
 
 fn leads_away(normal: &Vector, directions: &[Vector], tolerance: f64) -> bool {
     directions.iter().all(|direction| direction.dot(normal) <= tolerance)
+}
+
+/// Whether two contacts of shapes of this size differ by rounding.
+fn is_same(one: &Touch, other: &Touch, size: f64) -> bool {
+    (one.point - other.point).norm() <= ROUNDING * size
+        && (one.normal - other.normal).norm() <= LEAN
 }
 
 impl Mesh {
@@ -96,7 +107,7 @@ impl Mesh {
         let boxes: Vec<Aabb> = triangles.iter().map(enclose).collect();
         let tree = Bvh::from_leaves(BvhBuildStrategy::default(), &boxes);
         let radius = points.iter().map(Vector::norm).fold(0.0, f64::max);
-        Ok(Self { vertices, triangles, tree, radius })
+        Ok(Self { vertices, triangles, tree, plates: OnceLock::new(), radius })
     }
 
     pub(super) fn touch(&self, solid: &Solid, path: &Path, emit: &mut dyn FnMut(Touch)) {
@@ -105,10 +116,7 @@ impl Mesh {
         // Neighbouring triangles find the same contact on the seam between them.
         let mut found: Vec<Touch> = Vec::new();
         let mut emit_once = |touch: Touch| {
-            let same = |other: &Touch| {
-                (other.point - touch.point).norm() <= ROUNDING * limit
-                    && (other.normal - touch.normal).norm() <= LEAN
-            };
+            let same = |other: &Touch| is_same(other, &touch, limit);
             if path.reaches(&touch.normal, touch.gap) && !found.iter().any(same) {
                 found.push(touch);
                 emit(touch);
@@ -136,6 +144,49 @@ impl Mesh {
                 }
             }
         }
+    }
+
+    /// The contacts of a wall with this mesh as a shell, which has this `pose` in the wall's frame.
+    ///
+    /// Two thin surfaces that touch have no sides. So against another mesh each triangle is the base of
+    /// a low pyramid that points into the shell, and meets it as any solid does.
+    pub(super) fn touch_wall(
+        &self,
+        pose: &Isometry3<f64>,
+        wall: &Geometry,
+        path: &Path,
+        emit: &mut dyn FnMut(Touch),
+    ) {
+        let mut found: Vec<Touch> = Vec::new();
+        if let Geometry::Plane(normal) = wall {
+            let used = self.vertices.iter().filter(|vertex| !vertex.spokes.is_empty());
+            let points = used.map(|vertex| pose.translation.vector + pose * vertex.point);
+            let touches =
+                points.map(|point| Touch::of_ball(point, 0.0, *normal, normal.dot(&point)));
+            return touches.filter(|touch| path.reaches(normal, touch.gap)).for_each(emit);
+        }
+        for (plate, center) in self.plates.get_or_init(|| self.make_plates()) {
+            let solid = Solid::new(plate, &(pose * Translation3::from(*center)));
+            wall.touch(&solid, path, &mut |touch| {
+                if !found.iter().any(|other| is_same(other, &touch, self.radius)) {
+                    found.push(touch);
+                    emit(touch);
+                }
+            });
+        }
+    }
+
+    fn make_plates(&self) -> Vec<(Convex, Vector)> {
+        let [low, high] = bounds(self.vertices.iter().map(|vertex| &vertex.point));
+        let plate = |Triangle { corners, normal, .. }: &Triangle| {
+            let [a, b, c] = corners.map(|corner| self.vertices[corner].point);
+            let (middle, depth) = ((a + b + c) / 3.0, PLATE_DEPTH * 0.5 * (high - low).norm());
+            let apex = middle + normal * depth.copysign(normal.dot(&((low + high) * 0.5 - middle)));
+            let pyramid = Polytope::hull(&[a, b, c, apex]).ok()?;
+            let center = pyramid.moments.centroid;
+            Some((Convex::Polytope(pyramid.into()), center))
+        };
+        self.triangles.iter().filter_map(plate).collect()
     }
 
     /// The triangles that may lie within `distance` of the line between two points.

@@ -16,6 +16,7 @@ mod pairs;
 mod path;
 mod polytope;
 mod revolution;
+mod room;
 mod seams;
 mod separation;
 
@@ -23,17 +24,18 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
-pub(crate) use carry::carry_over;
+pub(crate) use carry::{Heirs, inherit};
 pub(crate) use collider::{Collider, Geometry};
 pub use contact::Contact;
 pub(crate) use contact::tangent_to;
 pub(crate) use convex::Convex;
 pub(crate) use grid::overlapping;
 pub(crate) use polytope::{Polytope, Polytopes};
+pub(crate) use room::Room;
 
 use crate::{BodyState, Twist};
 use contact::Touch;
-use grid::{Ball, Grid};
+use grid::{Ball, Grid, radix_sort};
 use pairs::Detector;
 
 /// A dense packing has about 6 pairs for each shape. With this many, and [`SPARE_PAIRS`] more, bodies
@@ -47,9 +49,12 @@ const USUAL_CONTACTS_PER_SHAPE: usize = 6;
 pub(crate) trait Collidable: Sync {
     /// From the largest to the smallest.
     fn colliders(&self) -> &[Collider];
-    /// The largest gap that makes a contact between bodies at rest.
-    fn envelope(&self) -> f64;
+    /// Two bodies at rest have a contact if their gap is within the lesser of their envelopes.
+    fn envelope(&self, body: usize) -> f64;
     fn is_movable(&self, body: usize) -> bool;
+    /// Whether contacts go in the order of their colliders, which no other body and no motion changes.
+    /// Otherwise they go in that of the grid, which is kinder to the cache once a large bed has mixed.
+    fn is_ordered(&self) -> bool;
     /// Whether these two bodies pass through each other.
     fn pass_through(&self, bodies: [u32; 2]) -> bool;
 }
@@ -66,14 +71,35 @@ pub(crate) fn detect(
         "far too many bodies are within reach of each other; shorten the step or the envelope";
     let detector = Detector::new(scene, states, twists, step);
     let (planes, grid, shapes) = detector.sort_into_grid();
+    let count = scene.colliders().len();
     let most = PAIRS_PER_SHAPE * shapes + SPARE_PAIRS;
     let mut contacts = detector.among_bounded(&grid, shapes, most).ok_or(CROWDED)?;
     for &plane in &planes {
         detector.against_plane(plane, grid.balls(), &mut contacts);
     }
     detector.follow_blows(&grid, &planes, most, &mut contacts).ok_or(CROWDED)?;
+    if scene.is_ordered() {
+        // Planes are the first colliders, and their contacts go last.
+        let rank = |collider: u32| (collider as usize + count - planes.len()) % count;
+        let key = |[first, second]: [u32; 2]| (rank(first) * count + rank(second)) as u64;
+        let keys = contacts.iter().enumerate().map(|(index, it)| (key(it.colliders), index));
+        let order = radix_sort(keys.collect()).into_iter().map(|(_, at)| at).collect();
+        permute(&mut contacts, order);
+    }
     detector.smooth_seams(&mut contacts);
     Ok(contacts)
+}
+
+/// Puts the contact at `order[k]` in place k, without the room of a second list.
+fn permute(contacts: &mut [Contact], mut order: Vec<usize>) {
+    for start in 0..order.len() {
+        let (first, mut place) = (contacts[start], start);
+        while order[place] != start {
+            let from = std::mem::replace(&mut order[place], place);
+            (contacts[place], place) = (contacts[from], from);
+        }
+        (contacts[place], order[place]) = (first, place);
+    }
 }
 
 impl<S: Collidable> Detector<'_, S> {
@@ -125,7 +151,9 @@ impl<S: Collidable> Detector<'_, S> {
             (normal.dot(&(wall.travel - self.drift)), normal.cross(&self.turn(wall)));
         for ball in balls {
             let offset = ball.center - wall.center;
-            let reach = (advance + tilting.dot(&offset)).abs() + wall.slack + self.envelope;
+            let reach = (advance + tilting.dot(&offset)).abs()
+                + wall.slack
+                + self.placed[ball.index as usize].envelope;
             if normal.dot(&offset) <= ball.radius + reach {
                 self.narrow([plane, ball.index], 0.0, contacts);
             }

@@ -18,6 +18,7 @@ pub(super) struct Placed {
     pub travel: Vector,
     /// How far it may stray from that unforeseen. A support can cancel what forces add in the step.
     pub slack: f64,
+    pub envelope: f64,
     pub body: u32,
     pub is_sphere: bool,
     pub is_movable: bool,
@@ -28,7 +29,6 @@ pub(super) struct Detector<'a, S> {
     pub states: &'a [BodyState],
     twists: &'a [Twist],
     step: f64,
-    pub envelope: f64,
     /// For each collider.
     pub placed: Vec<Placed>,
     /// The travel that most shapes share. The grid moves with it, so a crowd in flight stays sparse.
@@ -50,7 +50,8 @@ impl<'a, S: Collidable> Detector<'a, S> {
             }
             let (is_sphere, is_movable) = (collider.is_sphere(), scene.is_movable(body));
             let Collider { radius, body, .. } = *collider;
-            Placed { center, radius, travel, slack, body, is_sphere, is_movable }
+            let envelope = scene.envelope(body as usize);
+            Placed { center, radius, travel, slack, envelope, body, is_sphere, is_movable }
         };
         let placed: Vec<Placed> = scene.colliders().iter().map(place).collect();
         let present = || placed.iter().filter(|shape| states[shape.body as usize].present);
@@ -60,12 +61,18 @@ impl<'a, S: Collidable> Detector<'a, S> {
             sample.sort_by(|one, other| one.travel[axis].total_cmp(&other.travel[axis]));
             sample.get(sample.len() / 2).map_or(0.0, |median| median.travel[axis])
         });
-        Self { scene, states, twists, step, envelope: scene.envelope(), placed, drift }
+        Self { scene, states, twists, step, placed, drift }
     }
 
     pub fn shape(&self, index: u32) -> (&Collider, &BodyState) {
         let collider = &self.scene.colliders()[index as usize];
         (collider, &self.states[collider.body as usize])
+    }
+
+    #[inline]
+    pub fn envelope(&self, colliders: [u32; 2]) -> f64 {
+        let [first, second] = colliders.map(|index| self.placed[index as usize].envelope);
+        first.min(second)
     }
 
     /// The rotation of a shape in the step.
@@ -89,7 +96,7 @@ impl<'a, S: Collidable> Detector<'a, S> {
     pub fn swept_ball(&self, index: u32) -> Ball {
         let shape = &self.placed[index as usize];
         let half = (shape.travel - self.drift) * 0.5;
-        let radius = shape.radius + half.norm() + shape.slack.max(0.5 * self.envelope);
+        let radius = shape.radius + half.norm() + shape.slack.max(0.5 * shape.envelope);
         Ball { center: shape.center + half, radius, index }
     }
 
@@ -103,7 +110,8 @@ impl<'a, S: Collidable> Detector<'a, S> {
         if !acts || self.scene.pass_through(bodies) {
             return;
         }
-        let reach = self.envelope.max(first.slack + second.slack).max(deflection);
+        let reach =
+            first.envelope.min(second.envelope).max(first.slack + second.slack).max(deflection);
         let travel = second.travel - first.travel;
         let mut emit = |touch| {
             contacts.push(Contact::new(bodies, colliders, touch));

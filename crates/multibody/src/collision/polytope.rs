@@ -91,7 +91,7 @@ impl Polytope {
     }
 
     /// The mass comes from the hull's own triangles, whatever the faces make of them.
-    fn hull(points: &[Vector]) -> Checked<Self> {
+    pub(super) fn hull(points: &[Vector]) -> Checked<Self> {
         const FLAT: &str = "a hull needs four points that do not lie in one plane";
         let triangles = geometry::convex_hull(points, 0.0).ok_or_else(|| SceneError::new(FLAT))?;
         let moments = Moments::of(points, &triangles);

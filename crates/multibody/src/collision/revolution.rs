@@ -9,22 +9,33 @@ use super::convex::radial;
 use super::mesh::Mesh;
 use super::path::Path;
 use crate::Vector;
-use crate::error::Checked;
+use crate::error::{Checked, require};
+use crate::geometry::greatest;
 
 /// Shapes other than spheres meet so many flat sectors, which are within 0.13% of the radius.
 const SECTORS: u32 = 64;
 /// Unit normals this near each other differ by rounding.
 const SAME_NORMAL: f64 = 1e-7;
+/// Corners that lie within this share of the profile's extent of a line between two others are dropped.
+const STRAIGHT: f64 = 1e-6;
+/// Each corner that is left takes 100 kB for its facets. A half circle keeps about 1,000.
+const MOST_CORNERS: usize = 3000;
+/// So many segments share a bounding box.
+const RUN: usize = 16;
 
 #[derive(Debug)]
 pub(crate) struct Revolution {
     profile: Vec<Vector2<f64>>,
+    /// The least and the greatest corner of each [`RUN`] of segments.
+    boxes: Vec<[Vector2<f64>; 2]>,
     pub(super) facets: Mesh,
 }
 
 impl Revolution {
     pub(super) fn new(profile: &[[f64; 2]]) -> Checked<Self> {
-        let ring = |&[radius, z]: &[f64; 2]| {
+        let profile = simplified(&Vec::from_iter(profile.iter().map(|&corner| corner.into())))?;
+        let ring = |corner: &Vector2<f64>| {
+            let (radius, z) = (corner.x, corner.y);
             let angles = (0..SECTORS).map(|sector| TAU * f64::from(sector) / f64::from(SECTORS));
             angles.map(move |angle| Vector::new(radius * angle.cos(), radius * angle.sin(), z))
         };
@@ -36,7 +47,9 @@ impl Revolution {
         let triangles: Vec<[u32; 3]> =
             (0..vertices.len() as u32 - SECTORS).flat_map(quad).collect();
         let facets = Mesh::new(&vertices, &triangles)?;
-        Ok(Self { profile: profile.iter().map(|&corner| corner.into()).collect(), facets })
+        let run = |first: usize| bounds(&profile[first..profile.len().min(first + RUN + 1)]);
+        let boxes = (0..profile.len() - 1).step_by(RUN).map(run).collect();
+        Ok(Self { profile, boxes, facets })
     }
 
     /// Emits a contact wherever the distance to the profile has a local minimum. Any other corner
@@ -60,8 +73,13 @@ impl Revolution {
                 let sign = side * own.dot(&outward).signum();
                 (own * sign, Vector2::new(sign * from_axis, point.z))
             };
-            for segment in 0..self.profile.len() - 1 {
-                let now = Vector2::new(side * from_axis, center.z);
+            let now = Vector2::new(side * from_axis, center.z);
+            let is_near =
+                |[low, high]: &[Vector2<f64>; 2]| (now - now.sup(low).inf(high)).amax() <= limit;
+            let runs = self.boxes.iter().enumerate().filter(|(_, run)| is_near(run));
+            for segment in
+                runs.flat_map(|(run, _)| run * RUN..(self.profile.len() - 1).min((run + 1) * RUN))
+            {
                 if (now - self.foot(segment, now).0).norm_squared() > limit * limit {
                     continue;
                 }
@@ -102,4 +120,30 @@ impl Revolution {
             _ => true,
         }
     }
+}
+
+fn bounds(corners: &[Vector2<f64>]) -> [Vector2<f64>; 2] {
+    corners.iter().fold([corners[0]; 2], |[low, high], at| [low.inf(at), high.sup(at)])
+}
+
+/// The corners that matter, by the method of Douglas and Peucker.
+fn simplified(profile: &[Vector2<f64>]) -> Checked<Vec<Vector2<f64>>> {
+    let [low, high] = bounds(profile);
+    let (mut kept, mut ahead) = (vec![0], vec![profile.len() - 1]);
+    while let (Some(&first), Some(&last)) = (kept.last(), ahead.last()) {
+        let (start, line) = (profile[first], profile[last] - profile[first]);
+        let distance = |corner: &Vector2<f64>| {
+            let share = (corner - start).dot(&line) / line.norm_squared().max(f64::MIN_POSITIVE);
+            (corner - start - line * share.clamp(0.0, 1.0)).norm()
+        };
+        match greatest(profile[first + 1..last].iter().map(distance)) {
+            (at, far) if far > STRAIGHT * (high - low).amax() => ahead.push(first + 1 + at),
+            _ => kept.extend(ahead.pop()),
+        }
+        require!(
+            kept.len() + ahead.len() <= MOST_CORNERS,
+            "its profile bends at over {MOST_CORNERS} corners; smooth it, or leave some out"
+        );
+    }
+    Ok(kept.into_iter().map(|at| profile[at]).collect())
 }

@@ -138,14 +138,10 @@ impl<S: Collidable> Detector<'_, S> {
     ) -> Option<f64> {
         let (collider, state) = self.shape(index);
         let pose = collider.pose(state);
-        let mesh = match &collider.geometry {
-            Geometry::Convex(shape) => {
-                return Some(up.dot(&Solid::new(shape, &pose).support(up)) + shape.margin());
-            }
-            Geometry::Mesh(mesh) => mesh,
-            Geometry::Revolution(surface) => &surface.facets,
-            Geometry::Plane(_) => return None,
-        };
+        if let Geometry::Convex(shape) = &collider.geometry {
+            return Some(up.dot(&Solid::new(shape, &pose).support(up)) + shape.margin());
+        }
+        let mesh = collider.geometry.mesh()?;
         let (origin, local) =
             (pose.translation.vector, |world: &Vector| pose.inverse_transform_vector(world));
         let feet = feet.map(|foot| local(&(foot - origin)));

@@ -8,10 +8,12 @@
 use nalgebra::Matrix3;
 use rayon::prelude::*;
 
-use super::surface::encloses;
-use super::{Closed, Moments, Triangle, area_vector, bounds, clip, convex_hull, corners, greatest};
+use super::{
+    Closed, Lump, Moments, Triangle, area_vector, bounds, clip, convex_hull, corners, greatest,
+};
 use crate::Vector;
 use crate::error::{Checked, require};
+use crate::interrupt::is_interrupted;
 
 const MOST_PIECES: usize = 2000;
 /// Points this near a cut lie in it, as a share of the mesh's diagonal.
@@ -58,9 +60,8 @@ struct Piece {
     deepest: (Vector, Vector),
 }
 
-struct Cutter<'a> {
-    vertices: &'a [Vector],
-    triangles: &'a [Triangle],
+struct Cutter {
+    lump: Lump,
     /// In the mesh's units.
     accuracy: f64,
     rounding: f64,
@@ -71,7 +72,11 @@ pub(crate) fn decompose(solid: &Closed, accuracy: f64) -> Checked<Vec<Vec<Vector
     let mut hulls = Vec::new();
     for triangles in &solid.lumps {
         let (vertices, rounding) = (solid.vertices.as_slice(), IN_PLANE * solid.diagonal);
-        let cutter = Cutter { vertices, triangles, accuracy: accuracy * solid.diagonal, rounding };
+        let cutter = Cutter {
+            lump: Lump::new(vertices, triangles),
+            accuracy: accuracy * solid.diagonal,
+            rounding,
+        };
         let polygon = |triangle: &Triangle| {
             let corners = corners(vertices, triangle);
             let normal = area_vector(corners).try_normalize(rounding * rounding)?;
@@ -80,6 +85,7 @@ pub(crate) fn decompose(solid: &Closed, accuracy: f64) -> Checked<Vec<Vec<Vector
         let whole = cutter.piece(vec![], vec![], triangles.iter().filter_map(polygon).collect());
         let (mut pending, mut done) = (Vec::from_iter(whole), Vec::new());
         while let Some(piece) = pending.pop() {
+            require!(!is_interrupted(), "its decomposition was stopped");
             match cutter.best_cut(&piece) {
                 Some(halves) => pending.extend(halves),
                 // A convex mesh keeps every vertex, so that a wheel stays round.
@@ -148,7 +154,7 @@ impl Piece {
     }
 }
 
-impl Cutter<'_> {
+impl Cutter {
     /// `None` if it has no volume.
     fn piece(
         &self,
@@ -270,6 +276,6 @@ impl Cutter<'_> {
         let inside = corner + nudge;
         let in_cell =
             nudge.norm() < self.accuracy && cell.iter().all(|side| side.depth(&inside) >= 0.0);
-        (in_cell && encloses(self.vertices, self.triangles, &inside)).then_some(corner)
+        (in_cell && self.lump.contains(inside)).then_some(corner)
     }
 }

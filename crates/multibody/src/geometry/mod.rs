@@ -3,12 +3,14 @@
 mod decompose;
 mod faces;
 mod hull;
+mod lump;
 mod moments;
 mod surface;
 
 pub(crate) use decompose::decompose;
 pub(crate) use faces::flat_faces;
 pub(crate) use hull::convex_hull;
+pub(crate) use lump::{Lump, Span, below};
 pub(crate) use moments::Moments;
 pub(crate) use surface::{Closed, Surface, encloses};
 

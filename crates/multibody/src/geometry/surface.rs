@@ -63,7 +63,7 @@ impl Surface {
                 many => format!("branches: {count} edges each have {many} triangles"),
             };
             return Err(SceneError::new(format!(
-                "the mesh {fault}, one from {from:?} to {to:?}; a movable body needs a closed mesh"
+                "the mesh {fault}, one from {from:?} to {to:?}; a movable body needs a closed mesh, or one that is \"hollow\""
             )));
         }
         let lumps = lumps(&vertices, shells(&triangles, &edges));

@@ -73,6 +73,12 @@ impl JointRow {
         Self { value, gradients, is_angle }
     }
 
+    /// The span between the points at these arms along a fixed `axis`, which has this `value`.
+    #[inline]
+    pub fn between(arms: [Vector; 2], axis: Vector, value: f64) -> Self {
+        Self::new(value, [[-axis, axis.cross(&arms[0])], [axis, arms[1].cross(&axis)]], false)
+    }
+
     /// An angle whose rate is `axis·(ω₂ − ω₁)`.
     fn turning(value: f64, axis: Vector) -> Self {
         Self::new(value, [[Vector::zeros(), -axis], [Vector::zeros(), axis]], true)

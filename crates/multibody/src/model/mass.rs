@@ -20,6 +20,7 @@ const LEAST_MOMENT_RATIO: f64 = 1e-14;
 const GYRATION: Range<f64> = 1e-20..1e20;
 
 /// A solid within a body.
+#[derive(Clone)]
 pub(super) struct Filling {
     pub volume: f64,
     /// `∫ x xᵀ dV` in the axes of `pose`, whose origin is its centroid.
@@ -52,7 +53,7 @@ pub(super) fn moments(geometry: &Geometry) -> Option<Moments> {
     Some(Moments { volume, centroid: Vector::zeros(), second })
 }
 
-/// Fills the `parts` of `body` evenly. Where parts overlap, the overlap counts twice.
+/// Fills the `parts` of `body` evenly.
 pub(super) fn distribute(body: &Body, density: f64, parts: &[Filling]) -> Checked<BodyModel> {
     let (mut mass, mut inertia, mut center) = (0.0, Matrix3::zeros(), Vector::zeros());
     if body.is_movable() {
@@ -88,12 +89,14 @@ pub(super) fn distribute(body: &Body, density: f64, parts: &[Filling]) -> Checke
     Ok(BodyModel {
         mass,
         inertia,
+        inverse_inertia: inverse(inertia),
         isotropic,
         center,
         radius: 0.0,
         half_thickness: f64::INFINITY,
         is_ball: false,
-        attached: false,
+        envelope: 0.0,
+        attachments: 0,
     })
 }
 
@@ -110,4 +113,10 @@ fn check_inertia(mass: f64, inertia: &Matrix3<f64>) -> Checked {
         "its least moment of inertia must exceed {LEAST_MOMENT_RATIO:e} of its greatest"
     );
     Ok(())
+}
+
+/// Scales first, so that the determinant of a tiny inertia does not underflow.
+pub(crate) fn inverse(inertia: Matrix3<f64>) -> Matrix3<f64> {
+    let size = inertia.amax().max(f64::MIN_POSITIVE);
+    (inertia / size).try_inverse().unwrap_or_default() / size
 }

@@ -1,23 +1,27 @@
 //! A scene made ready for stepping: checked, with names resolved and masses computed.
 
+mod drains;
 mod joint;
 mod mass;
 mod names;
 mod shapes;
 mod surfaces;
+mod union;
 
 use nalgebra::{Matrix3, UnitQuaternion};
 
 pub(crate) use joint::{Attachment, JointModel, JointPose, JointRow};
+pub(crate) use mass::inverse;
 pub(crate) use surfaces::Surfaces;
 
-use crate::collision::{Collidable, Collider};
-use crate::error::{Checked, finite, require};
+use crate::collision::{Collidable, Collider, Contact};
+use crate::error::{Checked, require};
 use crate::{BodyState, Scene, SceneError, Vector};
+use drains::{Drain, Drains};
 use names::Names;
 use shapes::Shapes;
 
-/// The default envelope, as a share of the half thickness of the thinnest movable shape.
+/// The default envelope, as a share of a movable body's half thickness.
 const ENVELOPE_SHARE: f64 = 0.1;
 
 /// What never changes about a body.
@@ -27,6 +31,7 @@ pub(crate) struct BodyModel {
     pub mass: f64,
     /// About the centre of mass, in body axes.
     pub inertia: Matrix3<f64>,
+    pub inverse_inertia: Matrix3<f64>,
     /// Whether the inertia is the same about every axis, so that it never needs turning.
     pub isotropic: bool,
     /// The centre of mass in the body's frame.
@@ -37,8 +42,20 @@ pub(crate) struct BodyModel {
     pub half_thickness: f64,
     /// Whether its only shape is a sphere around its centre of mass.
     pub is_ball: bool,
-    /// Whether a joint or a spring holds it.
-    pub attached: bool,
+    /// The largest gap that makes a contact with it at rest. A wall has the greatest of the scene.
+    pub envelope: f64,
+    /// How many joints and springs hold it.
+    pub attachments: u32,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct SpringModel {
+    pub ends: [Attachment; 2],
+    /// At rest.
+    pub length: f64,
+    /// At least the acceleration of its length under a unit force, were each body's mass shared out
+    /// among all that hold it.
+    pub mobility: f64,
 }
 
 #[derive(Clone, Debug)]
@@ -48,18 +65,36 @@ pub(crate) struct Model {
     pub colliders: Vec<Collider>,
     pub surfaces: Surfaces,
     pub joints: Vec<JointModel>,
-    /// For each spring, its ends and its length at rest.
-    pub springs: Vec<([Attachment; 2], f64)>,
+    pub springs: Vec<SpringModel>,
     /// For each load, its body.
     pub loads: Vec<usize>,
-    pub envelope: f64,
-    /// The half thickness of the thinnest movable shape.
-    pub thinnest: f64,
+    is_ordered: bool,
+    drains: Drains,
+    /// The body and the index of each collider, in order; empty if no body is ever poured.
+    owners: Vec<(u32, u32)>,
+}
+
+impl SpringModel {
+    /// The states of its two bodies, among those of the scene.
+    pub fn states(&self, states: &[BodyState]) -> [BodyState; 2] {
+        self.ends.map(|end| *end.state(states))
+    }
 }
 
 impl BodyModel {
     pub fn is_movable(&self) -> bool {
         self.mass > 0.0
+    }
+
+    /// The root mean square distance of its mass from its centre.
+    fn gyration(&self) -> Option<f64> {
+        self.is_movable().then(|| (0.5 * self.inertia.trace() / self.mass).sqrt())
+    }
+
+    /// At least the acceleration of the point at `arm` under a unit force there.
+    fn mobility(&self, arm: Vector) -> f64 {
+        let turning = arm.cross_matrix().transpose() * self.inverse_inertia * arm.cross_matrix();
+        if self.is_movable() { 1.0 / self.mass + turning.trace() } else { 0.0 }
     }
 
     /// The inertia in world axes.
@@ -77,7 +112,6 @@ impl BodyModel {
 impl Model {
     pub fn new(scene: &Scene) -> Checked<Self> {
         scene.check_settings()?;
-        check_flows(scene)?;
         let names = Names::new(scene)?;
         let mut bodies = Vec::with_capacity(scene.bodies.len());
         let mut shapes = Shapes::new(&scene.meshes, scene.bodies.len());
@@ -93,11 +127,12 @@ impl Model {
             joint.check()?;
             JointModel::new(joint, names.pair(&joint.bodies)?, start)
         })?;
-        let springs = each("spring", &scene.springs, |spring| {
+        let mut springs = each("spring", &scene.springs, |spring| {
             spring.check()?;
             let pair = names.pair(&spring.bodies)?;
             let ends = [0, 1].map(|side| Attachment::new(pair[side], spring.anchors[side], start));
-            Ok((ends, spring.length.unwrap_or((spring.anchors[1] - spring.anchors[0]).norm())))
+            let length = spring.length.unwrap_or((spring.anchors[1] - spring.anchors[0]).norm());
+            Ok(SpringModel { ends, length, mobility: 0.0 })
         })?;
         let loads = each("load", &scene.loads, |load| {
             load.check()?;
@@ -105,14 +140,69 @@ impl Model {
             require!(bodies[body].is_movable(), "{:?} is not movable", load.body);
             Ok(body)
         })?;
-        let ends = joints.iter().map(|joint| &joint.ends).chain(springs.iter().map(|s| &s.0));
-        ends.flatten().filter_map(|end| end.body).for_each(|body| bodies[body].attached = true);
+        let ends = joints.iter().map(|joint| &joint.ends).chain(springs.iter().map(|it| &it.ends));
+        ends.flatten().filter_map(|end| end.body).for_each(|body| bodies[body].attachments += 1);
+        for spring in &mut springs {
+            let of_end = |end: &Attachment| {
+                let body = &bodies[end.body?];
+                Some(f64::from(body.attachments) * body.mobility(end.place(&BodyState::WORLD).1))
+            };
+            spring.mobility = spring.ends.iter().filter_map(of_end).sum();
+        }
 
         let halves = bodies.iter().map(|body| body.half_thickness).filter(|half| half.is_finite());
-        let thinnest = halves.reduce(f64::min).unwrap_or_default();
-        let envelope = scene.stepping.envelope.unwrap_or(ENVELOPE_SHARE * thinnest);
+        let thickest = halves.fold(0.0, f64::max);
+        for body in &mut bodies {
+            let usual = ENVELOPE_SHARE * body.half_thickness.min(thickest);
+            body.envelope = scene.stepping.envelope.unwrap_or(usual);
+        }
         let surfaces = Surfaces::new(scene, &joints)?;
-        Ok(Self { bodies, colliders, surfaces, joints, springs, loads, envelope, thinnest })
+        let drains = drains::drains(scene, &bodies)?;
+        let owners = colliders.iter().map(|collider| collider.body).zip(0..);
+        let mut owners: Vec<_> = owners.filter(|_| !scene.sources.is_empty()).collect();
+        owners.sort_unstable();
+        let is_ordered = !scene.stepping.is_published();
+        Ok(Self { bodies, colliders, surfaces, joints, springs, loads, is_ordered, drains, owners })
+    }
+
+    /// Each body that a sink may take, with those sinks.
+    pub fn drains(&self) -> impl Iterator<Item = (usize, &[Drain])> {
+        let groups = self.drains.iter();
+        groups.flat_map(|(drains, bodies)| bodies.iter().map(|&body| (body as usize, &drains[..])))
+    }
+
+    /// The shapes of a body, in a scene that has a source.
+    pub fn colliders_of(&self, body: usize) -> impl Iterator<Item = &Collider> {
+        let first = self.owners.partition_point(|owner| (owner.0 as usize) < body);
+        let own = self.owners[first..].iter().take_while(move |owner| owner.0 as usize == body);
+        own.map(|owner| &self.colliders[owner.1 as usize])
+    }
+
+    /// The radius of a ball around the centre of mass of such a body that holds its solids and shells.
+    pub fn reach(&self, body: usize) -> f64 {
+        let BodyModel { radius, is_ball, .. } = self.bodies[body];
+        let shells =
+            || self.colliders_of(body).filter(|shape| shape.is_shell).map(Collider::extent);
+        if is_ball { radius } else { shells().fold(radius, f64::max) }
+    }
+
+    /// The lesser half thickness of a contact's movable bodies.
+    #[inline]
+    pub fn size_of(&self, contact: &Contact) -> f64 {
+        let [first, second] = contact.bodies.map(|body| self.bodies[body as usize].half_thickness);
+        first.min(second)
+    }
+
+    /// What makes the angles of a joint or a spring between these bodies comparable with its distances:
+    /// their greater radius of gyration.
+    pub fn size_of_tie(&self, bodies: [Option<usize>; 2]) -> f64 {
+        bodies.into_iter().flatten().filter_map(|it| self.bodies[it].gyration()).fold(0.0, f64::max)
+    }
+
+    #[inline]
+    pub fn envelope_of(&self, contact: &Contact) -> f64 {
+        let [first, second] = contact.bodies.map(|body| self.bodies[body as usize].envelope);
+        first.min(second)
     }
 }
 
@@ -128,13 +218,17 @@ impl Collidable for Model {
         &self.colliders
     }
 
-    fn envelope(&self) -> f64 {
-        self.envelope
+    fn envelope(&self, body: usize) -> f64 {
+        self.bodies[body].envelope
     }
 
     #[inline]
     fn is_movable(&self, body: usize) -> bool {
         self.bodies[body].is_movable()
+    }
+
+    fn is_ordered(&self) -> bool {
+        self.is_ordered
     }
 
     #[inline]
@@ -154,17 +248,4 @@ fn compile(scene: &Scene, index: usize, shapes: &mut Shapes) -> Checked<BodyMode
     names::known("material", &body.material, &scene.materials)?;
     names::known("source", &body.source, &scene.sources)?;
     shapes.add(index, body, scene.materials.get(&body.material).unwrap_or(&scene.material).density)
-}
-
-fn check_flows(scene: &Scene) -> Checked {
-    for (name, source) in &scene.sources {
-        require!(!name.is_empty(), "a source needs a name");
-        source.check().map_err(|error| error.within(format!("source {name:?}")))?;
-    }
-    let checked = each("sink", &scene.sinks, |sink| {
-        finite("below", [&sink.below])?;
-        names::known_group(&sink.group, scene)?;
-        names::known("source", &sink.source, &scene.sources)
-    });
-    checked.map(drop)
 }

@@ -58,11 +58,10 @@ pub(super) fn known<T>(kind: &str, name: &str, named: &BTreeMap<String, T>) -> C
 }
 
 /// Fails if `name` looks like a misspelling of a group. A group may well have no bodies.
-pub(super) fn known_group(name: &str, scene: &Scene) -> Checked {
-    if name.is_empty() || scene.group(name).next().is_some() {
+pub(super) fn known_group(name: &str, groups: &BTreeSet<&str>) -> Checked {
+    if name.is_empty() || groups.contains(name) {
         return Ok(());
     }
-    let groups: BTreeSet<&str> = scene.bodies.iter().map(|body| body.group.as_str()).collect();
-    let near = nearest(name, groups);
+    let near = nearest(name, groups.iter().copied());
     near.map_or(Ok(()), |near| Err(OptionError::unknown("group", name, &[near]).into()))
 }

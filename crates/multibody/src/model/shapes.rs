@@ -6,14 +6,18 @@ use nalgebra::{Isometry3, Translation3};
 
 use super::BodyModel;
 use super::mass::{self, Filling};
+use super::union::{self, Volume};
 use crate::collision::{Collider, Geometry, Polytopes};
 use crate::error::{Checked, finite, require};
-use crate::geometry::{Moments, Surface};
+use crate::geometry::{Lump, Moments, Surface};
 use crate::scene::{Keys, Meshes, check_mesh};
 use crate::{Body, SceneError, Shape, Vector};
 
 /// Within these sizes, in metres, no product of lengths in collision detection overflows.
 const SIZES: std::ops::Range<f64> = 1e-15..1e15;
+
+/// Wherever a half thickness sets a scale, that of a thin shell counts as this share of its radius.
+const SHELL_SHARE: f64 = 0.2;
 
 /// What one shape that is no compound comes to, in its own frame.
 #[derive(Clone)]
@@ -21,6 +25,8 @@ struct Leaf {
     parts: Vec<(Geometry, Isometry3<f64>)>,
     /// `None` for a wall.
     moments: Option<Moments>,
+    /// What has those moments: one convex shape, or each lump of a mesh.
+    solids: Vec<(Volume, Isometry3<f64>)>,
 }
 
 pub(super) struct Shapes<'a> {
@@ -29,13 +35,22 @@ pub(super) struct Shapes<'a> {
     polytopes: Polytopes,
     /// Shared among bodies: by key, the bits of the scale, and whether it is solid.
     known_meshes: HashMap<(String, u64, bool), Leaf>,
+    /// What the solids of a shape share, by the shape as a file has it.
+    known_overlaps: HashMap<Vec<u8>, Vec<Filling>>,
     pub colliders: Vec<Collider>,
 }
 
 impl<'a> Shapes<'a> {
     pub fn new(meshes: &'a Meshes, bodies: usize) -> Self {
-        let (keys, polytopes, known_meshes) = Default::default();
-        Self { meshes, keys, polytopes, known_meshes, colliders: Vec::with_capacity(bodies) }
+        let (keys, polytopes, known_meshes, known_overlaps) = Default::default();
+        Self {
+            meshes,
+            keys,
+            polytopes,
+            known_meshes,
+            known_overlaps,
+            colliders: Vec::with_capacity(bodies),
+        }
     }
 
     /// Adds the colliders of the body with this index.
@@ -49,11 +64,18 @@ impl<'a> Shapes<'a> {
             let Moments { volume, centroid, second } = leaf.moments?;
             Some(Filling { volume, second, pose: pose * Translation3::from(centroid) })
         };
-        let mut model = mass::distribute(
-            body,
-            density,
-            &leaves.iter().filter_map(filling).collect::<Vec<_>>(),
-        )?;
+        let mut fillings: Vec<Filling> = leaves.iter().filter_map(filling).collect();
+        if body.is_movable() && leaves.iter().map(|it| it.0.solids.len()).sum::<usize>() > 1 {
+            let solids = leaves.iter().flat_map(|(leaf, pose)| {
+                leaf.solids.iter().map(move |(volume, own)| (volume.clone(), pose * own))
+            });
+            let known =
+                self.known_overlaps.entry(serde_json::to_vec(&body.shape).unwrap_or_default());
+            fillings.extend_from_slice(
+                known.or_insert_with(|| union::overlaps(&Vec::from_iter(solids))),
+            );
+        }
+        let mut model = mass::distribute(body, density, &fillings)?;
         let alone = leaves.len() == 1;
         for (leaf, pose) in leaves {
             let thickest =
@@ -64,7 +86,7 @@ impl<'a> Shapes<'a> {
             for (geometry, own) in leaf.parts {
                 let mut pose = pose * own;
                 pose.translation.vector -= model.center;
-                let collider = Collider::new(index as u32, geometry, pose);
+                let mut collider = Collider::new(index as u32, geometry, pose);
                 let is_plane = matches!(collider.geometry, Geometry::Plane(_));
                 let sane =
                     [thickest.unwrap_or(1.0), collider.extent()].iter().all(|x| SIZES.contains(x));
@@ -74,7 +96,10 @@ impl<'a> Shapes<'a> {
                     SIZES.start,
                     SIZES.end
                 );
-                if thickest.is_some() {
+                collider.is_shell = body.is_movable() && thickest.is_none() && !is_plane;
+                if collider.is_shell {
+                    model.half_thickness = model.half_thickness.min(SHELL_SHARE * collider.radius);
+                } else if thickest.is_some() {
                     model.radius = model.radius.max(collider.extent());
                 }
                 model.is_ball = alone && collider.is_centered_sphere;
@@ -87,12 +112,16 @@ impl<'a> Shapes<'a> {
     fn leaf(&mut self, body: &Body, leaf: &Shape) -> Checked<Leaf> {
         let Shape::Mesh(mesh) = leaf else {
             let part = Geometry::new(leaf, &mut self.polytopes)?;
-            return Ok(Leaf { moments: mass::moments(&part.0), parts: vec![part] });
+            let solids = match &part {
+                (Geometry::Convex(convex), pose) => vec![(Volume::Convex(convex.clone()), *pose)],
+                _ => Vec::new(),
+            };
+            return Ok(Leaf { moments: mass::moments(&part.0), solids, parts: vec![part] });
         };
         let missing = || format!("the triangles of {:?} are missing from \"meshes\"", mesh.file);
         let surface = self.meshes.surface(mesh).ok_or_else(|| SceneError::new(missing()))?;
         let (key, scale) = (self.keys.of(body, mesh, &surface), mesh.scale);
-        let hulls = self.meshes.hulls.get(&key).filter(|_| body.is_movable());
+        let hulls = self.meshes.hulls.get(&key).filter(|_| body.is_movable() && !mesh.hollow);
         let entry = (key, scale.to_bits(), hulls.is_some());
         if let Some(known) = self.known_meshes.get(&entry) {
             return Ok(known.clone());
@@ -103,7 +132,11 @@ impl<'a> Shapes<'a> {
             None => {
                 let wall =
                     Shape::mesh(scaled(&surface.vertices, scale)?, surface.triangles.clone());
-                Leaf { parts: vec![Geometry::new(&wall, &mut self.polytopes)?], moments: None }
+                Leaf {
+                    parts: vec![Geometry::new(&wall, &mut self.polytopes)?],
+                    moments: None,
+                    solids: Vec::new(),
+                }
             }
         };
         Ok(self.known_meshes.entry(entry).or_insert(built).clone())
@@ -120,9 +153,19 @@ impl<'a> Shapes<'a> {
             ));
         }
         require!(!parts.is_empty(), "its mesh is too thin, small or large to collide");
-        let Moments { volume, centroid, second } = surface.close()?.moments;
+        let closed = surface.close()?;
+        let (vertices, Moments { volume, centroid, second }) =
+            (scaled(&closed.vertices, scale)?, closed.moments);
+        let lump = |triangles: &Vec<_>| {
+            (Volume::Lump(Lump::new(&vertices, triangles).into()), Isometry3::identity())
+        };
+        let solids = closed.lumps.iter().map(lump).collect();
         let (volume, second) = (volume * scale.powi(3), second * scale.powi(5));
-        Ok(Leaf { parts, moments: Some(Moments { volume, centroid: centroid * scale, second }) })
+        Ok(Leaf {
+            parts,
+            solids,
+            moments: Some(Moments { volume, centroid: centroid * scale, second }),
+        })
     }
 }
 

@@ -54,11 +54,12 @@ impl Surfaces {
 
         let groups: BTreeSet<&String> = scene.no_contact.iter().flatten().collect();
         let groups: Vec<&String> = groups.into_iter().collect();
+        let grouped = if groups.is_empty() { &[] } else { scene.bodies.as_slice() };
+        let used = grouped.iter().map(|body| body.group.as_str()).collect();
         for group in &groups {
-            names::known_group(group, scene).map_err(|error| error.within("no_contact"))?;
+            names::known_group(group, &used).map_err(|error| error.within("no_contact"))?;
         }
         let group_pair = |pair: &[String; 2]| sorted(pair.each_ref().map(|g| number(&groups, g)));
-        let grouped = if groups.is_empty() { &[] } else { scene.bodies.as_slice() };
 
         let apart = joints.iter().zip(&scene.joints).filter(|(_, joint)| !joint.collide);
         let apart_bodies: HashSet<[u32; 2]> = apart

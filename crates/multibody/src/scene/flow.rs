@@ -32,12 +32,12 @@ pub enum Region {
     },
 }
 
-/// Pours the bodies that wait in it, in turn, at random places where no other movable body is.
+/// Pours the bodies that wait in it, in turn, at random places where they are clear of every body.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Source {
-    /// Where their centres appear. Keep it a body's radius clear of fixed and driven bodies.
+    /// Where their centres appear.
     pub region: Region,
     /// The most bodies per second. By default, as many as find room.
     #[serde(default, skip_serializing_if = "is_default")]

@@ -4,14 +4,14 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-use nalgebra::{Isometry3, Point3};
+use nalgebra::Isometry3;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::mesh_file::read_mesh;
-use super::{Body, Mesh, Region, Scene, Shape};
+use super::{Body, Mesh, Scene, Shape, check_mesh};
 use crate::error::Checked;
-use crate::geometry::{Closed, Surface, decompose, encloses};
+use crate::geometry::{Surface, decompose};
 use crate::{SceneError, Vector};
 
 /// The accuracy of a body that gives none.
@@ -74,13 +74,11 @@ impl Keys {
     }
 }
 
-/// The meshes of a body that need loading, with their poses in its frame.
-fn meshes_of(body: &Body) -> Vec<(&Mesh, Isometry3<f64>)> {
+/// The meshes of a body that need loading.
+fn meshes_of(body: &Body) -> Vec<&Mesh> {
     let mut found = Vec::new();
-    body.shape.for_each_leaf(&Isometry3::identity(), &mut |leaf, pose| match leaf {
-        Shape::Mesh(mesh) if body.is_movable() || !mesh.file.is_empty() => {
-            found.push((&**mesh, *pose));
-        }
+    body.shape.for_each_leaf(&Isometry3::identity(), &mut |leaf, _| match leaf {
+        Shape::Mesh(mesh) if body.is_movable() || !mesh.file.is_empty() => found.push(&**mesh),
         _ => {}
     });
     found
@@ -89,7 +87,7 @@ fn meshes_of(body: &Body) -> Vec<(&Mesh, Isometry3<f64>)> {
 impl Scene {
     /// The mesh files that it does not hold yet, with relative paths from `folder`.
     pub(crate) fn mesh_files(&self, folder: &Path) -> BTreeSet<PathBuf> {
-        let files = self.bodies.iter().flat_map(meshes_of).map(|(mesh, _)| &mesh.file);
+        let files = self.bodies.iter().flat_map(meshes_of).map(|mesh| &mesh.file);
         let is_unread = |file: &&String| !file.is_empty() && !self.meshes.files.contains_key(*file);
         files.filter(is_unread).map(|file| folder.join(file)).collect()
     }
@@ -97,16 +95,14 @@ impl Scene {
     /// Reads the mesh files that it does not hold yet, with relative paths from `folder`, and
     /// decomposes the closed meshes of movable bodies.
     pub(crate) fn load_meshes(&mut self, folder: &Path) -> Checked {
-        let (mut meshes, mut keys) = (std::mem::take(&mut self.meshes), Keys::default());
+        let mut keys = Keys::default();
         for (index, body) in self.bodies.iter().enumerate() {
-            for (mesh, pose) in meshes_of(body) {
-                let loaded = body
-                    .check()
-                    .and_then(|()| self.load(index, mesh, &pose, folder, &mut meshes, &mut keys));
+            for mesh in meshes_of(body) {
+                let loaded =
+                    body.check().and_then(|()| self.meshes.load(body, mesh, folder, &mut keys));
                 loaded.map_err(|error| error.within(body.label(index)))?;
             }
         }
-        self.meshes = meshes;
         Ok(())
     }
 
@@ -118,73 +114,32 @@ impl Scene {
         }
         Ok(scene)
     }
+}
 
-    fn load(
-        &self,
-        index: usize,
-        mesh: &Mesh,
-        pose: &Isometry3<f64>,
-        folder: &Path,
-        meshes: &mut Meshes,
-        keys: &mut Keys,
-    ) -> Checked {
-        let body = &self.bodies[index];
-        let file = Some(&mesh.file).filter(|file| !file.is_empty());
-        if let Some(file) = file.filter(|file| !meshes.files.contains_key(*file)) {
-            let surface = read_mesh(&folder.join(file));
-            meshes
-                .files
-                .insert(file.clone(), surface.map_err(|error| SceneError::new(error.to_string()))?);
+impl Meshes {
+    fn load(&mut self, body: &Body, mesh: &Mesh, folder: &Path, keys: &mut Keys) -> Checked {
+        let path = (!mesh.file.is_empty()).then(|| folder.join(&mesh.file));
+        if let Some(path) = path.as_ref().filter(|_| !self.files.contains_key(&mesh.file)) {
+            let surface = read_mesh(path).map_err(|error| SceneError::new(error.to_string()))?;
+            self.files.insert(mesh.file.clone(), surface);
         }
-        let Some(surface) = meshes.surface(mesh).filter(|_| body.is_movable()) else {
+        let Some(surface) = self.surface(mesh).filter(|_| body.is_movable() && !mesh.hollow) else {
             return Ok(());
         };
         let key = keys.of(body, mesh, &surface);
-        if meshes.hulls.contains_key(&key) {
+        if self.hulls.contains_key(&key) {
             return Ok(());
         }
-        // A mesh that is written out, on a body that has a mass without it, may be a moving container.
-        let may_be_wall = file.is_none() && body.has_mass_without_meshes();
-        let closed = super::shape::check_mesh(&surface.vertices, &surface.triangles)
-            .and_then(|()| surface.close());
+        let closed =
+            check_mesh(&surface.vertices, &surface.triangles).and_then(|()| surface.close());
         let hulls = match closed {
-            Ok(solid) if may_be_wall && self.holds_others(index, &solid, mesh.scale, pose) => {
-                return Ok(());
-            }
-            Err(_) if may_be_wall => return Ok(()),
-            solid => {
-                solid.and_then(|solid| decompose(&solid, body.mesh_accuracy.unwrap_or(ACCURACY)))
-            }
+            // It cannot be a solid, and was written out on a body that needs none. A file's hole is a flaw.
+            Err(_) if path.is_none() && body.has_mass_without_meshes() => return Ok(()),
+            solid => solid.and_then(|it| decompose(&it, body.mesh_accuracy.unwrap_or(ACCURACY))),
         };
-        let named = |error: SceneError| {
-            file.map_or(error.clone(), |file| error.within(folder.join(file).display()))
-        };
-        meshes.hulls.insert(key, hulls.map_err(named)?);
+        let named =
+            |error: SceneError| path.map_or(error.clone(), |path| error.within(path.display()));
+        self.hulls.insert(key, hulls.map_err(named)?);
         Ok(())
-    }
-
-    /// Whether another movable body starts, or a source pours, within this mesh of a body.
-    fn holds_others(
-        &self,
-        index: usize,
-        solid: &Closed,
-        scale: f64,
-        pose: &Isometry3<f64>,
-    ) -> bool {
-        let own = &self.bodies[index];
-        let pose = Isometry3::new(own.position, own.rotation) * pose;
-        let starts = |&(other, body): &(usize, &Body)| {
-            other != index && body.is_movable() && body.source.is_empty()
-        };
-        let bodies = self.bodies.iter().enumerate().filter(starts).map(|(_, body)| body.position);
-        let sources = self.sources.values().map(|source| match source.region {
-            Region::Box { min, max } => (min + max) * 0.5,
-            Region::Cylinder { base, height, .. } => base + Vector::z() * (0.5 * height),
-        });
-        bodies.chain(sources).any(|place| {
-            let point = pose.inverse_transform_point(&Point3::from(place)).coords / scale;
-            let is_near = (point - solid.moments.centroid).norm() <= solid.diagonal;
-            is_near && solid.lumps.iter().any(|lump| encloses(&solid.vertices, lump, &point))
-        })
     }
 }

@@ -9,8 +9,10 @@ mod joint;
 mod material;
 mod mesh_file;
 mod meshes;
+mod migration;
 mod motion;
 mod shape;
+mod solving;
 mod stepping;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -22,10 +24,11 @@ pub use flow::{Region, Sink, Source};
 pub use joint::{Drive, Joint, JointKind, Spring};
 pub use material::{Material, MaterialPair};
 pub(crate) use meshes::{Keys, Meshes};
-pub use motion::Motion;
+pub use motion::{Motion, RateTable};
 pub(crate) use shape::check_mesh;
 pub use shape::{Mesh, Part, Shape};
-pub use stepping::{Scheme, Solving, Stabilization, Stepping};
+pub use solving::Solving;
+pub use stepping::{Scheme, Stabilization, Stepping};
 
 use crate::Vector;
 use crate::error::{Checked, finite, require};
@@ -128,12 +131,6 @@ impl Scene {
     /// The indices of the bodies in this group.
     pub fn group<'a>(&'a self, group: &'a str) -> impl Iterator<Item = usize> + 'a {
         (0..self.bodies.len()).filter(move |&index| self.bodies[index].group == group)
-    }
-
-    /// Its own material, the named ones, and those of the listed pairs.
-    pub(crate) fn all_materials(&self) -> impl Iterator<Item = Material> {
-        let pairs = self.material_pairs.iter().map(MaterialPair::material);
-        self.materials.values().copied().chain(pairs).chain([self.material])
     }
 
     /// Checks what concerns no body in particular.

@@ -42,13 +42,53 @@ pub enum Motion {
     /// The integral from time 0 of a piecewise linear rate, as for a wheel that speeds up.
     Rates {
         /// `[time, rate]`, in order of time. The first rate holds before, and the last after.
-        points: Vec<[f64; 2]>,
+        points: RateTable,
     },
     /// Several motions added.
     Sum {
         /// The motions.
         terms: Vec<Motion>,
     },
+}
+
+/// The points of [`Motion::Rates`], made from a `Vec<[f64; 2]>`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(from = "Vec<[f64; 2]>", into = "Vec<[f64; 2]>")]
+pub struct RateTable {
+    points: Vec<[f64; 2]>,
+    /// The integral from time 0 to each point.
+    integrals: Vec<f64>,
+}
+
+impl From<Vec<[f64; 2]>> for RateTable {
+    fn from(points: Vec<[f64; 2]>) -> Self {
+        let mut integrals = vec![0.0; points.len()];
+        for (at, pair) in points.windows(2).enumerate() {
+            integrals[at + 1] = integrals[at] + trapezium(pair[0], pair[1]);
+        }
+        let mut table = Self { points, integrals };
+        let at_zero = table.integral(0.0);
+        table.integrals.iter_mut().for_each(|integral| *integral -= at_zero);
+        table
+    }
+}
+
+impl From<RateTable> for Vec<[f64; 2]> {
+    fn from(table: RateTable) -> Self {
+        table.points
+    }
+}
+
+impl RateTable {
+    fn integral(&self, time: f64) -> f64 {
+        let last = self.points.partition_point(|point| point[0] <= time).saturating_sub(1);
+        let now = [time, interpolate(&self.points, false, time)];
+        self.points.get(last).map_or(0.0, |&point| self.integrals[last] + trapezium(point, now))
+    }
+}
+
+fn trapezium([start, from]: [f64; 2], [end, to]: [f64; 2]) -> f64 {
+    0.5 * (from + to) * (end - start)
 }
 
 impl Motion {
@@ -66,14 +106,7 @@ impl Motion {
                 amplitude * (TAU * frequency * (time - start).max(0.0)).sin()
             }
             Self::Piecewise { points, smooth } => interpolate(points, *smooth, time),
-            Self::Rates { points } => {
-                let knots = points.iter().map(|point| point[0]).filter(|&t| 0.0 < t && t < time);
-                let rate = |t| interpolate(points, false, t);
-                let trapezium = |(sum, from): (f64, f64), to: f64| {
-                    (sum + 0.5 * (rate(from) + rate(to)) * (to - from), to)
-                };
-                knots.chain([time]).fold((0.0, 0.0), trapezium).0
-            }
+            Self::Rates { points } => points.integral(time),
             Self::Sum { terms } => terms.iter().map(|term| term.at(time)).sum(),
         }
     }
@@ -84,7 +117,7 @@ impl Motion {
             Self::Sine { amplitude, frequency, start } => {
                 finite("a sine", [amplitude, frequency, start])
             }
-            Self::Piecewise { points, .. } | Self::Rates { points } => {
+            Self::Piecewise { points, .. } | Self::Rates { points: RateTable { points, .. } } => {
                 require!(!points.is_empty(), "a motion needs at least one point");
                 let ordered = points.is_sorted_by(|early, late| early[0] < late[0]);
                 require!(ordered, "the times of a motion's points must increase");

@@ -9,8 +9,8 @@ use crate::error::{Checked, direction, finite, not_negative, positive, require};
 
 /// What a body collides with. Round shapes have z as their axis.
 ///
-/// Planes, surfaces of revolution and meshes are *walls*: they have no volume, and they do not
-/// touch other walls. But the closed mesh of a movable body is a solid, which collides as convex pieces.
+/// Planes, surfaces of revolution and meshes are *walls*: they have no volume. But the closed mesh of
+/// a movable body is a solid, which collides as convex pieces, unless it is [hollow](Mesh::hollow).
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "kebab-case", deny_unknown_fields)]
 #[serde(expecting = "a shape: an object with a \"type\"")]
@@ -83,11 +83,15 @@ pub struct Mesh {
     /// Indices into `vertices`, from 0.
     #[serde(skip_serializing_if = "is_default")]
     pub triangles: Vec<[u32; 3]>,
+    /// Whether, on a movable body, it is a thin shell that can hold other bodies, and not a solid.
+    #[serde(skip_serializing_if = "is_default")]
+    pub hollow: bool,
 }
 
 impl Default for Mesh {
     fn default() -> Self {
-        Self { file: String::new(), scale: 1.0, vertices: Vec::new(), triangles: Vec::new() }
+        let (file, vertices, triangles) = Default::default();
+        Self { file, scale: 1.0, vertices, triangles, hollow: false }
     }
 }
 
@@ -181,6 +185,17 @@ impl Shape {
                 part.shape.for_each_leaf(&pose, visit);
             }),
             leaf => visit(leaf, pose),
+        }
+    }
+
+    /// Its meshes, in the order of [`for_each_leaf`](Self::for_each_leaf).
+    pub(crate) fn meshes_mut(&mut self) -> Vec<&mut Mesh> {
+        match self {
+            Self::Mesh(mesh) => vec![mesh],
+            Self::Compound { parts } => {
+                parts.iter_mut().flat_map(|it| it.shape.meshes_mut()).collect()
+            }
+            _ => Vec::new(),
         }
     }
 

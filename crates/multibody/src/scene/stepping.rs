@@ -1,9 +1,8 @@
-//! How a scene is stepped, and how each step is solved.
+//! How a scene is stepped.
 
 use serde::{Deserialize, Serialize};
-use signorini_problem::{Law, OptionError, Options, Settings};
+use signorini_problem::{OptionError, Options};
 
-use crate::SceneError;
 use crate::error::{Checked, not_negative, positive, require};
 
 /// The time step and the scheme.
@@ -14,7 +13,7 @@ pub struct Stepping {
     /// h, in seconds.
     pub step: f64,
     /// The largest gap that makes a contact between slow bodies. Faster ones reach as far as they
-    /// travel in a step. By default a tenth of the half thickness of the thinnest movable shape.
+    /// travel in a step. By default a tenth of the half thickness of the thinner movable body.
     pub envelope: Option<f64>,
     /// The scheme.
     pub scheme: Scheme,
@@ -34,13 +33,12 @@ pub enum Scheme {
     /// Anitescu and Tasora (2010): every contact in the envelope has `Φ/h` added to its normal
     /// velocity, and positions follow the new velocities. Impacts are plastic.
     AnitescuTasora,
-    /// The θ-method with Newton's impact law in Moreau's form, as in Renouf and Acary (2006): only
-    /// contacts that close within half a step take part, with no `Φ/h`.
+    /// The θ-method with Newton's impact law in Moreau's form, as in Renouf and Acary (2006).
+    /// Impulses act once the bodies have flown for the share 1 − θ of the step.
     MoreauJean,
 }
 
-/// A remedy for penetration and joint drift. All but [`Split`](Self::Split) are those of section 5.2
-/// of Tasora and Anitescu (2011).
+/// A remedy for penetration and joint drift. The first three are those of section 5.2 of Tasora and Anitescu (2011).
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "kebab-case", deny_unknown_fields)]
 #[non_exhaustive]
@@ -60,12 +58,14 @@ pub enum Stabilization {
         /// The most iterations of that solve.
         iterations: u64,
     },
-    /// Velocities ignore the error, and the impulses of an unconverged solve are cut back until
-    /// they add no energy. A few frictionless sweeps then correct the positions.
+    /// Velocities ignore the error, but follow the curvature of the constraints. The stepper's own
+    /// frictionless sweeps then correct the positions.
     Split {
-        /// The usual number of those sweeps. A deep overlap gets more.
+        /// The sweeps that every island gets, unless it is done sooner.
         sweeps: u64,
     },
+    /// As [`Split`](Self::Split), with no correction at all.
+    None,
 }
 
 const DEFAULT_SPEED: f64 = 1.0;
@@ -114,11 +114,12 @@ impl Stepping {
             Scaled { factor: given } => (own, factor) = (1, given),
             Post { iterations: given } => (own, iterations) = (2, given),
             Split { sweeps: given } => (own, sweeps) = (3, given),
+            Stabilization::None => own = 4,
         }
         // Giving a remedy's parameter selects that remedy.
         let keys = ["recovery_speed", "recovery_factor", "post_iterations", "split_sweeps"];
         let default = keys.iter().position(|key| options.is_given(key)).unwrap_or(own);
-        let mut kinds = [("clamped", 0), ("scaled", 1), ("post", 2), ("split", 3)];
+        let mut kinds = [("clamped", 0), ("scaled", 1), ("post", 2), ("split", 3), ("none", 4)];
         kinds.swap(0, default);
         let kind = options.choice("stabilization", &kinds, "how drift is undone")?;
         let speed = options.number(keys[0], speed, 0.0.., "clamped: fastest recovery, m/s")?;
@@ -126,31 +127,30 @@ impl Stepping {
             options.number(keys[1], factor, 0.0..=1.0, "scaled: share undone in a step")?;
         let iterations = options.count(keys[2], iterations, .., "post: iterations on positions")?;
         let sweeps = options.count(keys[3], sweeps, .., "split: sweeps on positions")?;
-        let stabilization =
-            [Clamped { speed }, Scaled { factor }, Post { iterations }, Split { sweeps }][kind];
+        let stabilization = [
+            Clamped { speed },
+            Scaled { factor },
+            Post { iterations },
+            Split { sweeps },
+            Stabilization::None,
+        ][kind];
 
         let help = "start each solve from the last step's impulses";
         let warm_start = options.flag("warm_start", self.warm_start, help)?;
         Ok(Self { step, envelope, scheme, stabilization, theta, warm_start })
     }
 
-    /// The share of a step over which bodies move with their new velocities: θ, or 1.
-    pub(crate) fn implicit_share(&self) -> f64 {
+    /// The seconds from the start of a step until its forces and impulses act.
+    pub(crate) fn lead(&self) -> f64 {
         match self.scheme {
-            Scheme::AnitescuTasora => 1.0,
-            Scheme::MoreauJean => self.theta,
+            Scheme::AnitescuTasora => 0.0,
+            Scheme::MoreauJean => (1.0 - self.theta) * self.step,
         }
     }
 
-    /// How far ahead, in seconds, the problem keeps gaps open. Paths must be followed as far, or a
-    /// body would be stopped by what it is going to pass.
-    pub(crate) fn horizon(&self) -> f64 {
-        let looks_further = self.scheme == Scheme::MoreauJean && self.is_split();
-        self.step * if looks_further { 1.5 } else { 1.0 }
-    }
-
-    pub(crate) fn is_split(&self) -> bool {
-        matches!(self.stabilization, Stabilization::Split { .. })
+    /// Whether steps are posed just as in the papers, with nothing for the curvature of constraints.
+    pub(crate) fn is_published(&self) -> bool {
+        !matches!(self.stabilization, Stabilization::Split { .. } | Stabilization::None)
     }
 
     pub(crate) fn check(&self) -> Checked {
@@ -162,54 +162,8 @@ impl Stepping {
                 require!((0.0..=1.0).contains(&factor), "factor is {factor}; use 0 to 1");
             }
             Stabilization::Clamped { speed } => not_negative("speed", speed)?,
-            Stabilization::Post { .. } | Stabilization::Split { .. } => {}
+            Stabilization::Post { .. } | Stabilization::Split { .. } | Stabilization::None => {}
         }
         Ok(())
-    }
-}
-
-/// The solver, law and limits that suit a scene. The stepper itself takes any.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Solving {
-    /// A specification for a [`Registry`](signorini_problem::Registry).
-    pub solver: String,
-    /// `convex` or `coulomb`.
-    pub law: String,
-    /// The edges of each friction pyramid; round cones by default.
-    pub facets: Option<u32>,
-    /// The most iterations in a step.
-    pub iterations: u64,
-    /// The residual at which a step's solve stops early; 0 for never.
-    pub tolerance: f64,
-}
-
-impl Default for Solving {
-    fn default() -> Self {
-        Self::new(Law::CONVEX, 80, 0.0)
-    }
-}
-
-impl Solving {
-    /// Coloured Gauss–Seidel sweeps with this law and these limits.
-    pub fn new(law: Law, iterations: u64, tolerance: f64) -> Self {
-        let (solver, facets) = ("pgs:order=colored".into(), law.facets());
-        Self { solver, law: law.name().into(), facets, iterations, tolerance }
-    }
-
-    /// The law.
-    pub fn law(&self) -> Result<Law, SceneError> {
-        let law = Law::named(&self.law).and_then(|law| law.with_facets(self.facets));
-        law.map_err(|error| SceneError::new(error.to_string()))
-    }
-
-    /// The limits. There is none on time, which would make a run depend on the machine.
-    pub fn settings(&self) -> Settings {
-        Settings::fixed_iterations(self.iterations).with_tolerance(self.tolerance)
-    }
-
-    pub(crate) fn check(&self) -> Checked {
-        self.law().and(not_negative("tolerance", self.tolerance))
     }
 }

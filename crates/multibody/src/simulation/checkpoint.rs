@@ -45,6 +45,8 @@ struct SavedContact {
     /// Of rolling and spinning friction.
     #[serde(default, skip_serializing_if = "is_zero")]
     moment: Vector,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    bending: Vector,
 }
 
 impl Simulation {
@@ -56,8 +58,8 @@ impl Simulation {
     /// What [`save`](Self::save) writes, to a stream.
     pub fn print_checkpoint(&self, out: &mut dyn Write) -> io::Result<()> {
         let (scene, state) = (Cow::Borrowed(&self.scene), Cow::Borrowed(&self.now.state));
-        let keep = |&Contact { bodies, point, impulse, angular_impulse, .. }: &Contact| {
-            SavedContact { bodies, point, impulse, moment: angular_impulse }
+        let keep = |&Contact { bodies, point, impulse, angular_impulse, bending, .. }: &Contact| {
+            SavedContact { bodies, point, impulse, moment: angular_impulse, bending }
         };
         let contacts = self.contacts().iter().map(keep).collect();
         print_json(out, STAMP, &Saved { scene, state, contacts, forces: Cow::Borrowed(&self.last) })
@@ -66,7 +68,9 @@ impl Simulation {
     /// The simulation that [`save`](Self::save) wrote. With the same solver and settings it goes on
     /// exactly as that one would have.
     pub fn resume(path: impl AsRef<Path>) -> Result<Self, FormatError> {
-        restore(read_json(&path, STAMP)?).map_err(|error| FormatError::new(path.as_ref(), error))
+        let mut saved: Saved = read_json(&path, STAMP)?;
+        saved.scene.to_mut().migrate(path.as_ref());
+        restore(saved).map_err(|error| FormatError::new(path.as_ref(), error))
     }
 }
 
@@ -93,7 +97,7 @@ fn restore(Saved { scene, state, contacts, forces }: Saved) -> Checked<Simulatio
     }
     let mut now = Moment::new(&scene, &model, state).map_err(SceneError::new)?;
     restore_impulses(contacts, &mut now.contacts);
-    Ok(Simulation { last: forces.into_owned(), ..Simulation::assemble(scene, model, now) })
+    Ok(Simulation { scene, model, now, last: forces.into_owned() })
 }
 
 /// Gives each saved impulse to the nearest contact of the same bodies that has none yet.
@@ -102,12 +106,13 @@ fn restore_impulses(saved: Vec<SavedContact>, contacts: &mut [Contact]) {
     for (index, contact) in contacts.iter().enumerate() {
         open.entry(contact.bodies).or_default().push(index);
     }
-    for SavedContact { bodies, point, impulse, moment } in saved {
+    for SavedContact { bodies, point, impulse, moment, bending } in saved {
         let Some(own) = open.get_mut(&bodies) else { continue };
         let distance = |at: &usize| (contacts[own[*at]].point - point).norm_squared();
         if let Some(nearest) = (0..own.len()).min_by(|a, b| distance(a).total_cmp(&distance(b))) {
             let index = own.remove(nearest);
-            (contacts[index].impulse, contacts[index].angular_impulse) = (impulse, moment);
+            let heir = &mut contacts[index];
+            (heir.impulse, heir.angular_impulse, heir.bending) = (impulse, moment, bending);
         }
     }
 }

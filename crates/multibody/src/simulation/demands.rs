@@ -4,12 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use super::Simulation;
 use super::state::State;
+use super::tuning::NO_LIMIT;
 use crate::error::{Checked, finite, require};
 use crate::model::{JointPose, JointRow};
 use crate::{Joint, Motion, Scene, SceneError};
-
-/// A limit this far away stands for none. Its row would only spoil the problem's scaling.
-const NO_LIMIT: f64 = 1e10;
 
 /// What a program has set for one joint, in place of the scene's functions of time.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]

@@ -1,35 +1,10 @@
-//! The Newton–Euler equations over one step, without impulses.
+//! What the forces alone do to the bodies in one step.
 
-use nalgebra::Matrix3;
-
-use super::state::State;
-use super::{Moment, springs};
+use super::demands::Demands;
+use super::tuning::RUNAWAY;
+use super::{Moment, flight, springs};
 use crate::model::{BodyModel, Model};
 use crate::{BodyState, Scene, Twist, Vector};
-
-/// A body that covers this many radii of gyration in a step has run away.
-const RUNAWAY: f64 = 1e6;
-/// Newton's method on Euler's equations converges in two or three iterations at any sane step.
-const GYROSCOPIC_ITERATIONS: usize = 8;
-const GYROSCOPIC_TOLERANCE: f64 = 1e-14;
-
-/// The bodies once they have moved for the share 1 − θ of the step with their present velocities;
-/// empty if θ is 1. Forces and joints act there, which at θ = ½ is the midpoint rule.
-pub(super) fn midstep_bodies(scene: &Scene, model: &Model, state: &State) -> Vec<BodyState> {
-    let (step, share) = (scene.stepping.step, 1.0 - scene.stepping.implicit_share());
-    if share == 0.0 {
-        return Vec::new();
-    }
-    let mut bodies = state.bodies.clone();
-    for ((body, model), described) in bodies.iter_mut().zip(&model.bodies).zip(&scene.bodies) {
-        let twist = match model.is_movable() {
-            true => body.twist(),
-            false => body.twist_to(&BodyState::prescribed(described, state.next_time(scene)), step),
-        };
-        body.displace(&twist, share * step);
-    }
-    bodies
-}
 
 /// The twist of each body after the coming step, were there no contacts, joints and stiff springs.
 /// Fails, with the reason, if a body has run away.
@@ -38,100 +13,89 @@ pub(super) fn free_twists(
     model: &Model,
     now: &Moment,
 ) -> Result<Vec<Twist>, String> {
-    let (state, acting) = (&now.state, now.acting());
-    let step = scene.stepping.step;
-    let mut twists = Vec::with_capacity(state.bodies.len());
-    for (index, (now, body)) in state.bodies.iter().zip(&model.bodies).enumerate() {
+    let (step, time) = (scene.stepping.step, now.state.time(scene));
+    let mut twists = Vec::with_capacity(model.bodies.len());
+    for (index, (state, body)) in now.acting().iter().zip(&model.bodies).enumerate() {
+        let (described, [velocity, spin]) = (&scene.bodies[index], state.twist());
         if !body.is_movable() {
-            let next = BodyState::prescribed(&scene.bodies[index], state.next_time(scene));
-            let twist = now.twist_to(&next, step);
-            if !(next.position.norm_squared() + twist[0].norm_squared() + twist[1].sum())
-                .is_finite()
-            {
-                return Err(format!("{} is out of all bounds", scene.bodies[index].label(index)));
+            let then = now.state.next_time(scene) + scene.stepping.lead();
+            let next = BodyState::prescribed(described, then);
+            let twist = state.twist_to(&next, step);
+            let size = next.position.norm_squared() + twist[0].norm_squared() + twist[1].sum();
+            if !size.is_finite() {
+                return Err(format!("{} is out of all bounds", described.label(index)));
             }
             twists.push(twist);
             continue;
         }
-        let travel = now.velocity.norm_squared() * step * step;
-        let sane = travel * body.mass < RUNAWAY * RUNAWAY * body.inertia.trace()
-            && now.angular_velocity.norm_squared() * step * step < RUNAWAY * RUNAWAY;
-        if !sane {
-            let (name, [speed, spin]) = (scene.bodies[index].label(index), now.twist());
-            let (speed, spin) = (speed.norm(), spin.norm());
+        let most = (RUNAWAY / step).powi(2);
+        let is_sane = velocity.norm_squared() * body.mass < most * body.inertia.trace()
+            && spin.norm_squared() < most;
+        if !is_sane {
+            let (name, speed, spin) = (described.label(index), velocity.norm(), spin.norm());
             return Err(format!("{name} runs away at {speed:.2e} m/s and {spin:.2e} rad/s"));
         }
-        let spin = match body.isotropic {
-            true => now.angular_velocity,
-            false => {
-                let axes = acting[index].orientation;
-                axes * precess(&body.inertia, axes.inverse() * now.angular_velocity, step)
-            }
-        };
-        twists.push([now.velocity + scene.gravity * step, spin]);
+        let precession = flight::precession(body, state, spin, step);
+        twists.push([velocity + scene.gravity * step, spin + precession * 2.0]);
     }
-    let mut apply = |index: usize, force: Vector, torque: Vector| {
-        if model.bodies[index].is_movable() {
-            let change =
-                response(&model.bodies[index], &acting[index], [force * step, torque * step]);
-            twists[index] = [0, 1].map(|part| twists[index][part] + change[part]);
-        }
-    };
-    let midstep = state.time(scene) + 0.5 * step;
     for (load, &body) in scene.loads.iter().zip(&model.loads) {
-        let scale = load.scale.as_ref().map_or(1.0, |motion| motion.at(midstep));
-        let axes = if load.local { &acting[body] } else { &BodyState::WORLD }.orientation;
-        apply(body, axes * load.force * scale, axes * load.torque * scale);
+        let scale = load.scale.as_ref().map_or(1.0, |motion| motion.at(time + 0.5 * step));
+        let axes = if load.local { &now.acting()[body] } else { &BodyState::WORLD }.orientation;
+        let impulse = [load.force, load.torque].map(|part| axes * part * (scale * step));
+        push(model, now, &mut twists, Some(body), impulse);
     }
-    springs::apply_soft(scene, model, now, apply);
+    springs::apply_soft(scene, model, now, &mut twists);
     Ok(twists)
+}
+
+/// The effort that a joint applies outright in the step that starts at `now`, and its direction.
+pub(super) fn applied_effort(
+    scene: &Scene,
+    model: &Model,
+    now: &Moment,
+    joint: usize,
+) -> Option<(f64, [Twist; 2])> {
+    let effort =
+        Demands::new(scene, &now.state, joint).after(0.5 * scene.stepping.step).effort()?;
+    let joint = &model.joints[joint];
+    Some((effort, joint.pose(&joint.states(now.acting()), 0.0).coordinate?.gradients))
+}
+
+/// The free twists with the joints' applied efforts, if there are any. A program may change those
+/// after the moment has been worked out.
+pub(super) fn pushed_twists(scene: &Scene, model: &Model, now: &Moment) -> Option<Vec<Twist>> {
+    let mut twists = None;
+    for (index, joint) in model.joints.iter().enumerate() {
+        let Some((effort, gradients)) = applied_effort(scene, model, now, index) else { continue };
+        let twists = twists.get_or_insert_with(|| now.free.clone());
+        for (body, gradient) in joint.bodies().into_iter().zip(gradients) {
+            push(model, now, twists, body, gradient.map(|it| it * (effort * scene.stepping.step)));
+        }
+    }
+    twists
+}
+
+/// Changes the twist of a body, if it is movable, by a linear and an angular impulse.
+pub(super) fn push(
+    model: &Model,
+    now: &Moment,
+    twists: &mut [Twist],
+    body: Option<usize>,
+    impulse: Twist,
+) {
+    if let Some(body) = body.filter(|&body| model.bodies[body].is_movable()) {
+        let change = response(&model.bodies[body], &now.acting()[body], impulse);
+        twists[body] = [0, 1].map(|part| twists[body][part] + change[part]);
+    }
 }
 
 /// The change of a movable body's twist under a linear and an angular impulse.
 pub(super) fn response(body: &BodyModel, state: &BodyState, [linear, angular]: Twist) -> Twist {
-    [linear / body.mass, solve(body.turned_inertia(&state.orientation), angular)]
-}
-
-#[inline]
-pub(super) fn kinetic_energy(body: &BodyModel, state: &BodyState) -> f64 {
-    let [velocity, spin] = state.twist();
-    let momentum = body.turned_inertia(&state.orientation) * spin;
-    0.5 * (body.mass * velocity.norm_squared() + spin.dot(&momentum))
+    let own = body.inverse_inertia * (state.orientation.inverse() * angular);
+    [linear / body.mass, state.orientation * own]
 }
 
 #[inline]
 pub(super) fn point_velocity([linear, angular]: &Twist, arm: &Vector) -> Vector {
     linear + angular.cross(arm)
-}
-
-/// Euler's equations `I·dω/dt = −ω × Iω` in body axes, by the implicit midpoint rule. It keeps the
-/// energy and the size of the momentum, where the explicit torque spins a slender body up.
-fn precess(inertia: &Matrix3<f64>, spin: Vector, step: f64) -> Vector {
-    let mut middle = spin;
-    for _ in 0..GYROSCOPIC_ITERATIONS {
-        let momentum = inertia * middle;
-        let residual = inertia * (middle - spin) + middle.cross(&momentum) * (0.5 * step);
-        let turning = middle.cross_matrix() * inertia - momentum.cross_matrix();
-        let change = solve(inertia + turning * (0.5 * step), residual);
-        middle -= change;
-        if change.amax() <= GYROSCOPIC_TOLERANCE * middle.amax() {
-            break;
-        }
-    }
-    // Should a body turn so far in a step that Newton's method fails, it still gains no energy.
-    let next = middle * 2.0 - spin;
-    let (before, after) = (spin.dot(&(inertia * spin)), next.dot(&(inertia * next)));
-    if after > before { next * (before / after).sqrt() } else { next }
-}
-
-/// Scales first, so that the determinant of a tiny inertia does not underflow.
-fn solve(matrix: Matrix3<f64>, right: Vector) -> Vector {
-    let size = matrix.amax();
-    (matrix / size).try_inverse().unwrap_or_default() * (right / size)
-}
-
-/// The inverse of an inertia.
-pub(super) fn inverse(inertia: Matrix3<f64>) -> Matrix3<f64> {
-    let size = inertia.amax();
-    (inertia / size).try_inverse().unwrap_or_default() / size
 }

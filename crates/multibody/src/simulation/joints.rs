@@ -1,14 +1,16 @@
 //! The scalar rows that joints add to a step's problem.
 
-use signorini_problem::{Cone, FIXED};
+use signorini_problem::Cone;
 
+use super::Moment;
+use super::bending::Chord;
 use super::demands::{Demands, Role};
-use super::islands::Islands;
 use super::posing::{Level, recovery};
-use super::rows::{Origin, ScalarRow};
-use super::{Moment, actuators};
+use super::rows::{Origin, ScalarRow, Tie};
+use super::springs::Elastic;
+use super::tuning::CATCH_UP_SPEED;
 use crate::model::{JointModel, JointPose, Model};
-use crate::{BodyState, Scene};
+use crate::{BodyState, Drive, JointKind, Scene, Vector};
 
 /// Every joint between these bodies, with its coordinate within half a turn of its guess.
 pub(super) fn poses(model: &Model, bodies: &[BodyState], guesses: &[f64]) -> Vec<JointPose> {
@@ -16,102 +18,91 @@ pub(super) fn poses(model: &Model, bodies: &[BodyState], guesses: &[f64]) -> Vec
     model.joints.iter().zip(guesses).map(pose).collect()
 }
 
-/// The length that makes a joint's angles comparable with its distances: the greater radius of
-/// gyration of its bodies.
-pub(super) fn lever(model: &Model, joint: &JointModel) -> f64 {
-    let bodies = joint.bodies().into_iter().flatten().map(|body| &model.bodies[body]);
-    let squares = bodies.filter(|body| body.is_movable()).map(|it| it.inertia.trace() / it.mass);
-    squares.reduce(f64::max).map_or(1.0, |square| (0.5 * square).sqrt())
-}
-
-/// The rows of all joints, for the step that starts at `now`.
-pub(super) fn rows(scene: &Scene, model: &Model, now: &Moment, level: Level) -> Vec<ScalarRow> {
+/// The rows of all joints for the step that starts at `now`, and how many of them come first and are
+/// the same in every step.
+pub(super) fn rows(
+    scene: &Scene,
+    model: &Model,
+    now: &Moment,
+    level: Level,
+) -> (Vec<ScalarRow>, usize) {
     let (stepping, step) = (&scene.stepping, scene.stepping.step);
-    let lead =
-        if level == Level::Velocity { (1.0 - stepping.implicit_share()) * step } else { 0.0 };
-    let (mut rows, mut curves) = (Vec::new(), Vec::new());
+    let (is_moving, bends) = (level == Level::Velocity, !stepping.is_published());
+    let lead = if is_moving { stepping.lead() } else { 0.0 };
+    let (mut rows, mut steadying) = (Vec::new(), Vec::new());
     for (index, (joint, pose)) in model.joints.iter().zip(&now.joints).enumerate() {
-        let demands = Demands::new(scene, &now.state, index).after(lead);
-        let states = joint.states(now.acting());
-        let twists = states.map(|state| state.twist());
-        let guess = |ahead: f64| pose.coordinate.map_or(0.0, |q| q.value + ahead * q.rate(&twists));
-        let pose = if lead > 0.0 { &joint.pose(&states, guess(lead)) } else { pose };
+        let (demands, bodies) =
+            (Demands::new(scene, &now.state, index).after(lead), joint.bodies());
+        let chord = Chord::new(joint.states(now.acting()), step);
+        let guess = pose.coordinate.map_or(0.0, |row| row.value + lead * chord.rate(&row));
+        let pose = if lead > 0.0 { &joint.pose(&chord.states, guess) } else { pose };
+        let earlier = (is_moving && bends).then(|| joint.pose(&chord.earlier, guess));
+        let mut earlier_rows = earlier.iter().flat_map(|pose| demands.rigid_rows(pose));
+
         let first = rows.len();
-        rows.extend(demands.rigid_rows(pose).map(|(function, role)| {
+        for (function, role) in demands.rigid_rows(pose) {
             let (is_stop, is_motor) = (role == Role::Stop, role == Role::Motor);
             let cone = if is_stop { Cone::Unilateral } else { Cone::Bilateral { rows: 1 } };
             let origin = if is_motor { Origin::Actuator(index) } else { Origin::Joint(index) };
-            ScalarRow {
+            let bending =
+                earlier_rows.next().map_or(0.0, |it| chord.bending(&function, it.0.value));
+            rows.push(ScalarRow {
                 speed: if is_motor { demands.target_rate() } else { 0.0 },
-                bias: recovery(stepping, level, function.value, is_stop),
-                ..ScalarRow::new(origin, joint.bodies(), function, cone)
+                bias: recovery(stepping, level, function.value, is_stop) + bending,
+                ..ScalarRow::new(origin, bodies, function, cone)
+            });
+        }
+        if let Some(coordinate) = pose.coordinate.filter(|_| is_moving) {
+            let earlier = earlier.and_then(|pose| pose.coordinate);
+            let bending = earlier.map_or(0.0, |earlier| chord.bending(&coordinate, earlier.value));
+            let bounded = |most: f64| Cone::Box { lower: -most * step, upper: most * step };
+            let cone = demands.joint.max_effort.map_or(Cone::Bilateral { rows: 1 }, bounded);
+            let row = ScalarRow::new(Origin::Actuator(index), bodies, coordinate, cone);
+            let row = ScalarRow { speed: demands.target_rate(), ..row };
+            if let Some(Drive { stiffness, damping, .. }) = demands.joint.drive {
+                // The law spans the step itself, wherever in it the impulses act.
+                let whole = demands.after(-lead);
+                let before = if lead > 0.0 { whole } else { whole.after(-step) };
+                let rate = chord.rate(&coordinate) - before.target_rate();
+                let stretch = now.state.coordinates[index] - whole.target();
+                let last = now.state.joint_impulses.get(rows.len()).copied();
+                let law = Elastic { stiffness, damping, stretch, rate, bending, last };
+                let row = ScalarRow { speed: whole.target_rate(), ..row };
+                rows.push(law.on(row, row.mobility(model, now, true), stepping));
+            } else if let Some(most) = demands.joint.max_effort {
+                let lag = demands.target() - coordinate.value;
+                // No faster than it can brake again within the lag.
+                let brakes_from = (most * row.mobility(model, now, false) * lag.abs()).sqrt();
+                let catch_up = (lag.abs() / step).min(brakes_from).min(CATCH_UP_SPEED);
+                rows.push(ScalarRow { bias: bending - catch_up.copysign(lag), ..row });
             }
-        }));
-        if let Some(coordinate) = pose.coordinate.filter(|_| level == Level::Velocity) {
-            rows.extend(actuators::rows((scene, model, now), index, demands, coordinate));
-        }
-        if !stepping.is_split() {
-            continue;
-        }
-        let mut earlier = states;
-        earlier.iter_mut().for_each(|state| state.displace(&state.twist(), -step));
-        let (earlier, lever) = (joint.pose(&earlier, guess(lead - step)), lever(model, joint));
-        for (row, (earlier, role)) in (first..).zip(demands.rigid_rows(&earlier)) {
-            let is_taut = || now.state.joint_impulses.get(row).is_some_and(|&last| last > 0.0);
-            if role == Role::Lock || role == Role::Stop && is_taut() {
-                let function = &rows[row].function;
-                let rate = function.rate(&twists);
-                let bending = rate - (function.value - earlier.value) / step;
-                let weight = if function.is_angle { lever * lever } else { 1.0 };
-                curves.push(Curve { row, rate, bending, weight });
+            if let Some(most) = demands.resistance() {
+                let row = ScalarRow::new(Origin::Joint(index), bodies, coordinate, bounded(most));
+                rows.push(ScalarRow { bias: bending, ..row });
             }
         }
-    }
-    follow_curves(model, &curves, &mut rows);
-    rows.iter_mut().zip(&now.state.joint_impulses).for_each(|(row, &last)| row.guess = last);
-    rows
-}
 
-/// How a row's path bends.
-struct Curve {
-    row: usize,
-    /// dΨ/dt at the present velocities.
-    rate: f64,
-    /// The part of that rate which is due to curvature alone: had the bodies come along a chord of
-    /// the path, it would be all of it.
-    bending: f64,
-    weight: f64,
-}
-
-/// Bodies move in straight lines over a step, so one that comes along a chord of a joint's path must
-/// leave along the next: its rate is mirrored, which keeps the energy. Cancelling the rate instead
-/// would lose the share (ωh)² in each step.
-///
-/// Only the bending may be mirrored, not an error. Each mechanism takes one coefficient from 0 to 1,
-/// fitted by least squares. With one coefficient, as in Newton's impact law, no energy is added and
-/// redundant rows stay consistent.
-fn follow_curves(model: &Model, curves: &[Curve], rows: &mut [ScalarRow]) {
-    if curves.is_empty() {
-        return;
-    }
-    let movable = |row: &ScalarRow| {
-        let is_movable = |&body: &usize| model.bodies[body].is_movable();
-        row.bodies.map(|body| body.filter(is_movable).map_or(FIXED, |body| body as u32))
-    };
-    let mut mechanisms = Islands::new(model.bodies.len());
-    curves.iter().for_each(|curve| mechanisms.join(movable(&rows[curve.row])));
-    let mut sums = vec![[0.0; 2]; model.bodies.len()];
-    for &Curve { row, rate, bending, weight } in curves {
-        if let Some(mechanism) = mechanisms.of_pair(movable(&rows[row])) {
-            sums[mechanism][0] += weight * rate * bending;
-            sums[mechanism][1] += weight * rate * rate;
+        let mut impulse = Vector::zeros();
+        for (row, &last) in
+            rows[first..].iter_mut().zip(now.state.joint_impulses.iter().skip(first))
+        {
+            row.guess = last;
+            impulse += row.function.gradients[1][0] * last;
+        }
+        if is_moving && bends {
+            let [from, to] = [0, 1].map(|side| joint.ends[side].place(&chord.states[side]));
+            let span = if demands.joint.kind == JointKind::Distance {
+                to.0 - from.0
+            } else {
+                Vector::zeros()
+            };
+            // Any other joint pulls on both bodies at the second one's anchor.
+            let arms = [to.0 - span - chord.states[0].position, to.1];
+            let tie = Tie { origin: Origin::Joint(index), bodies, arms, span, impulse };
+            tie.steady(model, now, step, &mut steadying);
         }
     }
-    for curve in curves {
-        let row = &mut rows[curve.row];
-        let [product, square] = mechanisms.of_pair(movable(row)).map_or([0.0; 2], |it| sums[it]);
-        if product > 0.0 {
-            row.bias += (product / square).min(1.0) * curve.rate;
-        }
-    }
+    let lasting = rows.len();
+    rows.append(&mut steadying);
+    (rows, lasting)
 }

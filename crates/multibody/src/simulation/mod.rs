@@ -1,21 +1,19 @@
 //! The time stepper.
 //!
-//! A step poses a problem from the contacts at hand, solves it, moves the bodies, and finds the
-//! contacts of the new state. What a step reports therefore describes the state at its end.
+//! [`Simulation::step`] lists the stages. Forces and impulses act at one instant of the step: its start
+//! or, under Moreau–Jean, the share 1 − θ of the way. Bodies fly freely before and after it.
 
-mod actuators;
-mod advance;
-mod balance;
+mod bending;
 mod checkpoint;
 mod concerns;
+mod correction;
 mod demands;
+mod flight;
 mod flow;
 mod forces;
-mod islands;
 mod joints;
 mod origins;
 mod posing;
-mod positions;
 mod projection;
 mod reactions;
 mod report;
@@ -24,6 +22,7 @@ mod springs;
 mod state;
 mod step;
 mod step_problem;
+mod tuning;
 
 use nalgebra::Isometry3;
 
@@ -34,7 +33,7 @@ pub use step_problem::StepProblem;
 
 use crate::collision::{self, Contact};
 use crate::model::{JointPose, Model};
-use crate::{BodyState, Scene, SceneError, StepError, Twist};
+use crate::{BodyState, Scene, SceneError, StepError, Twist, Vector};
 use reactions::Reactions;
 use state::State;
 
@@ -46,21 +45,19 @@ pub struct Simulation {
     model: Model,
     now: Moment,
     last: Reactions,
-    interrupt: fn() -> bool,
 }
 
 /// A state, with what follows from it for the coming step.
 #[derive(Clone, Debug)]
 struct Moment {
     state: State,
-    /// See [`forces::midstep_bodies`].
+    /// The bodies when the impulses act, unless that is now.
     midstep: Vec<BodyState>,
     /// The twist that each body would have after the step, were there no impulses.
     free: Vec<Twist>,
+    /// Between the [`acting`](Self::acting) bodies.
     contacts: Vec<Contact>,
     joints: Vec<JointPose>,
-    /// For each spring, whether it is solved for.
-    stiff_springs: Vec<bool>,
 }
 
 impl Moment {
@@ -69,23 +66,41 @@ impl Moment {
         for (coordinate, pose) in state.coordinates.iter_mut().zip(&joints) {
             *coordinate = pose.coordinate.map_or(0.0, |row| row.value);
         }
-        let mut moment = Self {
-            midstep: forces::midstep_bodies(scene, model, &state),
-            state,
-            free: Vec::new(),
-            contacts: Vec::new(),
-            joints,
-            stiff_springs: springs::stiff(scene, model),
-        };
-        moment.free = forces::free_twists(scene, model, &moment)?;
-        let (bodies, horizon) = (&moment.state.bodies, scene.stepping.horizon());
-        moment.contacts = collision::detect(model, bodies, &moment.free, horizon)?;
-        Ok(moment)
+        let midstep = flight::to_midstep(scene, model, &state);
+        let mut now = Self { state, midstep, free: Vec::new(), contacts: Vec::new(), joints };
+        now.free = forces::free_twists(scene, model, &now)?;
+        now.contacts = collision::detect(model, now.acting(), &now.free, scene.stepping.step)?;
+        Ok(now)
     }
 
-    /// The bodies where they stand when the step's forces act on them.
+    /// The bodies where they stand when the step's forces and impulses act on them.
     fn acting(&self) -> &[BodyState] {
         if self.midstep.is_empty() { &self.state.bodies } else { &self.midstep }
+    }
+
+    /// The velocity of a contact's second body less its first's, when they have these twists.
+    #[inline]
+    fn velocity(&self, contact: &Contact, twist: impl Fn(usize) -> Twist) -> Vector {
+        let [first, second] = contact.bodies.map(|body| {
+            let arm = contact.point - self.acting()[body as usize].position;
+            forces::point_velocity(&twist(body as usize), &arm)
+        });
+        second - first
+    }
+
+    /// How fast a contact's gap opens at the present twists.
+    #[inline]
+    fn opening_now(&self, contact: &Contact) -> f64 {
+        contact.normal.dot(&self.velocity(contact, |body| self.state.bodies[body].twist()))
+    }
+
+    /// A contact's gap in the state itself, to first order.
+    #[inline]
+    fn present_gap(&self, scene: &Scene, contact: &Contact) -> f64 {
+        match self.midstep.is_empty() {
+            true => contact.gap,
+            false => contact.gap - scene.stepping.lead() * self.opening_now(contact),
+        }
     }
 }
 
@@ -96,17 +111,7 @@ impl Simulation {
         let model = Model::new(&scene)?;
         let state = State::at_start(&scene, &model);
         let now = Moment::new(&scene, &model, state).map_err(SceneError::new)?;
-        Ok(Self::assemble(scene, model, now))
-    }
-
-    fn assemble(scene: Scene, model: Model, now: Moment) -> Self {
-        Self { scene, model, now, last: Reactions::default(), interrupt: || false }
-    }
-
-    /// Has a step fail, and leave the state as it was, if `interrupted` holds during its solve.
-    #[doc(hidden)]
-    pub fn interrupt_when(self, interrupted: fn() -> bool) -> Self {
-        Self { interrupt: interrupted, ..self }
+        Ok(Self { scene, model, now, last: Reactions::default() })
     }
 
     /// The scene as it was described.
@@ -152,14 +157,14 @@ impl Simulation {
         self.model.bodies[body].radius
     }
 
-    /// The contacts within the envelope now, each with its impulse in the last step.
+    /// The contacts that the next step may need, each with its impulse in the last step.
     pub fn contacts(&self) -> &[Contact] {
         &self.now.contacts
     }
 
     /// The problem that the next step will solve. It carries the scene's law.
     pub fn problem(&self) -> Result<StepProblem, StepError> {
-        let mut posed = self.pose_step()?;
+        let mut posed = self.pose_problem(&self.now, posing::Level::Velocity)?;
         let name = format!("{}-{}", self.scene.name, self.steps());
         posed.problem =
             posed.problem.with_name(name).with_law(self.scene.solving.law().unwrap_or_default());

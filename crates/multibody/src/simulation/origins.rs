@@ -26,7 +26,7 @@ impl Simulation {
                 Origin::Joint(at) | Origin::Actuator(at) => {
                     (&self.model.joints[at].ends, [Some(at), None])
                 }
-                Origin::Spring(at) => (&self.model.springs[at].0, [None, Some(at)]),
+                Origin::Spring(at) => (&self.model.springs[at].ends, [None, Some(at)]),
             };
             let point = ends[1].place(ends[1].state(self.bodies())).0;
             (ends.map(|end| end.body), row.bodies, owners, [point, Vector::zeros()], 0.0)

@@ -1,21 +1,18 @@
-//! Poses the contact problem of a step.
+//! Poses the contact problem of a step, from the state and the scheme alone.
 
 use nalgebra::Vector6;
 use signorini_problem::{
-    Cone, FIXED, InvalidProblem, Law, Problem, Rigid, RigidBody, RigidContact, RigidRow,
+    Cone, FIXED, InvalidProblem, Problem, Rigid, RigidBody, RigidContact, RigidRow,
 };
 
-use super::forces::point_velocity;
-use super::rows::{ScalarRow, twists_of};
-use super::springs::Linearized;
-use super::{Moment, StepProblem, actuators, joints};
+use super::forces::{point_velocity, pushed_twists};
+use super::rows::{Origin, ScalarRow, twists_of};
+use super::step_problem::Compliant;
+use super::tuning::CLOSED_GAP;
+use super::{Moment, StepProblem, joints, springs};
 use crate::collision::{Contact, tangent_to};
 use crate::model::{BodyModel, Model};
 use crate::{BodyState, Scene, Scheme, Stabilization, Stepping, Twist, Vector};
-
-/// Under Moreau–Jean a gap below this share of the thinnest shape counts as closed. Without it,
-/// rounding would make resting contacts come and go.
-const CLOSED_GAP: f64 = 1e-4;
 
 /// What the unknowns of a problem change.
 #[derive(Clone, Copy, PartialEq)]
@@ -44,8 +41,6 @@ struct Draft<'a> {
     model: &'a Model,
     moment: &'a Moment,
     level: Level,
-    /// Whether [`flies_past`](Self::flies_past) applies.
-    spares_flights: bool,
     /// For each of the scene's bodies.
     sides: Vec<Side>,
     /// For each body of the problem so far, its index in the scene.
@@ -53,7 +48,6 @@ struct Draft<'a> {
     cones: Vec<Cone>,
     free_velocity: Vec<f64>,
     warm_start: Vec<f64>,
-    biases: Option<Vec<f64>>,
 }
 
 pub(super) fn pose(
@@ -61,9 +55,8 @@ pub(super) fn pose(
     model: &Model,
     moment: &Moment,
     level: Level,
-    springs: Vec<Linearized>,
 ) -> Result<StepProblem, InvalidProblem> {
-    let pushed = actuators::pushed_twists(scene, model, moment);
+    let pushed = pushed_twists(scene, model, moment);
     let free = pushed.as_deref().unwrap_or(&moment.free);
     let side = |((body, now), &free): ((&BodyModel, &BodyState), &Twist)| Side {
         free,
@@ -71,23 +64,22 @@ pub(super) fn pose(
         slot: if body.is_movable() && now.present { UNMET } else { FIXED },
     };
     let sides = model.bodies.iter().zip(&moment.state.bodies).zip(free).map(side).collect();
-    let mut rows = joints::rows(scene, model, moment, level);
-    rows.extend(
-        springs.iter().flat_map(|spring| spring.rows(scene, &moment.state.spring_impulses)),
-    );
+    let (mut rows, joint_rows) = joints::rows(scene, model, moment, level);
+    let strands = match level {
+        Level::Velocity => springs::add_rows(scene, model, moment, &mut rows),
+        Level::Position => Vec::new(),
+    };
     let count = moment.contacts.len();
     let mut draft = Draft {
         scene,
         model,
         moment,
         level,
-        spares_flights: scene.stepping.is_split() && scene.solving.law == Law::CONVEX.name(),
         sides,
         order: Vec::with_capacity(model.bodies.len()),
         cones: Vec::with_capacity(count + rows.len()),
         free_velocity: Vec::with_capacity(3 * count + rows.len()),
         warm_start: Vec::with_capacity(3 * count + rows.len()),
-        biases: scene.all_materials().any(|it| it.restitution > 0.0).then(Vec::new),
     };
     let (mut contacts, mut frames) = (Vec::with_capacity(count), Vec::with_capacity(count));
     for (index, contact) in moment.contacts.iter().enumerate() {
@@ -102,7 +94,7 @@ pub(super) fn pose(
         draft.slot(body);
     }
 
-    let Draft { order, cones, free_velocity, mut warm_start, biases, .. } = draft;
+    let Draft { order, cones, free_velocity, mut warm_start, .. } = draft;
     if level == Level::Position || !scene.stepping.warm_start {
         warm_start.fill(0.0);
     }
@@ -118,15 +110,19 @@ pub(super) fn pose(
         compliance.extend(rows.iter().map(|row| row.compliance));
         problem = problem.with_compliance(compliance)?;
     }
-    let (biases, origins) = (biases.unwrap_or_default(), rows.iter().map(|it| it.origin).collect());
+    let is_drive =
+        |row: &ScalarRow| matches!(row.origin, Origin::Actuator(_)) && row.compliance > 0.0;
+    let yielding = rows.iter().copied().enumerate();
+    let yielding = yielding.filter(|(_, row)| row.steadies.is_some() || is_drive(row)).collect();
+    let origins = rows.iter().map(|row| row.origin).collect();
     Ok(StepProblem {
         problem,
         warm_start,
         bodies: order,
         contacts,
-        biases,
         origins,
-        springs,
+        joint_rows,
+        compliant: Compliant { strands, yielding },
         pushed,
     })
 }
@@ -140,13 +136,13 @@ pub(super) fn recovery(stepping: &Stepping, level: Level, error: f64, is_gap: bo
         _ if level == Level::Position => whole,
         Stabilization::Scaled { factor } => open + factor * (whole - open),
         Stabilization::Clamped { speed } => open + (whole - open).max(-speed).min(speed),
-        Stabilization::Post { .. } | Stabilization::Split { .. } => open,
+        Stabilization::Post { .. } | Stabilization::Split { .. } | Stabilization::None => open,
     }
 }
 
 impl Draft<'_> {
-    /// Numbers the movable bodies as they are met. Contacts come in spatial order, so a sweep then
-    /// finds its bodies near each other in memory however the scene has mixed.
+    /// Numbers the movable bodies as they are met. A sweep then finds its bodies near each other in
+    /// memory.
     #[inline]
     fn slot(&mut self, body: usize) -> u32 {
         let slot = &mut self.sides[body].slot;
@@ -166,13 +162,12 @@ impl Draft<'_> {
             return contact.normal * (sign * radius);
         }
         let surface = contact.point - contact.normal * (sign * 0.5 * contact.gap);
-        surface - self.moment.state.bodies[body].position
+        surface - self.moment.acting()[body].position
     }
 
     /// Adds the contact's rows, unless it takes no part in this step.
     #[inline]
     fn add_contact(&mut self, contact: &Contact) -> Option<RigidContact> {
-        let (stepping, states) = (&self.scene.stepping, &self.moment.state.bodies);
         let [first, second] = contact.bodies.map(|body| body as usize);
         let normal = contact.normal;
         let arms = [self.arm(contact, first, 1.0), self.arm(contact, second, -1.0)];
@@ -181,16 +176,10 @@ impl Draft<'_> {
         };
         let material = self.model.surfaces.between(contact.bodies);
         let (mu, velocity, bias) = if self.level == Level::Position {
-            (0.0, Vector::zeros(), recovery(stepping, self.level, contact.gap, true))
+            let gap = self.moment.present_gap(self.scene, contact);
+            (0.0, Vector::zeros(), gap / self.scene.stepping.step)
         } else {
-            let bias = match stepping.scheme {
-                Scheme::AnitescuTasora => recovery(stepping, self.level, contact.gap, true),
-                Scheme::MoreauJean => {
-                    let before =
-                        normal.dot(&relative(&states[first].twist(), &states[second].twist()));
-                    self.impact_term(contact, before, material.restitution)?
-                }
-            };
+            let bias = self.bias(contact, material.restitution)?;
             (material.friction, relative(&self.sides[first].free, &self.sides[second].free), bias)
         };
         let bodies = [self.slot(first), self.slot(second)];
@@ -200,13 +189,13 @@ impl Draft<'_> {
         let [_, tangent, other] = frame.axes();
         let local = |vector: &Vector| [normal.dot(vector), tangent.dot(vector), other.dot(vector)];
         let [along, across, sideways] = local(&velocity);
-        self.free_velocity.extend_from_slice(&[along + bias, across, sideways]);
+        let [_, bent_across, bent_sideways] = local(&contact.bending);
+        self.free_velocity.extend_from_slice(&[
+            along + bias,
+            across + bent_across,
+            sideways + bent_sideways,
+        ]);
         self.warm_start.extend_from_slice(&local(&contact.impulse));
-        self.biases.iter_mut().for_each(|biases| biases.push(bias));
-        if self.flies_past(contact, along, mu * mu * (across * across + sideways * sideways)) {
-            self.cones.push(Cone::Friction { mu: 0.0 });
-            return Some(frame);
-        }
         if !material.resists_turning() || self.level == Level::Position {
             self.cones.push(Cone::Friction { mu });
             return Some(frame);
@@ -221,38 +210,31 @@ impl Draft<'_> {
         Some(frame)
     }
 
-    /// Whether friction would deflect a body that touches nothing. The convex law keeps surfaces
-    /// μ·h·‖u_t‖ apart, so it acts across an open gap. That is let be only within the envelope, or
-    /// where the contact is loaded or closing. `lift_squared` is `(μ‖u_t‖)²`.
+    /// What the scheme adds to a contact's normal velocity; `None` if the contact takes no part.
     #[inline]
-    fn flies_past(&self, contact: &Contact, normal_speed: f64, lift_squared: f64) -> bool {
-        let step = self.scene.stepping.step;
-        self.spares_flights
-            && lift_squared * step * step > self.model.envelope * self.model.envelope
-            && contact.impulse == Vector::zeros()
-            && contact.gap + step * normal_speed.min(0.0) > CLOSED_GAP * self.model.thinnest
-    }
-
-    /// What Moreau–Jean adds to a contact's normal velocity, given that velocity `before` the step;
-    /// `None` if the contact takes no part.
-    #[inline]
-    fn impact_term(&self, contact: &Contact, before: f64, restitution: f64) -> Option<f64> {
-        let (stepping, closed) = (&self.scene.stepping, CLOSED_GAP * self.model.thinnest);
-        let gap_after = |share: f64| contact.gap + share * stepping.step * before;
-        if !stepping.is_split() {
-            return (gap_after(0.5) <= closed).then_some(restitution * before);
+    fn bias(&self, contact: &Contact, restitution: f64) -> Option<f64> {
+        let stepping = &self.scene.stepping;
+        let bending = contact.normal.dot(&contact.bending);
+        let closing = || recovery(stepping, self.level, contact.gap, true) + bending;
+        if stepping.scheme == Scheme::AnitescuTasora {
+            return Some(closing());
+        }
+        let (before, size) = (self.moment.opening_now(contact), self.model.size_of(contact));
+        if stepping.is_published() {
+            return (contact.gap <= CLOSED_GAP * size).then_some(restitution * before);
         }
         // Lifting a body out of an overlap takes energy, which only an inelastic impact has to
         // spare. So the more elastic, the earlier a contact acts.
-        if gap_after(0.5 * (1.0 + restitution)) <= closed {
-            return Some(restitution * before);
+        if contact.gap + restitution * stepping.step * before <= CLOSED_GAP * size
+            && restitution > 0.0
+        {
+            return Some(restitution * before + (1.0 - restitution) * bending);
         }
-        // The contacts of an unconverged stack open by a hair. Dropped, they would lose their warm
-        // start and slam shut, so they stay as under Anitescu–Tasora, unless that would slow an
-        // impact that should rebound.
-        let is_loaded = contact.impulse != Vector::zeros();
-        let stays = contact.gap <= self.model.envelope && (is_loaded || restitution == 0.0);
-        stays.then(|| gap_after(0.5).max(0.0) / stepping.step)
+        // Any other contact may close its gap, unless that would slow an impact that should rebound.
+        let is_resting =
+            contact.impulse != Vector::zeros() && contact.gap <= self.model.envelope_of(contact);
+        let rebound = if restitution > 0.0 { restitution * before } else { f64::MIN };
+        (restitution == 0.0 || is_resting).then(|| closing().max(rebound))
     }
 
     fn add_row(&mut self, row: &ScalarRow, free: &[Twist]) -> RigidRow {
@@ -263,7 +245,6 @@ impl Draft<'_> {
         self.cones.push(row.cone);
         self.free_velocity.push(velocity);
         self.warm_start.push(row.guess);
-        self.biases.iter_mut().for_each(|biases| biases.push(row.bias));
         let flat = |twist: Twist| Vector6::from_iterator(twist.iter().flatten().copied());
         RigidRow {
             bodies: row.bodies.map(|body| body.map_or(FIXED, |body| self.slot(body))),

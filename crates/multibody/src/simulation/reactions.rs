@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::actuators::applied_effort;
+use super::forces::applied_effort;
 use super::rows::Origin;
 use super::{Simulation, StepProblem};
 use crate::scene::is_zero;
@@ -42,7 +42,7 @@ impl fmt::Display for ContactState {
     }
 }
 
-/// A contact as it stood at the start of a step, with its mean force over that step.
+/// A contact as it stood when the impulses of a step acted, with its mean force over that step.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ContactForce {
@@ -111,19 +111,16 @@ impl Simulation {
             state.torque += angular * size;
             state.effort += if is_effort { size } else { 0.0 };
         };
-        let rows = posed.origins.iter().zip(posed.rigid().rows()).zip(posed.of_rows(impulses));
-        for ((&origin, row), impulse) in rows {
+        for (origin, gradient, impulse) in posed.on_second_bodies(impulses) {
             if let Origin::Joint(index) | Origin::Actuator(index) = origin {
-                let gradient = [0, 3].map(|first| row.jacobians[1].fixed_rows::<3>(first).into());
                 let is_effort = origin == Origin::Actuator(index);
                 add(index, gradient, impulse / self.scene.stepping.step, is_effort);
             }
         }
-        for (index, joint) in self.model.joints.iter().enumerate() {
-            if let Some(effort) = applied_effort(&self.scene, &self.now, index)
-                && let Some(row) = joint.pose(&joint.states(acting), 0.0).coordinate
+        for index in 0..self.model.joints.len() {
+            if let Some((effort, row)) = applied_effort(&self.scene, &self.model, &self.now, index)
             {
-                add(index, row.gradients[1], effort, true);
+                add(index, row[1], effort, true);
             }
         }
         for (state, joint) in joints.iter_mut().zip(&self.model.joints) {

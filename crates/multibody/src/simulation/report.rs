@@ -3,12 +3,10 @@
 use std::time::Instant;
 
 use cpu_time::ProcessTime;
-use signorini_problem::{Cone, Solution, Status};
+use signorini_problem::{Solution, Status};
 
 use super::demands::{Demands, Role};
-use super::forces::kinetic_energy;
-use super::joints::lever;
-use super::rows::Origin;
+use super::springs::stretch;
 use super::{Simulation, StepProblem};
 
 /// The time of a step by phase, in seconds. The phases together cover the step.
@@ -52,14 +50,18 @@ pub struct StepReport {
     pub bilateral_rows: usize,
     /// How the solve ended.
     pub status: Status,
-    /// Iterations of the solve.
+    /// Iterations of the solve: of the island that took most, if they were solved one by one.
     pub iterations: u64,
+    /// Whether a solve diverged from its warm start, and was done again from zero.
+    pub retried: bool,
     /// The judge's residual.
     pub residual: f64,
     /// The fastest forbidden approach at a contact or a stop, or speed along a bilateral row.
     pub speed_violation: f64,
     /// The deepest overlap, in metres.
     pub max_penetration: f64,
+    /// The farthest that the correction of positions moved a point of a body, in metres.
+    pub correction: f64,
     /// The largest error in a joint's lengths, in metres.
     pub joint_drift: f64,
     /// The largest error in a joint's angles, in radians.
@@ -102,41 +104,39 @@ impl StepReport {
         self.speed_violation = posed.problem.speed_violation(&solution.velocities);
         let impulses = posed.of_contacts(&solution.impulses);
         self.active_contacts = impulses.filter(|(.., impulse)| impulse[0] > 0.0).count();
-        let rows = posed.origins.iter().zip(&posed.problem.cones()[posed.contacts.len()..]);
-        let of_joints = rows.filter(|(origin, _)| !matches!(origin, Origin::Spring(_)));
-        self.bilateral_rows = of_joints.filter(|it| matches!(it.1, Cone::Bilateral { .. })).count();
+        self.bilateral_rows = posed.bilateral_rows();
     }
 
     pub(super) fn record_state(&mut self, simulation: &Simulation) {
-        let (Simulation { scene, model, .. }, states) = (simulation, simulation.bodies());
+        let Simulation { scene, model, .. } = simulation;
         (self.step, self.time) = (simulation.steps(), simulation.time());
         for contact in simulation.contacts() {
-            raise(&mut self.max_penetration, -contact.gap);
-            if -contact.gap > 2.0 * self.relative_penetration * model.thinnest {
-                raise(
-                    &mut self.relative_penetration,
-                    -0.5 * contact.gap / simulation.size_of(contact),
-                );
+            let depth = -simulation.now.present_gap(scene, contact);
+            if depth > 0.0 {
+                raise(&mut self.max_penetration, depth);
+                raise(&mut self.relative_penetration, 0.5 * depth / model.size_of(contact));
             }
         }
         for (index, state) in simulation.movable_bodies() {
-            let body = &model.bodies[index];
-            self.kinetic_energy += kinetic_energy(body, state);
+            let (body, [velocity, spin]) = (&model.bodies[index], state.twist());
+            let momentum = body.turned_inertia(&state.orientation) * spin;
+            self.kinetic_energy +=
+                0.5 * (body.mass * velocity.norm_squared() + spin.dot(&momentum));
             self.potential_energy -= body.mass * scene.gravity.dot(&state.position);
             self.bodies += 1;
         }
-        for (spring, (ends, length)) in scene.springs.iter().zip(&model.springs) {
-            let [from, to] = ends.map(|end| end.place(end.state(states)).0);
-            let stretch = (to - from).norm() - length;
-            self.potential_energy += 0.5 * spring.stiffness * stretch * stretch;
+        for (index, spring) in scene.springs.iter().enumerate() {
+            let stretch = stretch(model, &simulation.now.state, index);
+            self.potential_energy += 0.5 * spring.stiffness * stretch.norm_squared();
         }
         for (index, pose) in simulation.now.joints.iter().enumerate() {
-            let lever = lever(model, &model.joints[index]);
             for (row, role) in Demands::new(scene, &simulation.now.state, index).rigid_rows(pose) {
                 let error = if role == Role::Stop { -row.value } else { row.value.abs() };
                 let (drift, size) = match row.is_angle {
                     true => (&mut self.joint_angle_drift, 1.0),
-                    false => (&mut self.joint_drift, lever),
+                    false => {
+                        (&mut self.joint_drift, model.size_of_tie(model.joints[index].bodies()))
+                    }
                 };
                 raise(drift, error);
                 raise(&mut self.relative_drift, error / size);

@@ -1,10 +1,11 @@
 //! What changes from step to step.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 use serde::{Deserialize, Serialize};
 
 use super::demands::Command;
+use super::rows::Origin;
 use crate::model::{BodyModel, Model};
 use crate::{Body, BodyState, Mobility, Scene, Vector};
 
@@ -30,9 +31,15 @@ pub(super) struct State {
     /// For each joint, once a program has set any.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub commands: Vec<Command>,
-    /// The last step's impulse of each spring on its second body, if any is stiff.
+    /// The last step's impulse of each spring on its second body; 0 for a soft one.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub spring_impulses: Vec<Vector>,
+    /// Of each stiff spring, once a step has been taken.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stretches: Vec<Option<Vector>>,
+    /// The last step's impulses of the rows that steady a tie, by their origin and their line.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub steadying: Vec<((Origin, u8), Vector)>,
 }
 
 impl State {
@@ -46,18 +53,21 @@ impl State {
             }
             state
         };
-        let queue = |name: &String| {
-            let waits = |index: &u32| scene.bodies[*index as usize].source == *name;
-            Queue { waiting: (0..scene.bodies.len() as u32).filter(waits).collect(), credit: 0.0 }
-        };
+        let mut queues: BTreeMap<_, _> =
+            scene.sources.keys().map(|name| (name, Queue::default())).collect();
+        for (index, body) in (0..).zip(&scene.bodies) {
+            queues.entry(&body.source).and_modify(|queue| queue.waiting.push_back(index));
+        }
         Self {
             steps: 0,
             bodies: scene.bodies.iter().zip(&model.bodies).map(start).collect(),
-            queues: scene.sources.keys().map(queue).collect(),
+            queues: queues.into_values().collect(),
             joint_impulses: Vec::new(),
             coordinates: vec![0.0; scene.joints.len()],
             commands: Vec::new(),
             spring_impulses: Vec::new(),
+            stretches: Vec::new(),
+            steadying: Vec::new(),
         }
     }
 

@@ -44,11 +44,24 @@ fn cells(report: &StepReport) -> Vec<(&'static str, String)> {
         ("integrate_seconds", real(seconds.integrate)),
         ("stabilize_seconds", real(seconds.stabilize)),
         ("step_seconds", real(seconds.total())),
+        ("correction", real(report.correction)),
+        ("retried", u8::from(report.retried).to_string()),
     ]
 }
 
 fn header() -> String {
     cells(&StepReport::default()).iter().map(|cell| cell.0).collect::<Vec<_>>().join(",") + "\n"
+}
+
+/// Gives the table of an earlier release the columns that were added since, with NaN in its rows.
+fn widen(outputs: &Outputs, path: &Path, header: &str) -> Result<(), FormatError> {
+    let text = std::fs::read_to_string(path).unwrap_or_default();
+    let Some((old, rows)) = text.split_once('\n') else { return Ok(()) };
+    let Some(added) = header.strip_prefix(old).filter(|rest| rest.starts_with(',')) else {
+        return Ok(());
+    };
+    let unknown = ",NaN".repeat(added.matches(',').count()) + "\n";
+    outputs.write_bytes(path, header.to_string() + &rows.replace('\n', &unknown))
 }
 
 /// A CSV file that grows by a whole row each step, so a run that stops keeps what it has written.
@@ -67,6 +80,9 @@ impl StepTable {
     ) -> Result<Self, FormatError> {
         let (path, header) = (path.as_ref(), header());
         let failure = |error| FormatError::new(path, error);
+        if steps > 0 {
+            widen(outputs, path, &header)?;
+        }
         let kept = Kept::of(path, &header, steps).map_err(failure)?;
         if kept.rows != steps {
             return Err(FormatError::new(path, format!("it lacks the rows of steps 1 to {steps}")));

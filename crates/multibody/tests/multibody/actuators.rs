@@ -1,7 +1,7 @@
 //! Efforts, drives, bounded motors and brakes against closed forms.
 
 use signorini_multibody::{
-    Body, GRAVITY, Joint, JointState, Motion, Scene, Shape, Simulation, Vector, WORLD,
+    Body, GRAVITY, Joint, JointState, Motion, Scene, Scheme, Shape, Simulation, Vector, WORLD,
 };
 
 use crate::support::{SCHEMES, assert_near, built, exact, run, run_watching, watch};
@@ -66,10 +66,31 @@ fn a_drive_is_stable_at_any_gain() {
         for (stiffness, damping) in [(1e5, 0.0), (1e9, 0.0), (1e14, 1e12), (1e8, 1e6)] {
             let mut scene = on(hoist().with_drive(stiffness, damping, constant(0.3)), 0.01);
             scene.stepping.scheme = scheme;
+            if scheme == Scheme::MoreauJean && damping == 0.0 {
+                // The midpoint rule keeps its energy, so it goes on swinging about the target.
+                run_watching(scene, 200, |simulation, _| {
+                    assert_near(simulation.joints()[0].coordinate, 0.3, 0.3 + 1e-3);
+                });
+                continue;
+            }
             let joint = end(scene, 200);
             assert_near(joint.coordinate, 0.3 - 2.0 * GRAVITY / stiffness, 1e-9);
             assert_near(joint.effort, 2.0 * GRAVITY, 0.01);
         }
+    }
+}
+
+#[test]
+fn an_undamped_drive_keeps_its_amplitude() {
+    // ωh is 0.1 and 0.3.
+    for (scheme, stiffness) in SCHEMES.into_iter().flat_map(|it| [(it, 50.0), (it, 450.0)]) {
+        let mut scene = on(hinge().with_drive(stiffness, 0.0, constant(0.0)), 0.01);
+        (scene.stepping.scheme, scene.bodies[0].angular_velocity.z) = (scheme, 1.0);
+        let mut fastest = 0.0_f64;
+        run_watching(scene, 500, |simulation, report| {
+            fastest = fastest.max(simulation.joints()[0].rate * f64::from(report.step > 400));
+        });
+        assert_near(fastest, 1.0, 0.03);
     }
 }
 
@@ -167,7 +188,7 @@ fn a_forklift_obeys_its_torque_and_brakes() {
     let frame =
         |simulation: &Simulation| simulation.bodies()[simulation.scene().find("frame-0").unwrap()];
     // The truck and its pallet, with the inertia of three wheels as a mass at their rims.
-    let mass = 1200.0 + 250.0 + 150.0 + 4.0 * 150.0 + 25.0 + 30.0 / 0.0625 + 60.0 / 0.09;
+    let mass = 1200.0 + 250.0 + 150.0 + 4.0 * 40.0 + 25.0 + 3.0 * 20.0;
     let mut speeds = Vec::new();
     run_watching(built("forklifts", "torque=300 brake=200 steer=0"), 2600, |simulation, _| {
         speeds.push(frame(simulation).velocity.x);

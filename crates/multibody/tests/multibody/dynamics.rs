@@ -3,13 +3,13 @@
 use std::f64::consts::PI;
 
 use signorini_multibody::{
-    Body, GRAVITY, Load, Material, MaterialPair, Motion, Movement, Scheme, Shape, Simulation,
-    Solving, Stabilization, Vector,
+    Body, GRAVITY, Load, Material, MaterialPair, Motion, Movement, Scheme, Shape, Solving,
+    Stabilization, Vector,
 };
 use signorini_problem::nalgebra::Matrix3;
 use signorini_problem::{Form, Law};
 
-use crate::support::{assert_near, built, exact, last, run, run_watching};
+use crate::support::{assert_near, built, exact, last, momenta, run, run_watching};
 
 const SCHEMES: [&str; 2] = ["scheme=anitescu-tasora", "scheme=moreau-jean"];
 
@@ -86,20 +86,6 @@ fn a_ball_bounces_to_the_square_of_its_restitution() {
         });
         assert_near(height, 0.5 * restitution * restitution, 1e-3);
     }
-}
-
-/// The linear momentum, and the angular momentum about the origin.
-fn momenta(simulation: &Simulation) -> [Vector; 2] {
-    let posed = simulation.problem().unwrap();
-    let Form::Rigid(rigid) = posed.problem.form() else { panic!("not rigid") };
-    posed.bodies.iter().zip(rigid.bodies()).fold([Vector::zeros(); 2], |sum, (&index, body)| {
-        let state = simulation.bodies()[index as usize];
-        let linear = state.velocity * body.mass;
-        [
-            sum[0] + linear,
-            sum[1] + state.position.cross(&linear) + body.inertia * state.angular_velocity,
-        ]
-    })
 }
 
 #[test]
@@ -204,7 +190,7 @@ fn loads_accelerate_a_body() {
 #[test]
 fn a_driven_floor_carries_a_box() {
     let mut scene = exact(1e-3);
-    let spin_up = Motion::Rates { points: vec![[0.0, 0.0], [0.5, 1.0]] };
+    let spin_up = Motion::Rates { points: vec![[0.0, 0.0], [0.5, 1.0]].into() };
     let lift = Motion::Piecewise { points: vec![[0.0, 0.0], [1.0, 0.3]], smooth: true };
     let movements = [
         Movement::Rotate { axis: Vector::z(), motion: spin_up },
@@ -234,15 +220,19 @@ fn each_stabilisation_undoes_a_penetration_in_its_own_way() {
         (Stabilization::Scaled { factor: 0.25 }, 0.075, 2.5),
         (Stabilization::Clamped { speed: 0.5 }, 0.095, 0.5),
         (Stabilization::Post { iterations: 100 }, 0.0, 0.0),
-        (Stabilization::Split { sweeps: 10 }, 0.0, 0.0),
+        // It leaves a hundred-thousandth of the radius.
+        (Stabilization::Split { sweeps: 10 }, 1e-5, 0.0),
+        (Stabilization::None, 0.1, 0.0),
     ];
     for (stabilization, depth, speed) in cases {
         let mut scene = exact(0.01);
         scene.stepping.stabilization = stabilization;
         scene.add(Body::fixed(Shape::floor()));
         scene.add(Body::new(Shape::sphere(1.0)).at([0.0, 0.0, 0.9]));
-        let simulation =
-            run_watching(scene, 1, |_, report| assert_near(report.max_penetration, depth, 1e-9));
+        let simulation = run_watching(scene, 1, |_, report| {
+            assert_near(report.max_penetration, depth, 1e-9);
+            assert_near(report.correction, 0.1 - depth - speed * 0.01, 1e-9);
+        });
         assert_near(last(&simulation).velocity.z, speed, 1e-9);
     }
 }

@@ -55,7 +55,9 @@ fn spinning_friction_stops_a_top_evenly_and_survives_a_checkpoint() {
 fn the_walls_of_a_box_carry_the_weight_at_rest() {
     // Without rolling friction some sphere keeps creeping.
     let keys = "spheres=20 width=9 start=dense rolling_friction=0.2";
-    let simulation = run(built("packing", keys), 800);
+    let mut scene = built("packing", keys);
+    scene.solving.tolerance = 1e-11;
+    let simulation = run(scene, 800);
     let is_wall = |body: u32| f64::from(simulation.mass(body as usize) == 0.0);
     let on_walls: Vector = (simulation.contact_forces().iter())
         .map(|contact| contact.force * (is_wall(contact.bodies[1]) - is_wall(contact.bodies[0])))

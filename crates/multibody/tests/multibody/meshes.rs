@@ -6,6 +6,7 @@ use std::fs;
 use nalgebra::Matrix3;
 use signorini_multibody::{Body, Joint, Scene, Shape, Simulation, Stabilization, Vector, WORLD};
 
+use crate::shells::hollow;
 use crate::support::{
     assert_near, box_mesh, exact, last, mass_and_inertia, run, run_watching, watch,
 };
@@ -158,9 +159,9 @@ fn the_hulls_of_a_curved_part_follow_all_its_surface_and_are_few() {
 }
 
 #[test]
-fn a_closed_mesh_around_other_bodies_is_a_container() {
+fn a_hollow_mesh_is_a_container() {
     let mut scene = exact(0.01);
-    let drum = Body::new(box_mesh(Vector::repeat(1.0))).with_mass(5.0).with_inertia([1.0; 3]);
+    let drum = hollow(box_mesh(Vector::repeat(1.0)));
     scene.bodies = vec![drum.named("drum"), Body::new(Shape::sphere(0.1))];
     scene.join(Joint::revolute([WORLD, "drum"], [0.0; 3], [0.0, 1.0, 0.0]));
     assert_near(last(&run(scene, 100)).position.z, -0.4, 1e-6);
@@ -171,9 +172,7 @@ fn a_checkpoint_keeps_the_hulls() {
     let folder = tempfile::tempdir().unwrap();
     let (path, ball) =
         (folder.path().join("saved.json"), Body::new(Shape::sphere(0.03)).at([0.0, 0.0, 0.2]));
-    let mut scene = on_floor([cup(), ball]);
-    scene.stepping.stabilization = Stabilization::Clamped { speed: 1.0 };
-    let mut whole = run(scene, 20);
+    let mut whole = run(on_floor([cup(), ball]), 20);
     whole.save(&path).unwrap();
     let saved: serde_json::Value =
         serde_json::from_str(&fs::read_to_string(&path).unwrap()).unwrap();

@@ -107,7 +107,7 @@ proptest! {
         for obstacle in obstacles() {
             for shape in [Shape::sphere(0.1), Shape::cuboid([0.2; 3])] {
                 let body = Body::new(shape).at([start, 0.2 + clearance, 0.0]).moving([speed, 0.0, 0.0]);
-                // The defaults have friction, under the convex law.
+                // The defaults have friction.
                 let mut scene = Scene::new("flight");
                 (scene.gravity, scene.bodies) = (Vector::zeros(), vec![obstacle.clone(), body.clone()]);
                 let mut at_midpoint = scene.clone();

@@ -1,9 +1,10 @@
 //! Whole runs: packings, pouring, threads and checkpoints.
 
 use signorini_multibody::{
-    Body, Joint, Motion, Region, Scene, Shape, Simulation, Sink, Source, Vector, WORLD, catalogue,
+    Body, Joint, Motion, Region, Scene, Shape, Simulation, Sink, Solving, Source, Vector, WORLD,
+    catalogue,
 };
-use signorini_problem::Form;
+use signorini_problem::{Form, Law};
 
 use crate::support::{assert_near, built, exact, run, run_watching, watch};
 
@@ -20,7 +21,7 @@ fn one_and_two_threads_give_the_same_bits() {
         let on = |threads, keys: &str| {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
             let mut scene = built("packing", keys);
-            scene.solving.iterations = 5;
+            (scene.solving.iterations, scene.solving.work) = (5, 0);
             pool.install(|| bits(&run(scene, steps)))
         };
         let alone = on(1, keys);
@@ -118,7 +119,7 @@ fn packings_start_inside_their_box_without_overlap() {
 fn a_packing_settles_and_a_warm_start_keeps_it_apart() {
     let settled = |keys: &str| {
         let mut scene = built("packing", &format!("spheres=60 width=10 {keys}"));
-        scene.solving.iterations = 20;
+        scene.solving = Solving::new(Law::CONVEX, 20, 0.0);
         let mut reports = Vec::new();
         run_watching(scene, 600, |_, report| reports.push(*report));
         reports[599]

@@ -101,7 +101,7 @@ fn bad_files_are_refused_by_name() {
     let path = folder.path().join("mine.json");
     let good = fs::read_to_string(in_crate("../../problems/scenes/pendulum.json")).unwrap();
     for (from, to, cause) in [
-        ("\"version\": 1", "\"version\": 3", "newer than this program"),
+        ("\"version\": 1", "\"version\": 4", "newer than this program"),
         ("ccp-scene", "ccp", "its format is \"ccp\""),
         ("\"mass\": 5", "\"mass\": 0", "body \"arm\": mass is 0"),
         ("\"mass\": 5", "\"mas\": 5", "did you mean \"mass\"?"),
@@ -135,5 +135,29 @@ fn stored_files_of_later_versions_open_and_run() {
         // The drive's 1000 N/m yields to the effort of 10 N.
         assert_near(body("slider").position.x, 0.21, 1e-4);
         assert_near(body("bob").position.z, 1.0 - 9.81 / 1e6, 1e-7);
+    }
+}
+
+#[test]
+fn version_3_keeps_its_meaning() {
+    let scene = Scene::read(in_crate("tests/fixtures/scene-v3.json")).unwrap();
+    assert_eq!((scene.solving.solver.as_str(), scene.solving.work), ("auto", 4_000_000));
+    let simulation = run(scene, 50);
+    // A ball has dropped to the bottom of a hollow crate, which stands on the floor.
+    assert_near(simulation.bodies()[1].position.z, 0.5, 1e-6);
+    assert_near(simulation.bodies()[2].position.z, 0.1, 1e-6);
+}
+
+#[test]
+fn only_a_file_that_names_no_solver_gets_the_default_law() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    for (solving, expected) in [
+        (r#"{"iterations": 7}"#, ("auto", "coulomb", 7, 1e-6)),
+        (r#"{"solver": "pgs"}"#, ("pgs", "convex", 80, 0.0)),
+    ] {
+        let body = r#"{"shape": {"type": "sphere", "radius": 1}}"#;
+        fs::write(&file, format!(r#"{{"solving": {solving}, "bodies": [{body}]}}"#)).unwrap();
+        let found = Scene::read(&file).unwrap().solving;
+        assert_eq!((&*found.solver, &*found.law, found.iterations, found.tolerance), expected);
     }
 }

@@ -2,8 +2,8 @@
 
 use std::f64::consts::{PI, TAU};
 
-use signorini_multibody::{BodyState, Scene, Shape, Simulation, Vector, catalogue};
-use signorini_problem::Options;
+use signorini_multibody::{BodyState, Scene, Shape, Simulation, Solving, Vector, catalogue};
+use signorini_problem::{Law, Options};
 
 use crate::support::{assert_near, built, run, run_watching};
 
@@ -71,7 +71,7 @@ fn every_granular_scene_takes_a_spread_and_a_shape() {
 fn piles_start_touching_without_overlap_and_follow_the_seed() {
     for (name, keys) in [
         ("shaker", "spheres=400"),
-        ("brazil-nut", ""),
+        ("brazil-nut", "scheme=anitescu-tasora"),
         ("silo", "spheres=700"),
         ("pebble-bed", "pebbles=700"),
     ] {
@@ -187,16 +187,16 @@ fn a_guide_ring_keeps_the_kinds_apart_at_the_top() {
 
 #[test]
 fn wheels_take_the_mass_that_is_given() {
-    let simulation = Simulation::new(built("forklifts", "wheel_mass=40")).unwrap();
+    let simulation = Simulation::new(built("forklifts", "wheel_mass=60")).unwrap();
     let masses = simulation.scene().group("wheels").map(|wheel| simulation.mass(wheel));
-    assert_eq!(Vec::from_iter(masses), [40.0; 4]);
+    assert_eq!(Vec::from_iter(masses), [60.0; 4]);
 }
 
 #[test]
 fn a_forklift_lifts_and_carries_its_pallet_and_drifts_less_with_more_iterations() {
-    let drift = [20, 80].map(|iterations| {
+    let drift = [100, 400].map(|iterations| {
         let mut scene = built("forklifts", "");
-        scene.solving.iterations = iterations;
+        scene.solving = Solving::new(Law::CONVEX, iterations, 0.0);
         let mut drift = 0.0_f64;
         let simulation = run_watching(scene, 1400, |_, report| {
             assert_eq!((report.bodies, report.bilateral_rows), (8, 34));
@@ -265,5 +265,22 @@ fn the_gripper_lifts_its_cup_if_friction_can_carry_the_weight() {
             let finger = simulation.scene().find_joint("left").unwrap();
             assert_near(simulation.joints()[finger].effort, force, 1e-6);
         }
+    }
+}
+
+#[test]
+fn mechanisms_stacks_and_small_piles_are_solved_at_their_defaults() {
+    for (name, keys) in [
+        ("masonry", "courses=4 blocks=4"),
+        ("forklifts", ""),
+        ("column", "mass_ratio=1000"),
+        ("gripper", ""),
+        ("packing", "spheres=40 width=10"),
+    ] {
+        let mut solved = 0;
+        run_watching(built(name, keys), 100, |_, report| {
+            solved += u32::from(report.residual <= 1e-4)
+        });
+        assert!(solved >= 95, "{name}: {solved}");
     }
 }

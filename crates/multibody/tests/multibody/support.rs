@@ -4,14 +4,15 @@ use nalgebra::Matrix3;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use signorini_multibody::{
-    Body, BodyState, Scene, Scheme, Shape, Simulation, Solving, StepReport, Vector, catalogue,
+    Body, BodyState, GRAVITY, Scene, Scheme, Shape, Simulation, Solving, StepReport, Vector,
+    catalogue,
 };
 use signorini_problem::{Form, Law, Options};
 
 pub const SCHEMES: [Scheme; 2] = [Scheme::AnitescuTasora, Scheme::MoreauJean];
 
 pub fn built(name: &str, keys: &str) -> Scene {
-    catalogue::build(name, Options::parse(keys.split_whitespace()).unwrap()).unwrap()
+    catalogue::load(name, Options::parse(keys.split_whitespace()).unwrap()).unwrap()
 }
 
 /// An empty scene whose steps are solved almost exactly, under Coulomb's law.
@@ -73,6 +74,39 @@ impl Energies {
     }
 }
 
+/// The worst miss of `m·Δv/h = m·g + the recorded forces` in the last step, as a share of the weight.
+pub fn imbalance(before: &[BodyState], simulation: &Simulation) -> f64 {
+    let (scene, mut forces) = (simulation.scene(), vec![Vector::zeros(); before.len()]);
+    for contact in simulation.contact_forces() {
+        forces[contact.bodies[0] as usize] -= contact.force;
+        forces[contact.bodies[1] as usize] += contact.force;
+    }
+    for (joint, state) in scene.joints.iter().zip(simulation.joints()) {
+        for (name, sign) in joint.bodies.iter().zip([-1.0, 1.0]) {
+            scene.find(name).inspect(|&body| forces[body] += state.force * sign);
+        }
+    }
+    let miss = |(index, now): (usize, &BodyState)| {
+        let acceleration = (now.velocity - before[index].velocity) / scene.stepping.step;
+        (acceleration - scene.gravity - forces[index] / simulation.mass(index)).norm() / GRAVITY
+    };
+    simulation.movable_bodies().filter(|it| before[it.0].present).map(miss).fold(0.0, f64::max)
+}
+
+/// The linear momentum, and the angular momentum about the origin.
+pub fn momenta(simulation: &Simulation) -> [Vector; 2] {
+    let posed = simulation.problem().unwrap();
+    let Form::Rigid(rigid) = posed.problem.form() else { panic!("not rigid") };
+    posed.bodies.iter().zip(rigid.bodies()).fold([Vector::zeros(); 2], |sum, (&index, body)| {
+        let state = simulation.bodies()[index as usize];
+        let linear = state.velocity * body.mass;
+        [
+            sum[0] + linear,
+            sum[1] + state.position.cross(&linear) + body.inertia * state.angular_velocity,
+        ]
+    })
+}
+
 /// The state of the scene's last movable body.
 pub fn last(simulation: &Simulation) -> BodyState {
     *simulation.movable_bodies().last().unwrap().1
@@ -87,7 +121,13 @@ pub fn assert_near(found: f64, expected: f64, tolerance: f64) {
 }
 
 pub fn seeded(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Config::default() }
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(4),
+        failure_persistence: None,
+        max_shrink_iters: 50,
+        ..Config::default()
+    }
 }
 
 pub fn vector(size: f64) -> impl Strategy<Value = Vector> + Clone {

@@ -148,6 +148,9 @@ impl SolveFlags {
     /// Records the flags' changes in a scene, so that its problems carry the law that was asked for
     /// and its checkpoints say how they were reached. Returns the law and the settings of its steps.
     pub(super) fn apply_to_scene(&self, solving: &mut Solving) -> Result<(Law, Settings), Error> {
+        if self.max_iter.is_some() {
+            solving.work = 0;
+        }
         let (law, settings) = (self.law(solving.law()?)?, self.settings(solving.settings())?);
         (solving.law, solving.facets) = (law.name().into(), law.facets());
         solving.iterations = settings.max_iterations.unwrap_or(solving.iterations);

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::flags::{ForceFlag, count};
-use super::output::Facts;
+use super::output::{self, Facts};
 use super::run_folder::{CHECKPOINT, Plan, SavingFlags};
 use super::series::Span;
 use super::stepping::SceneFlags;
@@ -11,8 +11,8 @@ use super::visuals::VisualFlags;
 use super::{Error, Outcome};
 use crate::formats::FormatError;
 use crate::formats::io::{FolderLock, Outputs};
-use crate::multibody::{Concerns, Scene, Simulation, Stabilization, StepReport, Stepping};
-use crate::{Cone, Registry, Status};
+use crate::multibody::{Concerns, Scene, Simulation, StepReport};
+use crate::{Registry, Status};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -45,7 +45,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, registry: &Registry) -> Result<Outcome, Error> {
-    let (scene, stepper) = args.scene.prepare(registry)?;
+    let mut scene = args.scene.build()?;
     let folders = [args.out.as_deref(), args.visuals.folder()];
     // Folders that exist are locked before they are looked at. No other is made before the checks.
     let mut locks = Locks::default();
@@ -53,14 +53,22 @@ pub(super) fn run(args: Args, registry: &Registry) -> Result<Outcome, Error> {
 
     let outputs = args.scene.outputs(args.force, "simulate")?;
     let checkpoint = args.out.as_ref().map(|folder| folder.join(CHECKPOINT));
-    let resumed = match checkpoint {
-        Some(path) if args.saving.resume => Some(resume(&path, &scene, args.steps)?),
+    let resumed = match &checkpoint {
+        Some(path) if args.saving.resume => Some(Simulation::resume(path)?),
         Some(path) if path.exists() && !args.force.force => {
             let advice = "an earlier run is saved here; add --resume, or --force to start again";
             return Err(FormatError::new(path, advice).into());
         }
         _ => None,
     };
+    if let Some(resumed) = &resumed {
+        scene.solving.clone_from(&resumed.scene().solving);
+    }
+    let stepper = args.scene.stepper(&mut scene.solving, registry)?;
+    if let Some((path, resumed)) = checkpoint.zip(resumed.as_ref()) {
+        check_resumed(resumed, &scene, args.steps)
+            .map_err(|cause| FormatError::new(path, cause))?;
+    }
     let span = Span { first: resumed.as_ref().map_or(0, |it| it.steps() + 1), last: args.steps };
     let plan = args.out.as_deref().map(|folder| Plan::new(&outputs, folder, &args.saving, span));
     let plan = plan.transpose()?;
@@ -127,28 +135,27 @@ impl Locks {
     }
 }
 
-fn resume(path: &Path, scene: &Scene, steps: u64) -> Result<Simulation, FormatError> {
-    let simulation = Simulation::resume(path)?;
-    let cause = if !is_same_run(simulation.scene(), scene) {
-        "it belongs to another scene, solver or law; repeat the first command, with --resume".into()
-    } else if simulation.steps() > steps {
-        format!("it is already at step {}, past --steps {steps}", simulation.steps())
-    } else {
-        return Ok(simulation);
+/// Fails if the command asks for another run than the one `resumed`. A built-in scene's details may
+/// change from one release to the next, so those need not agree.
+fn check_resumed(resumed: &Simulation, asked: &Scene, steps: u64) -> Result<(), String> {
+    let outline = |scene: &Scene| {
+        let Scene { name, solving, stepping, material, seed, bodies, .. } = scene;
+        let places = Vec::from_iter(bodies.iter().map(|body| body.position));
+        (name.clone(), solving.clone(), stepping.step, stepping.scheme, *material, *seed, places)
     };
-    Err(FormatError::new(path, cause))
-}
-
-/// Version 0.1 stabilised by clamping unless told otherwise. Its runs go on that way when their
-/// command is repeated.
-fn is_same_run(saved: &Scene, asked: &Scene) -> bool {
-    let as_it_was = || {
-        let mut scene = asked.clone();
-        scene.stepping.stabilization = Stabilization::Clamped { speed: 1.0 };
-        scene
-    };
-    let is_default = asked.stepping.stabilization == Stepping::default().stabilization;
-    saved == asked || is_default && *saved == as_it_was()
+    if outline(resumed.scene()) != outline(asked) {
+        return Err(
+            "it belongs to another scene, solver or law; repeat the first command, with --resume"
+                .into(),
+        );
+    }
+    if resumed.steps() > steps {
+        return Err(format!("it is already at step {}, past --steps {steps}", resumed.steps()));
+    }
+    let remark =
+        "the run goes on with the checkpoint's own scene, which differs from this command's";
+    output::notes((resumed.scene() != asked).then_some(remark));
+    Ok(())
 }
 
 /// What is printed of the steps that this command took.
@@ -186,11 +193,7 @@ impl Summary {
             Some(last) => (last.contacts, last.bilateral_rows),
             None => {
                 let posed = simulation.problem()?;
-                let cones = posed.problem.cones().iter();
-                (
-                    posed.contacts.len(),
-                    cones.filter(|cone| matches!(cone, Cone::Bilateral { .. })).count(),
-                )
+                (posed.contacts.len(), posed.bilateral_rows())
             }
         };
         facts

@@ -4,7 +4,7 @@ use super::flags::{ForceFlag, SolveFlags};
 use super::{Error, progress};
 use crate::formats::io::Outputs;
 use crate::harness::Entrant;
-use crate::multibody::{Concerns, Scene, Simulation, StepError, StepReport, catalogue};
+use crate::multibody::{Concerns, Scene, Simulation, Solving, StepError, StepReport, catalogue};
 use crate::{Law, Options, Registry, Settings, Solver};
 
 /// A scene and how to solve its steps.
@@ -33,10 +33,24 @@ pub(super) struct Stepper {
 impl SceneFlags {
     /// Builds the scene, with what the flags change, and its solver.
     pub(super) fn prepare(&self, registry: &Registry) -> Result<(Scene, Stepper), Error> {
+        let mut scene = self.build()?;
+        let stepper = self.stepper(&mut scene.solving, registry)?;
+        Ok((scene, stepper))
+    }
+
+    /// Builds the scene with its keys.
+    pub(super) fn build(&self) -> Result<Scene, Error> {
         self.solve.start_threads()?;
-        let spinner = progress::spinner("building the scene");
-        let mut scene = catalogue::load(&self.scene, Options::parse(&self.keys)?)?;
-        let solving = &mut scene.solving;
+        let _spinner = progress::spinner("building the scene");
+        Ok(catalogue::load(&self.scene, Options::parse(&self.keys)?)?)
+    }
+
+    /// Makes the flags' changes to `solving`, and builds its solver.
+    pub(super) fn stepper(
+        &self,
+        solving: &mut Solving,
+        registry: &Registry,
+    ) -> Result<Stepper, Error> {
         let (law, settings) = self.solve.apply_to_scene(solving)?;
         if let Some(spec) = &self.solver {
             solving.solver.clone_from(spec);
@@ -49,10 +63,11 @@ impl SceneFlags {
         if Entrant::new(&solving.solver).uses_gpu()
             && let Ok((name, true)) = crate::solvers::gpu::adapter()
         {
-            let warning = format!("warning: device=gpu runs on {name}, and not on a GPU");
-            spinner.suspend(|| super::output::note(warning));
+            super::output::note(format_args!(
+                "warning: device=gpu runs on {name}, and not on a GPU"
+            ));
         }
-        Ok((scene, Stepper { solver, law, settings }))
+        Ok(Stepper { solver, law, settings })
     }
 
     /// The outputs of `command`, which never replace a file that the scene is built from.

@@ -36,7 +36,9 @@ struct Outcome {
 fn pile(lab: &mut Lab, shape: &str) -> Result<Problem> {
     let bodies = lab.sized("bodies in a pile", [12, 60, 220]);
     let width = lab.sized("width of the box (m)", [7, 12, 20]);
-    let scene = lab.scene("packing", &format!("spheres={bodies} width={width} shape={shape}"))?;
+    let mut scene =
+        lab.scene("packing", &format!("spheres={bodies} width={width} shape={shape}"))?;
+    (scene.solving.iterations, scene.solving.tolerance) = (80, 0.0);
     problem_after(scene, lab.ours("steps before the problem is taken", 200))
 }
 

@@ -9,9 +9,12 @@ pub const COMPLEMENTARITY: &str = "pgs:order=colored,momentum=true";
 /// Minimises the objective, and never projects on a cone.
 pub const OPTIMISATION: &str = "clarabel";
 
+/// Steps the scenes from which problems are taken, within their own limits.
+const STEPPING: &str = "pgs:order=colored";
+
 /// The problem that follows so many steps of a scene under the relaxation.
 pub fn problem_after(scene: Scene, steps: u64) -> Result<Problem> {
-    let (solver, settings) = (solver(&scene.solving.solver)?, scene.solving.settings());
+    let (solver, settings) = (solver(STEPPING)?, scene.solving.settings());
     let mut simulation = Simulation::new(scene)?;
     for _ in 0..steps {
         simulation.step(&*solver, Law::CONVEX, settings)?;
