@@ -13,7 +13,7 @@ use crate::error::{CampaignError, Result, at, ensure};
 use crate::generated::Generated;
 use crate::law_text::{LawText, texts};
 use crate::record::Origin;
-use crate::store::{Plan, Protocol, Slot, Store, WRITER};
+use crate::store::{Journal, Plan, Protocol, Saved, Slot, Store, WRITER};
 use crate::worker::outside::Outside;
 use crate::worker::{Cancel, Job, measure_in_process};
 use crate::{
@@ -136,9 +136,13 @@ impl<'a> Runner<'a> {
         let inputs = self.problems()?.into_iter().flat_map(|(_, files)| files);
         let outputs = Outputs::new(WRITER).with_force(self.force).with_inputs(inputs);
         let existing = store.claim(&outputs, self.force)?;
-        let (plan, files) = self.plan(out, &store, &outputs, &mut observe)?;
+        let saved =
+            existing.as_ref().filter(|_| !self.fresh).map(Journal::saved).unwrap_or_default();
+        let (plan, files) = self.plan(out, &store, &saved, &outputs, &mut observe)?;
         let mut journal = existing.map_or_else(|| store.open_journal(self.force), Ok)?;
-        let slots = plan.missing(&journal.resume(self.fresh)?);
+        journal.resume(self.fresh)?;
+        let slots = plan.missing(&saved);
+        drop(saved);
         store.write_plan(&plan, &outputs)?;
 
         let total = plan.slots().iter().filter(|slot| slot.law.is_some()).count();
@@ -173,6 +177,7 @@ impl<'a> Runner<'a> {
         &self,
         out: &Path,
         store: &Store,
+        saved: &Saved,
         outputs: &Outputs,
         observe: &mut impl FnMut(Event<'_>),
     ) -> Result<(Plan, Vec<PathBuf>)> {
@@ -202,8 +207,7 @@ impl<'a> Runner<'a> {
         let fingerprint = digest::of_value(&(names, scenes, laws, facets, &solvers, &protocol));
 
         let earlier = store.read_plan().ok();
-        let saved = store.read_rows().unwrap_or_default();
-        let unfinished = earlier.as_ref().filter(|plan| !plan.missing(&saved).is_empty());
+        let unfinished = earlier.as_ref().filter(|plan| !plan.missing(saved).is_empty());
         let run = unfinished.map_or(Some(now.clone()), |plan| plan.run.clone());
         // Another build may read a file in another way.
         let earlier = earlier.filter(|plan| plan.digests.contains(&build));

@@ -2,6 +2,7 @@
 
 use std::collections::hash_map::{self, HashMap};
 use std::fs::{self, File};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -33,7 +34,8 @@ pub const EARLIER: &str = ".earlier";
 pub struct Outputs {
     writer: String,
     force: bool,
-    inputs: Vec<PathBuf>,
+    /// By their [`identity`], since a campaign has thousands of inputs and of outputs.
+    inputs: HashMap<u64, PathBuf>,
     ledgers: Arc<Mutex<HashMap<PathBuf, Ledger>>>,
 }
 
@@ -49,7 +51,12 @@ enum Leave {
 impl Outputs {
     /// `writer` is shown in refusals, as in "it was written by `solve`".
     pub fn new(writer: impl Into<String>) -> Self {
-        Self { writer: writer.into(), force: false, inputs: Vec::new(), ledgers: Arc::default() }
+        Self {
+            writer: writer.into(),
+            force: false,
+            inputs: HashMap::new(),
+            ledgers: Arc::default(),
+        }
     }
 
     /// Whether to replace files that the writer did not write, or that have changed.
@@ -62,7 +69,8 @@ impl Outputs {
     #[must_use]
     pub fn with_inputs(mut self, inputs: impl IntoIterator<Item: AsRef<Path>>) -> Self {
         let inputs = inputs.into_iter().map(|path| path.as_ref().to_path_buf());
-        self.inputs.extend(inputs.filter(|path| path.is_file()));
+        let inputs = inputs.filter(|path| path.is_file());
+        self.inputs.extend(inputs.filter_map(|path| Some((identity(&path)?, path))));
         self
     }
 
@@ -148,7 +156,7 @@ impl Outputs {
             return Ok(Leave::Vacant);
         }
         let same = |input: &&PathBuf| same_file::is_same_file(input, path).unwrap_or(false);
-        if let Some(input) = self.inputs.iter().find(same) {
+        if let Some(input) = identity(path).and_then(|id| self.inputs.get(&id)).filter(same) {
             refuse!("the output would replace the input {}", input.display());
         }
         if is_stream(path) || path.metadata()?.len() == 0 {
@@ -229,6 +237,12 @@ impl Outputs {
         };
         Ok(ledger.and_then(work).map_err(|error| FormatError::new(folder.join(LEDGER), error))?)
     }
+}
+
+/// The same for every name of one file. A handle itself would keep the file open.
+fn identity(path: &Path) -> Option<u64> {
+    let handle = same_file::Handle::from_path(path).ok()?;
+    Some(BuildHasherDefault::<DefaultHasher>::default().hash_one(handle))
 }
 
 /// The folder and the name of a file, or of the file that a link points to.

@@ -69,13 +69,13 @@ impl Folder {
         let kinds: BTreeSet<String> = kinds.collect();
         let mut files = Vec::from([ROWS, HISTORIES, PAGE].map(|name| self.out.join(name)));
         let inventory = read_text(self.out.join(INVENTORY));
+        let listed = inventory.as_deref().unwrap_or_default().lines();
+        let listed: BTreeSet<PathBuf> = listed.map(|line| self.out.join(line)).collect();
         for name in SUBFOLDERS {
             let folder = self.out.join(name);
             if folder.is_file() {
                 return Err(at(&folder)("a report needs this name for a folder"));
             }
-            let listed = inventory.as_deref().unwrap_or_default().lines();
-            let listed: BTreeSet<PathBuf> = listed.map(|line| self.out.join(line)).collect();
             let found = fs::read_dir(&folder).into_iter().flatten().flatten().map(|x| x.path());
             files.extend(found.filter(|path| listed.contains(path) || is_of(&kinds, path)));
         }
@@ -85,7 +85,7 @@ impl Folder {
         if is_earlier {
             files.iter().try_for_each(|file| self.outputs.inherit(file))?;
         }
-        for file in files.iter().chain(&self.drawings()?) {
+        for file in BTreeSet::from_iter(files.iter().chain(&self.drawings()?)) {
             self.outputs.check(file)?;
         }
         Ok(is_earlier && files.iter().any(|file| file.is_file()))

@@ -52,8 +52,13 @@ impl Journal {
         Ok(Self { path, file, found, origin: None })
     }
 
-    /// Gets ready to append, and returns the rows so far; with `fresh`, discards them.
-    pub(crate) fn resume(&mut self, fresh: bool) -> Result<Saved> {
+    /// The rows that it held when it was opened.
+    pub(crate) fn saved(&self) -> Saved {
+        parse(&self.found)
+    }
+
+    /// Gets ready to append; with `fresh`, discards the rows so far.
+    pub(crate) fn resume(&mut self, fresh: bool) -> Result<()> {
         let mut kept = std::mem::take(&mut self.found);
         if fresh {
             kept.clear();
@@ -63,8 +68,7 @@ impl Journal {
             self.file.seek(SeekFrom::End(0))?;
             if kept.is_empty() { writeln!(self.file, "{HEADER}") } else { Ok(()) }
         };
-        cut().map_err(at(&self.path))?;
-        Ok(parse(&kept))
+        cut().map_err(at(&self.path))
     }
 
     pub(crate) fn append(&mut self, key: String, row: Measurement, origin: &Origin) -> Result<()> {
