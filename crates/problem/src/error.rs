@@ -24,10 +24,10 @@ macro_rules! require {
 pub(crate) use require;
 
 pub(crate) fn require_finite(name: &str, values: &[f64]) -> Result<(), InvalidProblem> {
-    match values.iter().position(|value| !value.is_finite()) {
-        Some(at) => Err(InvalidProblem(format!("{name}[{at}] is {}, not finite", values[at]))),
-        None => Ok(()),
-    }
+    crate::parallel::check(values.len(), |at| {
+        require!(values[at].is_finite(), "{name}[{at}] is {}, not finite", values[at]);
+        Ok(())
+    })
 }
 
 pub(crate) fn require_finite_entries<'a>(

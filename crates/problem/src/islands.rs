@@ -82,7 +82,8 @@ impl Problem {
                 rows.extend(start..start + cones[cone as usize].rows() as u32);
             }
             let cones: Vec<_> = island.iter().map(|&cone| cones[cone as usize]).collect();
-            let rigid: Rigid = rigid.select(island, &mut slots).with_cones(&cones);
+            let rigid: Rigid =
+                rigid.select(island, &mut slots).with_cones(&cones.iter().copied().collect());
             Part { problem: self.select(cones, Form::Rigid(rigid), &rows), rows }
         };
         Some(Islands::new(rigid.bodies().len(), pairs).iter().map(part).collect())

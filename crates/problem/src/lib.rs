@@ -19,6 +19,7 @@ mod judge;
 mod law;
 mod memory;
 mod options;
+pub mod parallel;
 pub mod planted;
 mod problem;
 mod registry;
@@ -28,12 +29,14 @@ mod solver;
 
 #[doc(hidden)]
 pub use cone::{CONTACT_ROWS, Round, Shape};
-pub use cone::{Coefficients, Cone, Extension, Projector};
+pub use cone::{Coefficients, Cone, Cones, Extension, Projector};
 pub use driver::{Observation, Run, Settings, solve};
 pub use error::InvalidProblem;
 #[doc(hidden)]
 pub use form::Roots;
-pub use form::{FIXED, Factored, Form, Rigid, RigidBody, RigidContact, RigidRow};
+pub use form::{
+    Arms, Contacts, FIXED, Factored, Form, Rigid, RigidBody, RigidContact, RigidRow, tangent_to,
+};
 #[doc(hidden)]
 pub use islands::{Islands, Part};
 #[doc(hidden)]

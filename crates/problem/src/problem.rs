@@ -9,7 +9,7 @@ use crate::error::{InvalidProblem, require, require_finite, require_finite_entri
 use crate::form::{self, Factored, Form, Rigid};
 use crate::memory::{BYTES_PER_ENTRY, require_room};
 use crate::scale::in_unit;
-use crate::{Cone, Extension, Law};
+use crate::{Cone, Cones, Extension, Law, parallel};
 
 /// `u = Nγ + d` and a list of cones: immutable, and validated once.
 ///
@@ -18,7 +18,7 @@ use crate::{Cone, Extension, Law};
 pub struct Problem {
     name: Option<String>,
     law: Law,
-    cones: Vec<Cone>,
+    cones: Cones,
     form: Form,
     free_velocity: Vec<f64>,
     compliance: Option<Vec<f64>>,
@@ -35,7 +35,7 @@ impl Problem {
         let (rows, columns) = (matrix.nrows(), matrix.ncols());
         require!(rows == columns, "N is {rows} by {columns}, not square");
         require_finite_entries("N", matrix.triplet_iter())?;
-        Self::new(cones, Form::Assembled(matrix), rows, free_velocity)
+        Self::new(Cones::from_iter(cones), Form::Assembled(matrix), rows, free_velocity)
     }
 
     /// A problem given by a mass matrix and a Jacobian.
@@ -44,8 +44,8 @@ impl Problem {
         let warning = factored.given_triangle.map(|side| {
             format!("only the {side} triangle of the mass matrix M is given; it has been completed")
         });
-        let problem =
-            Self::new(cones, Form::Factored(factored), free_velocity.len(), free_velocity);
+        let (cones, rows) = (Cones::from_iter(cones), free_velocity.len());
+        let problem = Self::new(cones, Form::Factored(factored), rows, free_velocity);
         Ok(problem?.with_warnings(warning))
     }
 
@@ -56,26 +56,39 @@ impl Problem {
         rigid: Rigid,
         free_velocity: Vec<f64>,
     ) -> Result<Self, InvalidProblem> {
+        Self::of_rigid(Cones::from_iter(cones), rigid, free_velocity)
+    }
+
+    /// [`rigid`](Self::rigid), for cones that are in a table already.
+    pub fn of_rigid(
+        cones: Cones,
+        rigid: Rigid,
+        free_velocity: Vec<f64>,
+    ) -> Result<Self, InvalidProblem> {
         let contacts = rigid.contacts().len();
-        for (index, cone) in cones.iter().enumerate() {
+        parallel::check(cones.len(), |index| {
             if index < contacts {
                 require!(
-                    matches!(cone, Cone::Friction { .. } | Cone::Rolling { .. }),
+                    matches!(cones[index], Cone::Friction { .. } | Cone::Rolling { .. }),
                     "cone {index} belongs to a contact, so it must be 3-row friction, or rolling \
                      in space"
                 );
             } else {
-                require!(cone.mu().is_none(), "cone {index} has friction but no contact");
+                require!(cones[index].mu().is_none(), "cone {index} has friction but no contact");
             }
-        }
+            Ok(())
+        })?;
         let rigid = rigid.with_cones(&cones);
-        let rows = rigid.contact_rows() + rigid.rows().len();
+        let rows = rigid.start_of(contacts) + rigid.rows().len();
         Self::new(cones, Form::Rigid(rigid), rows, free_velocity)
     }
 
-    fn new(cones: Vec<Cone>, form: Form, rows: usize, d: Vec<f64>) -> Result<Self, InvalidProblem> {
-        cones.iter().enumerate().try_for_each(|(index, cone)| cone.validate(index))?;
-        let needed: usize = cones.iter().map(|cone| cone.rows()).sum();
+    fn new(cones: Cones, form: Form, rows: usize, d: Vec<f64>) -> Result<Self, InvalidProblem> {
+        if cones.distinct().iter().any(|cone| cone.validate(0).is_err()) {
+            cones.iter().enumerate().try_for_each(|(index, cone)| cone.validate(index))?;
+        }
+        let rows_of = |piece: Range<usize>| piece.map(|index| cones[index].rows()).sum::<usize>();
+        let needed: usize = parallel::pieces(cones.len(), rows_of).into_iter().sum();
         require!(d.len() == needed, "d has {} entries but the cones have {needed} rows", d.len());
         require!(rows == needed, "N has {rows} rows but the cones have {needed}");
         require_finite("d", &d)?;
@@ -91,7 +104,7 @@ impl Problem {
         Self {
             name: None,
             law: self.law,
-            cones,
+            cones: Cones::from_iter(cones),
             form,
             free_velocity,
             compliance,
@@ -144,7 +157,7 @@ impl Problem {
     }
 
     /// The cones, in row order.
-    pub fn cones(&self) -> &[Cone] {
+    pub fn cones(&self) -> &Cones {
         &self.cones
     }
 
@@ -171,7 +184,7 @@ impl Problem {
     /// What a solver must [support](crate::Solver::supports) to be handed this problem, in order.
     pub fn extensions(&self) -> Vec<Extension> {
         let mut found = Vec::from_iter(self.compliance().map(|_| Extension::Compliance));
-        for extension in self.cones.iter().filter_map(|cone| cone.extension()) {
+        for extension in self.cones.distinct().iter().filter_map(|cone| cone.extension()) {
             if !found.contains(&extension) {
                 found.push(extension);
             }
@@ -206,7 +219,7 @@ impl Problem {
     pub fn velocities(&self, impulses: &[f64]) -> Vec<f64> {
         let mut velocities = vec![0.0; self.rows()];
         self.multiply(impulses, &mut velocities);
-        velocities.iter_mut().zip(&self.free_velocity).for_each(|(u, d)| *u += d);
+        parallel::update(&mut velocities, |row, u| *u += self.free_velocity[row]);
         velocities
     }
 
@@ -262,7 +275,7 @@ impl Problem {
     /// The problem whose impulses and velocities are this one's in multiples of `unit`.
     pub(crate) fn in_unit(&self, unit: f64) -> Self {
         let mut copy = Self { free_velocity: in_unit(&self.free_velocity, unit), ..self.clone() };
-        for cone in &mut copy.cones {
+        for cone in copy.cones.distinct_mut() {
             if let Cone::Box { lower, upper } = cone {
                 (*lower, *upper) = (*lower / unit, *upper / unit);
             }

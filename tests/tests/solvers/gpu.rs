@@ -48,7 +48,7 @@ fn reordered(problem: &Problem) -> Problem {
     let (contacts, rows) = order.split_at(count);
     let blocks: Vec<_> = problem.blocks().collect();
     let free = order.iter().flat_map(|&at| &problem.free_velocity()[blocks[at].1.clone()]);
-    let contacts = contacts.iter().map(|&at| rigid.contacts()[at]).collect();
+    let contacts = contacts.iter().map(|&at| rigid.contacts().at(at)).collect();
     let rows = rows.iter().map(|&at| rigid.rows()[at - count]).collect();
     let rigid = Rigid::new(rigid.bodies().to_vec(), contacts, rows).unwrap();
     let cones = order.iter().map(|&at| blocks[at].0).collect();

@@ -163,7 +163,7 @@ pub fn cone_from_json(value: &Value) -> Result<Cone, String> {
 
 /// A problem file's `cones`, as text.
 #[doc(hidden)]
-pub fn cones_to_json(cones: &[Cone]) -> String {
+pub fn cones_to_json(cones: &signorini_problem::Cones) -> String {
     let list = super::List(|| cones.iter().map(StoredCone::from));
     serde_json::to_string(&list).expect("every key is text")
 }

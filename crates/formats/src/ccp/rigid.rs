@@ -56,8 +56,8 @@ impl From<Body> for RigidBody {
     }
 }
 
-impl From<&RigidContact> for Contact {
-    fn from(&RigidContact { bodies, normal, tangent, arms }: &RigidContact) -> Self {
+impl From<RigidContact> for Contact {
+    fn from(RigidContact { bodies, normal, tangent, arms }: RigidContact) -> Self {
         let (normal, tangent) = (normal.into(), tangent.into());
         Self { bodies: bodies.map(Index), normal, tangent, arms: arms.map(Into::into) }
     }

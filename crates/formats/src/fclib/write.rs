@@ -102,10 +102,10 @@ fn global_form(problem: &Problem) -> Fallible<Option<Cow<'_, Factored>>> {
 pub(crate) fn notes(problem: &Problem) -> Fallible<Vec<String>> {
     Split::new(problem)?;
     let (cones, law, mut notes) = (problem.cones(), problem.law(), Vec::new());
-    if law.simplified(cones) != Law::COULOMB.simplified(cones) {
+    if law.simplified(cones.distinct()) != Law::COULOMB.simplified(cones.distinct()) {
         notes.push(format!("signorini will read the law as {law}, but other programs take any FCLIB file as coulomb"));
     }
-    if !cones.is_sorted_by_key(|cone| cone.mu().is_none()) {
+    if !cones.iter().is_sorted_by_key(|cone| cone.mu().is_none()) {
         notes.push("FCLIB has its equality rows last, so the rows are in a new order".into());
     }
     if cones.iter().any(|cone| matches!(cone, Cone::Bilateral { rows: 2.. })) {

@@ -15,7 +15,7 @@ fn version_2_in_each_form() {
         Cone::Box { lower: -1.0, upper: 2.0 },
         Cone::Box { lower: f64::NEG_INFINITY, upper: 3.0 },
     ];
-    assert_eq!(assembled.cones(), cones);
+    assert_eq!(assembled.cones().to_vec(), cones);
     assert_eq!(assembled.diagonal(), [1.0, 1.0, 1.0, 1.0, 1.0, 1.5, 2.0]);
 
     let factored = read_problem(fixture("factored-v2.json")).unwrap();
@@ -53,7 +53,7 @@ fn rolling_files_of_siconos_and_fclib() {
     for name in &names[..1 + usize::from(cfg!(feature = "hdf5"))] {
         let problem = read_problem(fixture(name)).unwrap();
         let cone = Cone::Rolling { mu: 0.3, mu_rolling: 0.1, mu_spinning: None };
-        assert_eq!((problem.cones(), problem.law()), (&[cone][..], Law::COULOMB));
+        assert_eq!((problem.cones().to_vec(), problem.law()), (vec![cone], Law::COULOMB));
         let free = nalgebra::DVector::from_row_slice(problem.free_velocity());
         assert!((free - nalgebra::dvector![1.0, 2.0, 2.0, 4.0, 2.5]).amax() < 1e-14);
         #[cfg(feature = "hdf5")]
@@ -105,7 +105,7 @@ fn fclib_names_the_cone_that_it_cannot_hold() {
 fn rolling_in_the_plane() {
     let planar = |mu_rolling| Cone::PlanarRolling { mu: 0.5, mu_rolling };
     let text = read_problem(fixture("planar-rolling.dat")).unwrap();
-    assert!(text.cones() == [planar(0.0)] && text.warnings()[0].contains("mu_r"));
+    assert!(text.cones().to_vec() == [planar(0.0)] && text.warnings()[0].contains("mu_r"));
     let cones = |text: &str| parse(text).unwrap().cones().to_vec();
     assert_eq!(cones(&edited("planar-rolling.dat", "0.0", "0.1 0")), [planar(0.1)]);
     // Siconos ends many files with a spare integer.
@@ -119,7 +119,7 @@ fn rolling_in_the_plane() {
     #[cfg(feature = "hdf5")]
     {
         let problem = read_problem(fixture("planar-rolling.hdf5")).unwrap();
-        assert_eq!(problem.cones(), [planar(0.1)]);
-        assert_eq!(crate::round_trip::through("hdf5", &problem).cones(), [planar(0.1)]);
+        assert_eq!(problem.cones().to_vec(), [planar(0.1)]);
+        assert_eq!(crate::round_trip::through("hdf5", &problem).cones().to_vec(), [planar(0.1)]);
     }
 }

@@ -25,7 +25,7 @@ fn local_with_an_equality_row() {
         (dense(&problem), problem.free_velocity()),
         (expected, &[-1.0, 0.5, 1e-3, 0.25][..])
     );
-    assert_eq!((problem.cones(), problem.law()), (&[CONTACT, EQUALITY][..], Law::COULOMB));
+    assert_eq!((problem.cones().to_vec(), problem.law()), (vec![CONTACT, EQUALITY], Law::COULOMB));
     assert_eq!(problem.name(), Some("référence"));
     assert_eq!(read_solution(fixture("local.hdf5")).unwrap().impulses, [1.0, 2.0, 3.0, 4.0]);
 }
@@ -38,7 +38,7 @@ fn global_with_an_equality_row() {
     assert_eq!(DMatrix::from(factored.jacobian()), jacobian);
     assert_eq!(factored.momentum(), [3.0, 0.0, 8.0]);
     assert_eq!(factored.offset(), [0.0, 1.0, 0.5, 0.25]);
-    assert_eq!(problem.cones(), [CONTACT, EQUALITY]);
+    assert_eq!(problem.cones().to_vec(), [CONTACT, EQUALITY]);
     // The same problem as the first release wrote it.
     assert_eq!(contents(&read_problem(fixture("written.hdf5")).unwrap()), contents(&problem));
 }

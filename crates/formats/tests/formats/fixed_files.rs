@@ -12,7 +12,11 @@ fn assembled_problems() {
         let problem = read_problem(fixture(name)).unwrap();
         let lcp = name == "lcp.dat";
         let cones = if lcp { vec![Cone::Unilateral; 3] } else { vec![Cone::Friction { mu: 0.3 }] };
-        assert_eq!((problem.cones(), problem.law()), (&cones[..], Law::COULOMB), "{name}");
+        assert_eq!(
+            (problem.cones().to_vec(), problem.law()),
+            (cones.to_vec(), Law::COULOMB),
+            "{name}"
+        );
         assert_eq!((dense(&problem), problem.free_velocity()), (matrix(), &FREE_VELOCITY[..]));
     }
 }

@@ -24,7 +24,7 @@ fn read_body(body: &str) -> Result<DMatrix<f64>, FormatError> {
 #[test]
 fn the_vectors_stand_beside_the_matrix() {
     let problem = MatrixMarket::new(fixture("market.mtx")).read().unwrap();
-    assert_eq!(problem.cones(), [Cone::Friction { mu: 0.3 }]);
+    assert_eq!(problem.cones().to_vec(), [Cone::Friction { mu: 0.3 }]);
     assert_eq!((dense(&problem), problem.free_velocity()), (matrix(), &FREE_VELOCITY[..]));
 }
 
@@ -65,9 +65,12 @@ fn rows_are_contacts_then_unilateral_then_bilateral() {
     let mut files = MatrixMarket::new(fixture("market.mtx"));
     (files.mu, files.dimension, files.bilateral) = (Some(0.7), 2, 1);
     let cones = [Cone::PlanarFriction { mu: 0.7 }, Cone::Bilateral { rows: 1 }];
-    assert_eq!(files.read().unwrap().cones(), cones);
+    assert_eq!(files.read().unwrap().cones().to_vec(), cones);
     (files.mu, files.unilateral) = (None, 2);
-    assert_eq!(files.read().unwrap().cones(), [Cone::Unilateral, Cone::Unilateral, cones[1]]);
+    assert_eq!(
+        files.read().unwrap().cones().to_vec(),
+        [Cone::Unilateral, Cone::Unilateral, cones[1]]
+    );
     files.unilateral = 1;
     assert_refused(files.read(), "3 rows do not split");
 }

@@ -16,10 +16,10 @@ impl Simulation {
     /// spring, its point, and a contact's normal and gap. An index of −1 stands for none.
     pub fn print_origins(&self, posed: &StepProblem, out: &mut dyn Write) -> io::Result<()> {
         let of_contacts =
-            posed.contacts.iter().zip(posed.rigid().contacts()).map(|(&at, frame)| {
+            posed.contacts.iter().zip(posed.rigid().contacts().pairs()).map(|(&at, &slots)| {
                 let contact = &self.contacts()[at as usize];
                 let bodies = contact.bodies.map(|body| Some(body as usize));
-                (bodies, frame.bodies, [None; 2], [contact.point, contact.normal], contact.gap)
+                (bodies, slots, [None; 2], [contact.point, contact.normal], contact.gap)
             });
         let of_rows = posed.origins.iter().zip(posed.rigid().rows()).map(|(&origin, row)| {
             let (ends, owners): (&[Attachment; 2], _) = match origin {

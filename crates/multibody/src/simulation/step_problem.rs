@@ -42,8 +42,8 @@ pub(super) struct Compliant {
 impl StepProblem {
     /// The equations of its joints, motors and drives.
     pub fn bilateral_rows(&self) -> usize {
-        let cones = self.problem.cones()[self.contacts.len()..].iter().take(self.joint_rows);
-        cones.filter(|cone| matches!(cone, Cone::Bilateral { .. })).count()
+        let cones = self.contacts.len()..self.contacts.len() + self.joint_rows;
+        cones.filter(|&at| matches!(self.problem.cones()[at], Cone::Bilateral { .. })).count()
     }
 
     pub(super) fn rigid(&self) -> &Rigid {
@@ -120,7 +120,7 @@ impl StepProblem {
     /// A contact's linear and angular impulse in world axes.
     #[inline]
     pub(super) fn in_world(&self, contact: usize, parts: &[f64]) -> [Vector; 2] {
-        let [normal, first, second] = self.rigid().contacts()[contact].axes();
+        let [normal, first, second] = self.rigid().contacts().axes(contact);
         let moments = parts[3..].iter().zip([first, second, normal]);
         let linear = normal * parts[0] + first * parts[1] + second * parts[2];
         [linear, moments.map(|(&part, axis)| axis * part).sum()]

@@ -131,7 +131,7 @@ proptest! {
                 let local = simulation.pose(body).inverse_transform_point(&(contact.point + contact.normal * offset).into());
                 moved(&simulation, body, twists[body], time) * local
             };
-            for (row, axis) in rigid.contacts()[index].axes().iter().enumerate() {
+            for (row, axis) in rigid.contacts().at(index).axes().iter().enumerate() {
                 let expected = rate(&|time| axis.dot(&(point(1, time) - point(0, time))));
                 prop_assert!((velocities[3 * index + row] - expected).abs() < 1e-5);
             }

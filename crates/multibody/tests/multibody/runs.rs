@@ -136,7 +136,7 @@ fn a_packing_settles_and_a_warm_start_keeps_it_apart() {
 fn spheres_have_the_exact_form_that_solvers_recognise() {
     let posed = run(built("packing", "spheres=100"), 5).problem().unwrap();
     let Form::Rigid(rigid) = posed.problem.form() else { panic!("not rigid") };
-    for contact in rigid.contacts() {
+    for contact in rigid.contacts().iter() {
         assert_eq!(contact.arms[1], contact.normal * -1.6);
     }
     for body in rigid.bodies() {

@@ -5,6 +5,7 @@
 //! Alart–Curnier map and one derivative serve them all. The [`Projector`] applies them under a law.
 
 mod ellipse;
+mod list;
 mod projector;
 mod pyramid;
 mod round;
@@ -13,6 +14,7 @@ mod shape;
 use std::fmt;
 use std::ops::Deref;
 
+pub use list::Cones;
 pub use projector::Projector;
 pub(crate) use projector::padded;
 pub use round::Round;

@@ -66,7 +66,7 @@ pub(super) fn run<'a>(
     let (problem, law) = (run.problem, run.law);
     let mut clock = Clock::start(problem.factor_seconds());
     let guess = run.guess.map_or_else(|| vec![0.0; problem.rows()].into(), Cow::from);
-    let simplest = law.simplified(problem.cones());
+    let simplest = law.simplified(problem.cones().distinct());
     if let Some(limit) = run.settings.time_limit {
         let needed = solver.uninterruptible_seconds(problem, simplest);
         if needed > limit + GRACE_SECONDS {

@@ -1,9 +1,11 @@
 //! The three ways to hold N.
 
+mod contacts;
 mod factored;
 mod mass;
 mod rigid;
 
+pub use contacts::{Arms, Contacts, tangent_to};
 pub use factored::Factored;
 pub use mass::Roots;
 use nalgebra_sparse::CsrMatrix;

@@ -2,12 +2,14 @@
 //!
 //! Every vector and inertia is in world axes. A body's velocity is its *twist* `(v, ω)`.
 
+use std::ops::Range;
+
 use nalgebra::{Matrix3, Vector3, Vector6};
 use nalgebra_sparse::{CooMatrix, CscMatrix};
 
-use super::Factored;
-use crate::Cone;
+use super::{Contacts, Factored};
 use crate::error::{InvalidProblem, require};
+use crate::{Cones, parallel};
 
 /// The index that stands for any body which impulses do not move. Its motion belongs in d.
 pub const FIXED: u32 = u32::MAX;
@@ -27,7 +29,7 @@ pub struct RigidBody {
 /// Three rows: the velocity of the second body's contact point less that of the first body's,
 /// along `normal`, `tangent` and `normal × tangent`.
 ///
-/// Under a [`Cone::Rolling`] more rows follow: the second body's angular velocity less the first's,
+/// Under a [rolling cone](crate::Cone::Rolling) more rows follow: the second body's angular velocity less the first's,
 /// along `tangent`, along `normal × tangent` and, if it resists spinning, along `normal`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct RigidContact {
@@ -55,12 +57,18 @@ pub struct RigidRow {
 #[derive(Clone, Debug)]
 pub struct Rigid {
     bodies: Vec<RigidBody>,
-    /// The inverse of each body's mass and inertia.
-    inverses: Vec<(f64, Matrix3<f64>)>,
-    contacts: Vec<RigidContact>,
+    inverses: Vec<Inverse>,
+    contacts: Contacts,
     rows: Vec<RigidRow>,
-    /// Each contact's number of moment rows, as its cone says. Empty if none has any.
-    moments: Vec<u8>,
+    /// The first row of each contact, and the end of the last. Empty if each has three.
+    starts: Vec<usize>,
+}
+
+/// The inverse of a body's mass and inertia.
+#[derive(Clone, Debug)]
+enum Inverse {
+    Isotropic([f64; 2]),
+    General(f64, Box<Matrix3<f64>>),
 }
 
 /// The linear and the angular part of a twist or of a momentum.
@@ -106,13 +114,24 @@ impl Rigid {
         contacts: Vec<RigidContact>,
         rows: Vec<RigidRow>,
     ) -> Result<Self, InvalidProblem> {
-        let inverses = bodies.iter().enumerate().map(invert).collect::<Result<_, _>>()?;
-        for (index, contact) in contacts.iter().enumerate() {
-            let RigidContact { normal, tangent, arms, .. } = contact;
-            check_pair("contact", index, contact.bodies, bodies.len())?;
+        Self::of_columns(bodies, contacts.into(), rows)
+    }
+
+    /// [`new`](Self::new), for contacts that are in columns already.
+    pub fn of_columns(
+        bodies: Vec<RigidBody>,
+        contacts: Contacts,
+        rows: Vec<RigidRow>,
+    ) -> Result<Self, InvalidProblem> {
+        let inverses = parallel::map(bodies.len(), |index| Inverse::new(index, &bodies[index]));
+        let inverses = inverses.into_iter().collect::<Result<_, _>>()?;
+        require!(contacts.is_whole(bodies.len()), "the columns of the contacts differ in length");
+        parallel::check(contacts.len(), |index| {
+            let RigidContact { bodies: pair, normal, tangent, arms } = contacts.at(index);
+            check_pair("contact", index, pair, bodies.len())?;
             let skew = (normal.norm_squared() - 1.0).abs()
                 + (tangent.norm_squared() - 1.0).abs()
-                + normal.dot(tangent).abs();
+                + normal.dot(&tangent).abs();
             require!(
                 skew <= SHAPE_TOLERANCE,
                 "contact {index}: normal and tangent must be perpendicular unit vectors"
@@ -121,27 +140,29 @@ impl Rigid {
                 (arms[0] + arms[1]).sum().is_finite(),
                 "contact {index}: an arm is not finite"
             );
-        }
+            Ok(())
+        })?;
         for (index, row) in rows.iter().enumerate() {
             check_pair("row", index, row.bodies, bodies.len())?;
             let sum = (row.jacobians[0] + row.jacobians[1]).sum();
             require!(sum.is_finite(), "row {index}: a jacobian is not finite");
         }
-        Ok(Self { bodies, inverses, contacts, rows, moments: Vec::new() })
+        Ok(Self { bodies, inverses, contacts, rows, starts: Vec::new() })
     }
 
     /// Gives each contact as many rows as its cone has. [`Problem::rigid`](crate::Problem::rigid)
     /// does this itself.
     #[doc(hidden)]
     #[must_use]
-    pub fn with_cones(self, cones: &[Cone]) -> Self {
-        let count = |index: usize| match cones.get(index) {
-            Some(cone @ Cone::Rolling { .. }) => cone.rows() as u8 - 3,
-            _ => 0,
-        };
-        let counts = || (0..self.contacts.len()).map(count);
-        let moments = if counts().any(|count| count > 0) { counts().collect() } else { Vec::new() };
-        Self { moments, ..self }
+    pub fn with_cones(self, cones: &Cones) -> Self {
+        let mut starts = Vec::new();
+        if cones.distinct().iter().any(|cone| cone.mu().is_some() && cone.rows() > 3) {
+            starts.push(0);
+            for index in 0..self.contacts.len() {
+                starts.push(starts[index] + cones.get(index).map_or(3, |cone| cone.rows()));
+            }
+        }
+        Self { starts, ..self }
     }
 
     /// These contacts and scalar rows, numbered through both and in order, with their bodies. `slots`
@@ -153,30 +174,49 @@ impl Rigid {
             if *slot == FIXED {
                 *slot = bodies.len() as u32;
                 bodies.push(self.bodies[body as usize]);
-                inverses.push(self.inverses[body as usize]);
+                inverses.push(self.inverses[body as usize].clone());
             }
             *slot
         };
         let count = self.contacts.len();
         let (contacts, rows) = items.split_at(items.partition_point(|&at| (at as usize) < count));
-        let contacts = contacts.iter().map(|&at| self.contacts[at as usize]);
-        let contacts =
+        let contacts = contacts.iter().map(|&at| self.contacts.at(at as usize));
+        let contacts: Vec<_> =
             contacts.map(|it| RigidContact { bodies: it.bodies.map(&mut slot), ..it }).collect();
         let rows = rows.iter().map(|&at| self.rows[at as usize - count]);
         let rows = rows.map(|it| RigidRow { bodies: it.bodies.map(&mut slot), ..it }).collect();
-        Self { bodies, inverses, contacts, rows, moments: Vec::new() }
+        Self { bodies, inverses, contacts: contacts.into(), rows, starts: Vec::new() }
     }
 
-    /// The rows of all the contacts.
-    pub(crate) fn contact_rows(&self) -> usize {
-        3 * self.contacts.len() + self.moments.iter().map(|&rows| usize::from(rows)).sum::<usize>()
-    }
-
-    /// Each contact with its number of moment rows.
+    /// The first row of a contact. One past the last contact, the scalar rows begin.
     #[inline]
-    fn contacts_and_moments(&self) -> impl Iterator<Item = (&RigidContact, usize)> {
-        let moments = |index: usize| self.moments.get(index).map_or(0, |&rows| rows.into());
-        self.contacts.iter().enumerate().map(move |(index, contact)| (contact, moments(index)))
+    pub(crate) fn start_of(&self, contact: usize) -> usize {
+        self.starts.get(contact).copied().unwrap_or(3 * contact)
+    }
+
+    /// The rows of a contact.
+    #[inline]
+    pub fn rows_of(&self, contact: usize) -> Range<usize> {
+        self.start_of(contact)..self.start_of(contact + 1)
+    }
+
+    /// Calls `write` with each contact and its rows of `out`, and returns the scalar rows of that.
+    #[inline]
+    fn write_contacts<'a>(
+        &self,
+        out: &'a mut [f64],
+        write: impl Fn(RigidContact, &mut [f64; 3], &mut [f64]) + Sync,
+    ) -> &'a mut [f64] {
+        let count = self.contacts.len();
+        let (own, rest) = out.split_at_mut(self.start_of(count));
+        parallel::fill(0..count, own, &|index| self.start_of(index), &|piece, mut own| {
+            for index in piece {
+                let rows = own.split_off_mut(..self.rows_of(index).len());
+                let (forces, moments) = rows.and_then(<[_]>::split_first_chunk_mut).expect("rows");
+                write(self.contacts.at(index), forces, moments);
+            }
+        });
+        rest
     }
 
     /// The movable bodies.
@@ -185,7 +225,7 @@ impl Rigid {
     }
 
     /// The contacts, one for each of the problem's first cones.
-    pub fn contacts(&self) -> &[RigidContact] {
+    pub fn contacts(&self) -> &Contacts {
         &self.contacts
     }
 
@@ -196,66 +236,76 @@ impl Rigid {
 
     /// Every row of the problem, those of contacts included.
     pub(crate) fn all_rows(&self) -> impl Iterator<Item = RigidRow> {
-        let of_contacts = self.contacts_and_moments().flat_map(|(contact, moments)| {
-            contact.rows().into_iter().chain(contact.moment_rows().into_iter().take(moments))
+        let of_contacts = self.contacts.iter().enumerate().flat_map(|(index, contact)| {
+            contact.rows().into_iter().chain(contact.moment_rows()).take(self.rows_of(index).len())
         });
         of_contacts.chain(self.rows.iter().copied())
     }
 
     /// `M⁻¹Dγ`: the change that `impulses` make to each body's `[v, ω]`.
     pub fn twists(&self, impulses: &[f64]) -> Vec<[Vector3<f64>; 2]> {
-        let mut rest = impulses;
-        let mut momenta = vec![[Vector3::zeros(); 2]; self.bodies.len()];
+        let mut twists = parallel::map(self.bodies.len(), |_| [Vector3::zeros(); 2]);
+        if !parallel::is_shared(self.contacts.len()) {
+            self.write_twists(impulses, 0, &mut twists);
+            return twists;
+        }
+        // Each thread has some of the bodies, and adds up their impulses in the same order.
+        let share = self.bodies.len().div_ceil(rayon::current_num_threads()).max(1);
+        let shares = twists.chunks_mut(share).enumerate().collect();
+        parallel::each(shares, self.contacts.len(), |(index, own)| {
+            self.write_twists(impulses, index * share, own);
+        });
+        twists
+    }
+
+    /// The twists of some bodies from the `first` on, which are zero before.
+    fn write_twists(&self, impulses: &[f64], first: usize, momenta: &mut [Pair]) {
+        let (count, place) = (momenta.len(), |body: u32| (body as usize).wrapping_sub(first));
         let mut push = |body: u32, [linear, angular]: Pair| {
-            if let Some(momentum) = momenta.get_mut(body as usize) {
+            if let Some(momentum) = momenta.get_mut(place(body)) {
                 momentum[0] += linear;
                 momentum[1] += angular;
             }
         };
-        for (contact, moments) in self.contacts_and_moments() {
-            let ([normal, first, second], impulse) = (contact.axes(), &rest[..3 + moments]);
-            rest = &rest[3 + moments..];
-            let force = normal * impulse[0] + first * impulse[1] + second * impulse[2];
+        for (index, pair) in self.contacts.pairs().iter().enumerate() {
+            if place(pair[0]).min(place(pair[1])) >= count {
+                continue;
+            }
+            let (contact, impulse) = (self.contacts.at(index), &impulses[self.rows_of(index)]);
+            let [normal, tangent, other] = contact.axes();
+            let force = normal * impulse[0] + tangent * impulse[1] + other * impulse[2];
             let mut torques = [force.cross(&contact.arms[0]), contact.arms[1].cross(&force)];
-            for (&moment, axis) in impulse[3..].iter().zip(contact.moment_axes()) {
+            for (&moment, axis) in impulse[3..].iter().zip(&contact.moment_axes()) {
                 torques = [torques[0] - axis * moment, torques[1] + axis * moment];
             }
-            push(contact.bodies[0], [-force, torques[0]]);
-            push(contact.bodies[1], [force, torques[1]]);
+            push(pair[0], [-force, torques[0]]);
+            push(pair[1], [force, torques[1]]);
         }
-        for (row, &impulse) in self.rows.iter().zip(rest) {
+        for (row, &impulse) in self.rows.iter().zip(&impulses[self.start_of(self.contacts.len())..])
+        {
             push(row.bodies[0], split(row.jacobians[0] * impulse));
             push(row.bodies[1], split(row.jacobians[1] * impulse));
         }
-        for (momentum, (mass, inertia)) in momenta.iter_mut().zip(&self.inverses) {
-            *momentum = [momentum[0] * *mass, inertia * momentum[1]];
+        for (momentum, inverse) in momenta.iter_mut().zip(&self.inverses[first..]) {
+            *momentum = [momentum[0] * inverse.mass(), inverse.turn(&momentum[1])];
         }
-        momenta
     }
 
     /// `out = Dᵀv`: the velocity of each row when the bodies have these `[v, ω]`.
     #[doc(hidden)]
     pub fn row_velocities(&self, twists: &[[Vector3<f64>; 2]], out: &mut [f64]) {
-        let mut start = 0;
         let twist = |body: u32| twists.get(body as usize).copied().unwrap_or_default();
-        for (contact, moments) in self.contacts_and_moments() {
-            let (out, turns) = out[start..start + 3 + moments].split_at_mut(3);
-            start += 3 + moments;
-            let point = |side: usize| {
-                let [linear, angular] = twist(contact.bodies[side]);
-                linear + angular.cross(&contact.arms[side])
-            };
-            let (relative, [normal, first, second]) = (point(1) - point(0), contact.axes());
-            out.copy_from_slice(&[
-                normal.dot(&relative),
-                first.dot(&relative),
-                second.dot(&relative),
-            ]);
-            for (turn, axis) in turns.iter_mut().zip(contact.moment_axes()) {
-                *turn = axis.dot(&(twist(contact.bodies[1])[1] - twist(contact.bodies[0])[1]));
+        let rest = self.write_contacts(out, |contact, speeds, turns| {
+            let [first, second] = [twist(contact.bodies[0]), twist(contact.bodies[1])];
+            let point = |[linear, angular]: Pair, arm| linear + angular.cross(arm);
+            let relative = point(second, &contact.arms[1]) - point(first, &contact.arms[0]);
+            let [normal, tangent, other] = contact.axes();
+            *speeds = [normal.dot(&relative), tangent.dot(&relative), other.dot(&relative)];
+            for (turn, axis) in turns.iter_mut().zip(&contact.moment_axes()) {
+                *turn = axis.dot(&(second[1] - first[1]));
             }
-        }
-        for (row, out) in self.rows.iter().zip(&mut out[start..]) {
+        });
+        for (row, out) in self.rows.iter().zip(rest) {
             *out = (0..2).map(|side| row.jacobians[side].dot(&join(twist(row.bodies[side])))).sum();
         }
     }
@@ -282,46 +332,69 @@ impl Rigid {
 
     pub(crate) fn diagonal(&self) -> Vec<f64> {
         let side = |body: u32, [linear, angular]: Pair| match self.inverses.get(body as usize) {
-            Some((mass, inertia)) => {
-                mass * linear.norm_squared() + angular.dot(&(inertia * angular))
+            Some(inverse) => {
+                inverse.mass() * linear.norm_squared() + angular.dot(&inverse.turn(&angular))
             }
             None => 0.0,
         };
-        let mut diagonal = Vec::with_capacity(self.contact_rows() + self.rows.len());
-        for (contact, moments) in self.contacts_and_moments() {
-            for axis in contact.axes() {
+        let mut diagonal = vec![0.0; self.start_of(self.contacts.len()) + self.rows.len()];
+        let rest = self.write_contacts(&mut diagonal, |contact, forces, moments| {
+            for (entry, &axis) in forces.iter_mut().zip(&contact.axes()) {
                 let part = |k: usize| side(contact.bodies[k], [axis, contact.arms[k].cross(&axis)]);
-                diagonal.push(part(0) + part(1));
+                *entry = part(0) + part(1);
             }
-            for &axis in &contact.moment_axes()[..moments] {
+            for (entry, &axis) in moments.iter_mut().zip(&contact.moment_axes()) {
                 let part = |k: usize| side(contact.bodies[k], [Vector3::zeros(), axis]);
-                diagonal.push(part(0) + part(1));
+                *entry = part(0) + part(1);
             }
-        }
-        for row in &self.rows {
-            diagonal.push((0..2).map(|k| side(row.bodies[k], split(row.jacobians[k]))).sum());
+        });
+        for (entry, row) in rest.iter_mut().zip(&self.rows) {
+            *entry = (0..2).map(|k| side(row.bodies[k], split(row.jacobians[k]))).sum();
         }
         diagonal
     }
 }
 
-fn invert((index, body): (usize, &RigidBody)) -> Result<(f64, Matrix3<f64>), InvalidProblem> {
-    let RigidBody { mass, inertia } = *body;
-    require!(mass.is_normal() && mass > 0.0, "body {index}: mass is {mass}; it must be positive");
-    let size = inertia.amax();
-    let unit = inertia / size;
-    let symmetric = (unit - unit.transpose()).amax() <= SHAPE_TOLERANCE;
-    let minors = [unit.m11, unit.m11 * unit.m22 - unit.m12 * unit.m21, unit.determinant()];
-    let definite = symmetric && size.is_normal() && minors.iter().all(|&minor| minor > 0.0);
-    let inverse = unit.try_inverse().filter(|_| definite).ok_or_else(|| {
-        InvalidProblem(format!("body {index}: inertia is not symmetric positive definite"))
-    })?;
-    let inverse = inverse / size;
-    require!(
-        inverse.iter().all(|entry| entry.abs() <= 1.0 / f64::MIN_POSITIVE),
-        "body {index}: inertia is too small to invert; a principal moment is below 2.2e-308"
-    );
-    Ok((1.0 / mass, inverse))
+impl Inverse {
+    fn new(index: usize, &RigidBody { mass, inertia }: &RigidBody) -> Result<Self, InvalidProblem> {
+        require!(
+            mass.is_normal() && mass > 0.0,
+            "body {index}: mass is {mass}; it must be positive"
+        );
+        let size = inertia.m11;
+        if size.is_normal() && size > 0.0 && inertia == Matrix3::from_diagonal_element(size) {
+            return Ok(Self::Isotropic([1.0 / mass, 1.0 / size]));
+        }
+        let size = inertia.amax();
+        let unit = inertia / size;
+        let symmetric = (unit - unit.transpose()).amax() <= SHAPE_TOLERANCE;
+        let minors = [unit.m11, unit.m11 * unit.m22 - unit.m12 * unit.m21, unit.determinant()];
+        let definite = symmetric && size.is_normal() && minors.iter().all(|&minor| minor > 0.0);
+        let inverse = unit.try_inverse().filter(|_| definite).ok_or_else(|| {
+            InvalidProblem(format!("body {index}: inertia is not symmetric positive definite"))
+        })?;
+        let inverse = inverse / size;
+        require!(
+            inverse.iter().all(|entry| entry.abs() <= 1.0 / f64::MIN_POSITIVE),
+            "body {index}: inertia is too small to invert; a principal moment is below 2.2e-308"
+        );
+        Ok(Self::General(1.0 / mass, Box::new(inverse)))
+    }
+
+    #[inline]
+    fn mass(&self) -> f64 {
+        let (Self::Isotropic([mass, _]) | Self::General(mass, _)) = self;
+        *mass
+    }
+
+    /// The spin that an angular momentum gives.
+    #[inline]
+    fn turn(&self, momentum: &Vector3<f64>) -> Vector3<f64> {
+        match self {
+            Self::Isotropic([_, inertia]) => momentum * *inertia,
+            Self::General(_, inertia) => **inertia * momentum,
+        }
+    }
 }
 
 #[inline]

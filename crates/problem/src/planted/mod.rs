@@ -243,7 +243,9 @@ impl Recipe {
             }
             cones.push(cone);
         }
-        let rigid = Rigid::new(bodies, contacts, rows).expect(VALID).with_cones(&cones);
+        let rigid = Rigid::new(bodies, contacts, rows)
+            .expect(VALID)
+            .with_cones(&cones.iter().copied().collect());
         (cones, rigid)
     }
 

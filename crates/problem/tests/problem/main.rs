@@ -7,6 +7,7 @@ mod judge;
 mod options;
 mod planted;
 mod projection;
+mod threads;
 mod validation;
 
 use proptest::prelude::*;

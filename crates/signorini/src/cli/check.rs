@@ -47,7 +47,8 @@ pub(super) fn run(args: Args) -> Result<Outcome, Error> {
     require_fit(&args.solution, &solution.impulses, &problem)?;
     let (law, expected) = (solution.law_or(problem.law()), args.law.law(problem.law())?);
     let law = args.law.law(law)?;
-    if law.simplified(problem.cones()) != expected.simplified(problem.cones()) {
+    if law.simplified(problem.cones().distinct()) != expected.simplified(problem.cones().distinct())
+    {
         output::note(format_args!(
             "note: judging by the solution's law ({law}), not the problem's ({expected}); \
              --law and --facets choose"

@@ -87,7 +87,7 @@ impl Trial<'_> {
     /// An iteration that has started from zero, for checks that stand in for the driver.
     fn begin<'p>(&self, problem: &'p Problem) -> Result<Box<dyn Iteration + 'p>, Fault> {
         let mut iteration =
-            self.solver.prepare(problem, problem.law().simplified(problem.cones()))?;
+            self.solver.prepare(problem, problem.law().simplified(problem.cones().distinct()))?;
         iteration.start(problem.free_velocity(), &vec![0.0; problem.rows()]);
         Ok(iteration)
     }
@@ -129,7 +129,7 @@ fn units(trial: &Trial<'_>) -> Result<(), Fault> {
 fn redundant(trial: &Trial<'_>) -> Result<(), Fault> {
     let once = trial.recipe.plant().problem;
     let matrix = DMatrix::repeat(3, 3, 1.0).kronecker(&DMatrix::from(once.assemble().as_ref()));
-    let (cones, free) = (once.cones().repeat(3), once.free_velocity().repeat(3));
+    let (cones, free) = (once.cones().to_vec().repeat(3), once.free_velocity().repeat(3));
     let thrice = Problem::assembled(cones, CsrMatrix::from(&matrix), free)?;
     let tolerance = REDUNDANT_TOLERANCE.max(trial.kit.tolerance);
     trial.converge(Run::new(&thrice).law(once.law()), tolerance, "repeated contacts").map(drop)

@@ -29,7 +29,7 @@ pub fn contradiction(
     time_limit: Option<f64>,
     interrupt: fn() -> bool,
 ) -> Vec<usize> {
-    if problem.law().simplified(problem.cones()).is_coulomb() {
+    if problem.law().simplified(problem.cones().distinct()).is_coulomb() {
         return Vec::new();
     }
     let scales = row_scales(problem);

@@ -90,7 +90,7 @@ impl<'p> Island<'p> {
             0.0 => (vec![0.0; guess.len()], 0.0),
             _ => (guess, f64::INFINITY),
         };
-        let (law, sweep) = (law.simplified(problem.cones()), rows * WORK_PER_ROW[0]);
+        let (law, sweep) = (law.simplified(problem.cones().distinct()), rows * WORK_PER_ROW[0]);
         Self {
             auto,
             problem,

@@ -167,7 +167,7 @@ fn run(problem: &Problem, spec: &str, iterations: u64) -> Result<Solution> {
 fn swept_in_the_gpus_order(problem: &Problem) -> Result<Vec<f64>> {
     let rigid = bodies(problem)?;
     let (order, free) = (gpu::sweep_order(problem)?, problem.free_velocity().as_chunks::<3>().0);
-    let contacts = order.iter().map(|&at| rigid.contacts()[at]).collect();
+    let contacts = order.iter().map(|&at| rigid.contacts().at(at)).collect();
     let reordered = Problem::rigid(
         order.iter().map(|&at| problem.cones()[at]).collect(),
         Rigid::new(rigid.bodies().to_vec(), contacts, Vec::new())?,

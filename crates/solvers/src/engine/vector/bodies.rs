@@ -3,18 +3,14 @@
 //! With `M = LLᵀ` for each body, sweeps work on the *scaled twist* `Lᵀv`. The scaled Jacobian
 //! `J = L⁻¹D` then both reads a velocity and pushes an impulse, and `N = JᵀJ`.
 
-use nalgebra::{Matrix3, Matrix6, Vector6};
+use nalgebra::{Matrix3, Matrix6, Vector3, Vector6};
 use signorini_problem::{
-    CONTACT_ROWS, Cone, FIXED, Factored, Form, Problem, Projector, Rigid, RigidBody, RigidContact,
-    RigidRow, Shape,
+    CONTACT_ROWS, Cone, FIXED, Factored, Form, Problem, Projector, Rigid, RigidBody, RigidRow,
+    Shape,
 };
 
 use super::block::{Block, Blocks, Kind, MOST_ROWS, Row, Source};
 use super::central::{ROUNDING, Sphere, is_central, is_central_in};
-use super::prefetch::prefetch_entry;
-
-/// How many contacts ahead their data is asked for.
-const AHEAD: usize = 32;
 
 /// `L⁻¹` of one body.
 enum Scaling {
@@ -31,10 +27,10 @@ pub(super) enum Given<'p> {
 }
 
 impl<'p> Given<'p> {
-    /// The contacts, if they were given as such.
+    /// The normals of the contacts, if they were given as such.
     #[inline(always)]
-    pub(super) fn contacts(self) -> &'p [RigidContact] {
-        if let Self::Rigid(rigid) = self { rigid.contacts() } else { &[] }
+    pub(super) fn normals(self) -> &'p [Vector3<f64>] {
+        if let Self::Rigid(rigid) = self { rigid.contacts().normals() } else { &[] }
     }
 }
 
@@ -72,17 +68,17 @@ impl<'p> Bodies<'p> {
         };
         let mut spheres: Vec<_> = self.scalings.iter().map(sphere).collect();
         let mut blocks = Blocks::new(spheres.len(), self.problem.cones().len());
-        let (cones, contacts, mut start) = (self.problem.cones(), self.given.contacts(), 0);
+        let (cones, mut start) = (self.problem.cones(), 0);
         // Rigid contacts get a loop of their own, which is much of the set-up of a packing.
-        for (owner, (contact, cone)) in contacts.iter().zip(cones).enumerate() {
-            prefetch_entry(contacts, owner + AHEAD);
-            prefetch_entry(cones, owner + AHEAD);
-            let (rows, kind) =
-                self.classify((owner, start), cone, |_| is_central(contact, &mut spheres));
-            blocks.push(owner, start..start + rows, kind, contact.bodies);
-            start += rows;
+        if let Given::Rigid(rigid) = self.given {
+            for (owner, (contact, cone)) in rigid.contacts().iter().zip(cones.iter()).enumerate() {
+                let (rows, kind) =
+                    self.classify((owner, start), cone, |_| is_central(&contact, &mut spheres));
+                blocks.push(owner, start..start + rows, kind, contact.bodies);
+                start += rows;
+            }
         }
-        for (owner, cone) in cones.iter().enumerate().skip(contacts.len()) {
+        for (owner, cone) in cones.iter().enumerate().skip(self.given.normals().len()) {
             let count = if let Cone::Bilateral { rows } = *cone { rows } else { 1 };
             for _ in 0..count {
                 let (rows, kind) = self.classify((owner, start), cone, |block| match self.given {
@@ -127,8 +123,8 @@ impl<'p> Bodies<'p> {
     #[inline(always)]
     fn pair(&self, block: Block) -> Option<[u32; 2]> {
         match self.given {
-            Given::Rigid(rigid) => Some(match rigid.contacts().get(block.owner()) {
-                Some(contact) => contact.bodies,
+            Given::Rigid(rigid) => Some(match rigid.contacts().pairs().get(block.owner()) {
+                Some(&pair) => pair,
                 None => rigid.rows()[self.scalar_row(rigid, block)].bodies,
             }),
             Given::Factored(factored) => pair(factored, block),

@@ -1,7 +1,6 @@
 //! Recognises contacts between spheres: bodies with the same inertia about every axis, whose arms
 //! have one length and lie along the normals.
 
-use std::mem::offset_of;
 use std::ops::Range;
 
 use nalgebra::Matrix3;
@@ -95,12 +94,11 @@ pub(super) fn is_central_in(factored: &Factored, block: Block, spheres: &mut [Sp
 pub(super) type Axes = [[f64; 3]; 3];
 
 /// The bytes of a contact that [`axes_of`] reads. Only speed depends on this.
-pub(super) const FRAME: Range<usize> =
-    offset_of!(RigidContact, normal)..offset_of!(RigidContact, tangent) + size_of::<[f64; 3]>();
+pub(super) const FRAME: Range<usize> = 0..size_of::<[f64; 3]>();
 
 #[inline(always)]
 pub(super) fn axes_of(rigid: &Rigid, block: Block) -> Axes {
-    let [normal, first, second] = rigid.contacts()[block.owner()].axes();
+    let [normal, first, second] = rigid.contacts().axes(block.owner());
     [normal.data.0[0], first.data.0[0], second.data.0[0]]
 }
 

@@ -77,8 +77,7 @@ impl<'p, K: Central<ROWS>, const ROWS: usize> Spheres<'p, K, ROWS> {
         let cones = bodies.problem.cones();
         let fill =
             |kernel: &mut K, blocks: &[[Block; LINE]], [first, second]: &[[u32; LINE]; 2]| {
-                ahead(blocks)
-                    .for_each(|block| prefetch_ends(cones, block.owner(), 0..size_of::<Cone>()));
+                ahead(blocks).for_each(|block| prefetch_entry(cones.indices(), block.owner()));
                 for (lane, block) in in_use(&blocks[0]) {
                     let constants =
                         [&constants[first[lane] as usize], &constants[second[lane] as usize]];
@@ -96,7 +95,7 @@ impl<'p, K: Central<ROWS>, const ROWS: usize> Spheres<'p, K, ROWS> {
         impulses: &mut [[Line; ROWS]],
         axes: impl Fn(Block) -> Axes,
     ) {
-        let (Batches { list, blocks, .. }, contacts) = (&mut self.batches, self.given.contacts());
+        let (Batches { list, blocks, .. }, contacts) = (&mut self.batches, self.given.normals());
         for index in 0..list.len() {
             prefetch_entry(list, index + PREFETCH_DISTANCE);
             prefetch_entry(impulses, index + PREFETCH_DISTANCE);
@@ -122,7 +121,7 @@ impl<'p, K: Central<ROWS>, const ROWS: usize> Spheres<'p, K, ROWS> {
         out: &mut [f64],
         axes: impl Fn(Block) -> Axes,
     ) {
-        let (blocks, contacts) = (&self.batches.blocks, self.given.contacts());
+        let (blocks, contacts) = (&self.batches.blocks, self.given.normals());
         for (index, impulses) in impulses.iter().enumerate() {
             for block in ahead(&blocks[index..]) {
                 prefetch_ends(contacts, block.owner(), FRAME);

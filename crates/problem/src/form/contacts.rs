@@ -1,0 +1,126 @@
+//! The contacts of rigid bodies, held in columns so that what follows from the rest takes no room.
+
+use nalgebra::Vector3;
+
+use super::RigidContact;
+
+/// A list of [`RigidContact`]s: 104 bytes each in general, and 32 between spheres.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Contacts {
+    pairs: Vec<[u32; 2]>,
+    normals: Vec<Vector3<f64>>,
+    /// Empty if each is the [usual one](tangent_to).
+    tangents: Vec<Vector3<f64>>,
+    arms: Arms,
+}
+
+/// From the bodies' centres of mass to their contact points.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Arms {
+    /// Two for each contact.
+    Given(Vec<[Vector3<f64>; 2]>),
+    /// Each body is a sphere of its radius, so its arms lie along the normals.
+    Radii(Vec<f64>),
+}
+
+/// A unit vector perpendicular to the unit vector `normal`; x for the normal z.
+#[inline]
+pub fn tangent_to(normal: &Vector3<f64>) -> Vector3<f64> {
+    // The image of x under the reflection that swaps `normal` with whichever of ±z is farther away.
+    let sign = 1.0_f64.copysign(normal.z);
+    let share = normal.x / (sign + normal.z);
+    Vector3::new(1.0 - sign * share * normal.x, -sign * share * normal.y, -sign * normal.x)
+}
+
+impl Contacts {
+    /// Contacts with the [usual tangents](tangent_to).
+    pub fn new(pairs: Vec<[u32; 2]>, normals: Vec<Vector3<f64>>, arms: Arms) -> Self {
+        Self { pairs, normals, tangents: Vec::new(), arms }
+    }
+
+    /// Whether the columns agree in length, given the number of bodies.
+    pub(super) fn is_whole(&self, bodies: usize) -> bool {
+        self.normals.len() == self.len()
+            && match &self.arms {
+                Arms::Given(arms) => arms.len() == self.len(),
+                Arms::Radii(radii) => radii.len() == bodies,
+            }
+    }
+
+    /// How many there are.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.pairs.len()
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.pairs.is_empty()
+    }
+
+    /// The bodies of each.
+    #[inline]
+    pub fn pairs(&self) -> &[[u32; 2]] {
+        &self.pairs
+    }
+
+    /// The normal of each.
+    #[inline]
+    pub fn normals(&self) -> &[Vector3<f64>] {
+        &self.normals
+    }
+
+    /// The radius of each body, if they were given as spheres.
+    #[inline]
+    pub fn radii(&self) -> Option<&[f64]> {
+        if let Arms::Radii(radii) = &self.arms { Some(radii) } else { None }
+    }
+
+    /// The normal and the two tangents of one.
+    #[inline(always)]
+    pub fn axes(&self, index: usize) -> [Vector3<f64>; 3] {
+        let normal = self.normals[index];
+        let tangent = self.tangents.get(index).copied().unwrap_or_else(|| tangent_to(&normal));
+        [normal, tangent, normal.cross(&tangent)]
+    }
+
+    /// The contact with this index, which must exist.
+    #[inline(always)]
+    pub fn at(&self, index: usize) -> RigidContact {
+        let (bodies, [normal, tangent, _]) = (self.pairs[index], self.axes(index));
+        let arms = match &self.arms {
+            Arms::Given(arms) => arms[index],
+            Arms::Radii(radii) => {
+                let arm = |body: u32, sign: f64| match radii.get(body as usize) {
+                    Some(radius) => normal * (sign * radius),
+                    None => Vector3::zeros(),
+                };
+                [arm(bodies[0], 1.0), arm(bodies[1], -1.0)]
+            }
+        };
+        RigidContact { bodies, normal, tangent, arms }
+    }
+
+    /// The contact with this index, if there is one.
+    #[inline(always)]
+    pub fn get(&self, index: usize) -> Option<RigidContact> {
+        (index < self.len()).then(|| self.at(index))
+    }
+
+    /// The contacts in order.
+    #[inline]
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = RigidContact> + Clone {
+        (0..self.len()).map(|index| self.at(index))
+    }
+}
+
+impl From<Vec<RigidContact>> for Contacts {
+    fn from(list: Vec<RigidContact>) -> Self {
+        Self {
+            pairs: list.iter().map(|contact| contact.bodies).collect(),
+            normals: list.iter().map(|contact| contact.normal).collect(),
+            tangents: list.iter().map(|contact| contact.tangent).collect(),
+            arms: Arms::Given(list.iter().map(|contact| contact.arms).collect()),
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! Loops on rayon's threads whose results do not depend on how many there are.
+//!
+//! A short loop stays on the calling thread, and does not start the pool.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+/// The items of one task. At 10 ns and more for an item, handing it over costs under a tenth.
+const PIECE: usize = 512;
+/// Entering the pool from outside takes a system call each way, and as long as about so many items.
+const ENTRANCE: usize = 16_384;
+
+/// Whether a loop over `count` items is worth other threads.
+#[inline]
+pub fn is_shared(count: usize) -> bool {
+    count >= 2 * PIECE
+        && (count >= ENTRANCE || rayon::current_thread_index().is_some())
+        && rayon::current_num_threads() > 1
+}
+
+/// `item` of each index.
+#[inline]
+pub fn map<T: Send>(count: usize, item: impl Fn(usize) -> T + Sync) -> Vec<T> {
+    match is_shared(count) {
+        true => (0..count).into_par_iter().with_min_len(PIECE / 2).map(&item).collect(),
+        false => (0..count).map(item).collect(),
+    }
+}
+
+/// `task` of each of some larger `tasks`, which have `items` in all.
+pub fn each<T: Send, R: Send>(tasks: Vec<T>, items: usize, task: impl Fn(T) -> R + Sync) -> Vec<R> {
+    match tasks.len() > 1 && is_shared(items) {
+        true => tasks.into_par_iter().map(&task).collect(),
+        false => tasks.into_iter().map(task).collect(),
+    }
+}
+
+/// `task` of each piece of `0..count`. The cuts are always the same, and so is a sum of sums.
+pub fn pieces<R: Send>(count: usize, task: impl Fn(Range<usize>) -> R + Sync) -> Vec<R> {
+    let piece = |index: usize| task(index * PIECE..count.min((index + 1) * PIECE));
+    match is_shared(count) {
+        true => (0..count.div_ceil(PIECE)).into_par_iter().map(piece).collect(),
+        false => (0..count.div_ceil(PIECE)).map(piece).collect(),
+    }
+}
+
+/// The error of the first index that has one.
+#[inline]
+pub fn check<E: Send>(count: usize, item: impl Fn(usize) -> Result<(), E> + Sync) -> Result<(), E> {
+    match is_shared(count) {
+        true => pieces(count, |mut piece| piece.try_for_each(&item)).into_iter().collect(),
+        false => (0..count).try_for_each(item),
+    }
+}
+
+/// Calls `change` with each of the `items` and its index.
+#[inline]
+pub fn update<T: Send>(items: &mut [T], change: impl Fn(usize, &mut T) + Sync) {
+    let change = |piece: Range<usize>, own: &mut [T]| {
+        piece.zip(own).for_each(|(index, item)| change(index, item));
+    };
+    fill(0..items.len(), items, &|index| index, &change);
+}
+
+/// Calls `task` with pieces of `items`, and the part of `out` that they own. `start` is where an item's
+/// part begins, and that of the first is the beginning of `out`.
+pub fn fill<T: Send>(
+    items: Range<usize>,
+    out: &mut [T],
+    start: &(impl Fn(usize) -> usize + Sync),
+    task: &(impl Fn(Range<usize>, &mut [T]) + Sync),
+) {
+    if !is_shared(items.len()) {
+        return task(items, out);
+    }
+    let middle = items.start.midpoint(items.end);
+    let (left, right) = out.split_at_mut(start(middle) - start(items.start));
+    rayon::join(
+        || fill(items.start..middle, left, start, task),
+        || fill(middle..items.end, right, start, task),
+    );
+}
+
+/// All that `add` appends for the pieces of `0..count`, in order. Room is made for `expected` results
+/// of each item.
+pub fn gather<T: Copy + Send + Sync>(
+    count: usize,
+    expected: usize,
+    add: impl Fn(Range<usize>, &mut Vec<T>) + Sync,
+) -> Vec<T> {
+    let list = |piece: Range<usize>| {
+        let mut list = Vec::with_capacity(expected * piece.len());
+        add(piece, &mut list);
+        list.shrink_to_fit();
+        list
+    };
+    if is_shared(count) { concat(&pieces(count, list)) } else { list(0..count) }
+}
+
+/// The `lists`, one after another.
+pub fn concat<T: Copy + Send + Sync>(lists: &[Vec<T>]) -> Vec<T> {
+    let mut starts = vec![0];
+    lists.iter().for_each(|list| starts.push(starts[starts.len() - 1] + list.len()));
+    if !is_shared(starts[lists.len()]) {
+        return lists.concat();
+    }
+    // A thread searches only when it leaves the list that it is in.
+    let entry = |(start, list): &mut (usize, usize), index: usize| {
+        if index.wrapping_sub(*start) >= lists[*list].len() {
+            *list = starts.partition_point(|&start| start <= index) - 1;
+            *start = starts[*list];
+        }
+        lists[*list][index - *start]
+    };
+    (0..starts[lists.len()])
+        .into_par_iter()
+        .with_min_len(PIECE)
+        .map_init(|| (0, 0), entry)
+        .collect()
+}
