@@ -81,8 +81,8 @@ proptest! {
         let recipe = Recipe::new(seed).law(law).storage(Storage::Rigid).spheres(spheres);
         let problem = recipe.contacts(40).redundant(true).stops(3).plant().problem;
         for method in ["pgs:omega=1.2", "pgs:momentum=true"].iter().filter(|_| is_built()) {
-            let found = after(20, &format!("{method},order=colored,device=gpu"), &problem);
-            let expected = after(20, method, &reordered(&problem)).impulses;
+            let found = after(70, &format!("{method},order=colored,device=gpu"), &problem);
+            let expected = after(70, method, &reordered(&problem)).impulses;
             let spans: Vec<_> = problem.blocks().map(|(_, rows)| rows).collect();
             let order = gpu::sweep_order(&problem).unwrap().into_iter();
             let found: Vec<f64> = order.flat_map(|at| found.impulses[spans[at].clone()].to_vec()).collect();
@@ -115,10 +115,9 @@ fn what_the_gpu_cannot_do_is_declined_and_not_left_to_the_cpu() {
 }
 
 #[test]
-fn a_sweep_on_the_gpu_needs_colours_and_projections() {
+fn a_sweep_on_the_gpu_needs_colours() {
     let refusal = |spec| signorini::solvers::registry().build(spec).err().unwrap().to_string();
     assert!(refusal("pgs:device=gpu").contains("device=gpu needs order=colored"));
-    assert!(refusal("pgs:order=colored,step=alart-curnier,device=gpu").contains("step=projection"));
     let colored = Pgs::from_options(&mut Options::parse(["order=colored", "device=gpu"]).unwrap());
     let natural = colored.unwrap().with_order(Order::Natural);
     let refusal = signorini::solve(&rigid().plant().problem, &natural, settings()).unwrap_err();

@@ -13,6 +13,11 @@ pub struct Norms {
 }
 
 impl Norms {
+    /// From the squares of [`energy`](Self::energy) and of [`speed`](Self::speed).
+    pub fn of_squares(energy: f64, speed: f64) -> Self {
+        Self { squares: energy, largest: energy.sqrt(), speed: speed.sqrt() }
+    }
+
     /// Adds the part of a cone whose `√g` is `root`.
     #[inline(always)]
     pub fn add(&mut self, root: f64, part: impl IntoIterator<Item = f64>) {

@@ -4,11 +4,11 @@
 //! [stages](super::island) that factor, if it can afford them, and with sweeps if not. Work is counted
 //! by the cost models, so a run does not depend on the machine, and no island on another.
 
-use signorini_problem::{Budget, Form, Iteration, Judge, Law, Part, Problem};
+use signorini_problem::{Budget, Form, Judge, Law, Part, Problem};
 
 use super::policy::{self, Sweep};
 use super::{Auto, FEW_RIGID_ROWS, FIRST_REVIEW, WORK_PER_ROW, method};
-use crate::engine::islands;
+use crate::engine::{Aim, islands};
 use crate::tasks;
 
 /// The work of so many sweeps is added for each row of a joint or a spring. Sweeps are slow along a
@@ -135,8 +135,7 @@ impl<'p> Island<'p> {
     fn sweep(&mut self) {
         let (problem, law, tolerance) = (self.problem, self.law, self.budget.tolerance);
         let pgs = method(Sweep::default(), law);
-        let pgs = if law.is_coulomb() { pgs } else { pgs.for_time_steps() };
-        let prepare = || pgs.sweeps(problem, law).ok();
+        let prepare = || pgs.accelerated(problem, law).ok();
         let Some(mut sweeps) = (self.sweeps_left() > 0).then(prepare).flatten() else { return };
         sweeps.start(problem.free_velocity(), &self.impulses);
         // The sweeps that setting up and factoring take at the least.
@@ -150,10 +149,11 @@ impl<'p> Island<'p> {
             let span =
                 (ahead as u64).clamp(FIRST_REVIEW.max(done / 8), longest).min(self.sweeps_left());
             let plain = ((done + span) / SWEEPS_PER_PLAIN).min(span);
-            if span > plain && sweeps.advance(self.budget(span - plain)).is_err() {
+            if span > plain && sweeps.advance(self.budget(span - plain), Aim::NONE).is_err() {
                 return;
             }
-            sweeps.settled(plain, &mut settled);
+            sweeps.settle(plain);
+            sweeps.impulses(&mut settled);
             if !settled.iter().all(|impulse| impulse.is_finite()) {
                 return;
             }

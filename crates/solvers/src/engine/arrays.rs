@@ -56,10 +56,17 @@ pub(super) fn weighted_angle(weights: &[f64], apex: &[f64], a: &[f64], b: &[f64]
 /// `behind ← ahead + share·(ahead − behind)`.
 pub(super) fn leap(behind: &mut [f64], ahead: &[f64], share: f64) {
     let of_chunk = |(behind, ahead): (&mut [f64], &[f64])| {
-        behind.iter_mut().zip(ahead).for_each(|(old, new)| *old = new + share * (new - *old));
+        dispatch!(Level::new(), _ => leap_in_lanes(behind, ahead, share));
     };
     if ahead.len() <= CHUNK {
         return of_chunk((behind, ahead));
     }
     tasks::map(behind.chunks_mut(CHUNK).zip(ahead.chunks(CHUNK)).collect(), of_chunk);
+}
+
+#[inline(always)]
+fn leap_in_lanes(behind: &mut [f64], ahead: &[f64], share: f64) {
+    for (old, new) in behind.iter_mut().zip(ahead) {
+        *old = new + share * (new - *old);
+    }
 }

@@ -5,7 +5,7 @@
 
 use signorini_problem::{Breakdown, Budget, Progress};
 
-use super::{Condition, Number};
+use super::{At, Condition, Measure, Number};
 
 /// Halving ends here even if rounding keeps the curvature test from passing.
 const SHORTEST_FACTOR: f64 = 1e-12;
@@ -15,6 +15,9 @@ const SHORTEST_FACTOR: f64 = 1e-12;
 pub(crate) struct Slot(pub(super) Number);
 
 impl Slot {
+    /// No method keeps more states. The last is left to [`Sweeper::sweep_ahead`].
+    pub(crate) const COUNT: usize = 5;
+
     pub(crate) fn new(index: usize) -> Self {
         Self(Number::Known(index as f64))
     }
@@ -23,13 +26,13 @@ impl Slot {
         (self.0, other.0) = (when.pick(&other.0, &self.0), when.pick(&self.0, &other.0));
     }
 
-    pub(super) fn index(&self) -> usize {
+    pub(crate) fn index(&self) -> usize {
         self.0.value() as usize
     }
 }
 
 /// W is the metric in which the step is a projection: `1/s_i` on each node.
-pub(crate) trait Backend {
+pub(crate) trait Backend: Send {
     /// Takes d, and lays out `guess` in slot 0. Any other slot must first be [copied](Self::copy) to.
     fn start(&mut self, free_velocity: &[f64], guess: &[f64]);
     fn copy(&mut self, from: &Slot, to: &Slot);
@@ -61,6 +64,12 @@ pub(crate) trait Backend {
 pub(crate) trait Sweeper: Backend {
     /// `factor` multiplies every step.
     fn sweep(&mut self, state: &Slot, factor: &Number);
+    /// Sweeps from `y = now + share·(now − before)`, and leaves the result x⁺ in `before`. Returns the
+    /// headway `(x⁺ − y)ᵀW(x⁺ − now)`.
+    fn sweep_ahead(&mut self, now: &Slot, before: &Slot, share: &Number, factor: &Number)
+    -> Number;
+    /// Estimates the judge's error, from the running response.
+    fn measure(&mut self, state: &Slot, at: At) -> Measure<Number>;
 }
 
 /// Every node sees the same impulses.

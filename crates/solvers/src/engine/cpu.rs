@@ -2,20 +2,20 @@
 
 use super::backend::{Backend, Slot, Stepper, Sweeper};
 use super::state::{State, Weights};
-use super::{Condition, Engine, GaussSeidel, Jacobi, Number, Relaxation, StepRule};
+use super::{At, Condition, Engine, GaussSeidel, Jacobi, Measure, Number, Relaxation, StepRule};
 
-pub(super) struct Cpu<E: ?Sized> {
+pub(crate) struct Cpu<E: ?Sized> {
     engine: Box<E>,
     rule: StepRule,
     /// Each is empty until it is first written.
-    states: Vec<State>,
+    states: [State; Slot::COUNT],
     /// Made when needed: a short run of plain sweeps never needs them.
     weights: Option<Weights>,
 }
 
 impl<E: Engine + ?Sized> Cpu<E> {
-    pub(super) fn new(engine: Box<E>, rule: StepRule, slots: usize) -> Self {
-        Self { engine, rule, states: vec![State::default(); slots], weights: None }
+    pub(crate) fn new(engine: Box<E>, rule: StepRule) -> Self {
+        Self { engine, rule, states: Default::default(), weights: None }
     }
 
     fn relaxation(&self, factor: &Number) -> Relaxation {
@@ -72,6 +72,23 @@ impl<E: GaussSeidel + ?Sized> Sweeper for Cpu<E> {
     fn sweep(&mut self, state: &Slot, factor: &Number) {
         let relaxation = self.relaxation(factor);
         self.engine.sweep(&mut self.states[state.index()], relaxation);
+    }
+
+    #[inline]
+    fn sweep_ahead(
+        &mut self,
+        now: &Slot,
+        before: &Slot,
+        share: &Number,
+        factor: &Number,
+    ) -> Number {
+        let relaxation = self.relaxation(factor);
+        let [now, before] = both(&mut self.states, now, before);
+        self.engine.sweep_ahead(now, before, share.value(), relaxation).into()
+    }
+
+    fn measure(&mut self, state: &Slot, at: At) -> Measure<Number> {
+        self.engine.measure(&mut self.states[state.index()], at).map(|&sum| sum.into())
     }
 }
 

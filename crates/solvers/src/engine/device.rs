@@ -2,8 +2,7 @@
 
 use signorini_problem::{Law, OptionError, Options, Problem, Unsupported};
 
-use super::cpu::Cpu;
-use super::{StepRule, Stepper, Sweeper, gpu};
+use super::{Cpu, StepRule, Stepper, Sweeper, gpu};
 
 #[cfg(feature = "gpu")]
 const HELP: &str = "gpu needs rigid bodies, round cones and a Vulkan device with 64-bit floats";
@@ -24,7 +23,8 @@ pub(crate) struct Task<'p> {
     pub(crate) problem: &'p Problem,
     pub(crate) law: Law,
     pub(crate) rule: StepRule,
-    /// How many states the method keeps.
+    /// How many states the method keeps, for a GPU to set aside.
+    #[cfg_attr(not(feature = "gpu"), expect(dead_code))]
     pub(crate) slots: usize,
 }
 
@@ -34,9 +34,9 @@ impl Device {
     }
 
     pub(crate) fn stepper(self, task: Task<'_>) -> Result<Box<dyn Stepper + '_>, Unsupported> {
-        let Task { problem, law, rule, slots } = task;
+        let Task { problem, law, rule, .. } = task;
         match self {
-            Self::Cpu => Ok(Box::new(Cpu::new(super::jacobi(problem, law, rule)?, rule, slots))),
+            Self::Cpu => Ok(Box::new(Cpu::new(super::jacobi(problem, law, rule)?, rule))),
             Self::Gpu => gpu::stepper(task),
         }
     }
@@ -45,7 +45,7 @@ impl Device {
     pub(crate) fn colored(self, task: Task<'_>) -> Result<Box<dyn Sweeper + '_>, Unsupported> {
         match self {
             Self::Cpu => Ok(match super::colored(task.problem, task.law, task.rule) {
-                Some(engine) => Box::new(Cpu::new(engine, task.rule, task.slots)),
+                Some(engine) => Box::new(Cpu::new(engine, task.rule)),
                 None => task.in_order(false)?,
             }),
             Self::Gpu => gpu::sweeper(task),
@@ -56,7 +56,7 @@ impl Device {
 impl<'p> Task<'p> {
     /// Sweeps on the CPU in the problem's order, and then back if they are `symmetric`.
     pub(crate) fn in_order(self, symmetric: bool) -> Result<Box<dyn Sweeper + 'p>, Unsupported> {
-        let Self { problem, law, rule, slots } = self;
-        Ok(Box::new(Cpu::new(super::in_order(problem, law, rule, symmetric)?, rule, slots)))
+        let Self { problem, law, rule, .. } = self;
+        Ok(Box::new(Cpu::new(super::in_order(problem, law, rule, symmetric)?, rule)))
     }
 }

@@ -17,6 +17,7 @@ mod device;
 #[cfg_attr(not(feature = "gpu"), path = "gpu/absent.rs")]
 pub(crate) mod gpu;
 pub(crate) mod islands;
+mod measure;
 mod momentum;
 mod number;
 mod scalar;
@@ -26,8 +27,10 @@ mod step;
 mod vector;
 
 pub(crate) use backend::{Backend, Slot, Stepper, Sweeper, repeat};
+pub(crate) use cpu::Cpu;
 pub(crate) use device::{Device, Task};
-pub(crate) use momentum::{Momentum, SPIRAL_GROWTH};
+pub(crate) use measure::{Aim, At, Measure};
+pub(crate) use momentum::{Accelerated, Momentum};
 pub(crate) use number::{Condition, Number};
 pub(crate) use scalar::node_steps;
 use signorini_problem::{Law, Problem, Projector, Unsupported};
@@ -43,7 +46,7 @@ use crate::layout::{width, with_width};
 pub(crate) const REFRESH_PERIOD: u64 = 256;
 
 /// A problem laid out for projected steps.
-pub(crate) trait Engine {
+pub(crate) trait Engine: Send {
     /// The layout in words, for the solver's notes.
     fn layout(&self) -> String {
         "scalar".into()
@@ -61,6 +64,10 @@ pub(crate) trait Engine {
 /// Each node sees the nodes updated before it.
 pub(crate) trait GaussSeidel: Engine {
     fn sweep(&self, state: &mut State, relaxation: Relaxation);
+    /// See [`Sweeper::sweep_ahead`].
+    fn sweep_ahead(&self, now: &State, before: &mut State, share: f64, by: Relaxation) -> f64;
+    /// It leaves the state as it was.
+    fn measure(&self, state: &mut State, at: At) -> Measure;
 }
 
 /// Every node sees the same impulses.

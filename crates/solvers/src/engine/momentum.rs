@@ -1,74 +1,274 @@
-//! Nesterov's extrapolation with the gradient restart of O'Donoghue and Candès (2015).
+//! Nesterov's extrapolation with the gradient restart of O'Donoghue and Candès (2015), and the sweeps
+//! that use it.
 //!
 //! ```text
+//! y  = x + k/(k + lag)·(x − x⁻)
 //! x⁺ = step(y)
-//! k  = 0 if (y − x⁺)ᵀW(x⁺ − x) > 0, else k + 1
-//! y⁺ = x⁺ + k/(k + 3)·(x⁺ − x)
+//! k ← 0 if the headway (x⁺ − y)ᵀW(x⁺ − x) is negative, else k + 1
 //! ```
 
-use super::{Backend, Condition, Number, REFRESH_PERIOD, Slot};
+use signorini_problem::{Breakdown, Budget, Norms, Progress};
 
-/// Momentum restarts when the squared step has grown this many times: a sweep is not a symmetric
-/// map, so extrapolation can feed a spiral that the gradient test does not see.
-pub(crate) const SPIRAL_GROWTH: f64 = 4.0;
+use super::{Aim, At, Condition, Number, REFRESH_PERIOD, Slot, StepRule, Sweeper};
 
 pub(crate) struct Momentum {
-    /// x: the result of the last step. It lies in the cones.
-    pub(crate) iterate: Slot,
-    /// y: where the next step starts.
-    pub(crate) lookahead: Slot,
-    /// x⁺: where the caller puts the result of that step.
-    pub(crate) next: Slot,
-    /// Steps since the last restart.
+    /// k: the steps since the last restart.
     streak: Number,
-    /// Steps, with those that did not stand.
-    pub(crate) attempts: u64,
     restarts: Number,
 }
 
-impl Default for Momentum {
-    fn default() -> Self {
-        let [iterate, lookahead, next] = [0, 1, 2].map(Slot::new);
-        Self { iterate, lookahead, next, streak: 0.0.into(), attempts: 0, restarts: 0.0.into() }
-    }
-}
-
 impl Momentum {
-    /// It takes the first so many slots.
-    pub(crate) const SLOTS: usize = 3;
-
-    /// Starts from rest, at the state in slot 0.
-    pub(crate) fn start(&mut self, backend: &mut dyn Backend) {
-        *self = Self::default();
-        backend.copy(&self.iterate, &self.lookahead);
-        backend.copy(&self.iterate, &self.next);
+    pub(crate) fn at_rest() -> Self {
+        Self { streak: 0.0.into(), restarts: 0.0.into() }
     }
 
-    /// If the step `stands`, takes `next` as the new iterate, and looks ahead of it unless the step
-    /// turned back or the caller asks for a `restart`. Returns whether it restarted.
-    pub(crate) fn accept(
-        &mut self,
-        backend: &mut dyn Backend,
-        stands: &Condition,
-        restart: &Condition,
-    ) -> Condition {
-        let Self { iterate, lookahead, next, .. } = self;
-        let turned_back = backend.angle(next, lookahead, iterate).below(0.0);
-        let restart = (turned_back | restart) & stands;
-        self.streak = restart.pick(0.0, &self.streak + stands);
-        self.restarts = &self.restarts + &restart;
-        backend.leap_if(stands, iterate, next, &(&self.streak / (&self.streak + 3.0)));
-        iterate.swap_if(lookahead, stands);
-        iterate.swap_if(next, stands);
-        self.attempts += 1;
-        if self.attempts.is_multiple_of(REFRESH_PERIOD) {
-            backend.refresh(iterate);
-            backend.refresh(lookahead);
-        }
-        restart
+    /// `k/(k + lag)`.
+    #[inline]
+    pub(crate) fn share(&self, lag: f64) -> Number {
+        &self.streak / (&self.streak + lag)
+    }
+
+    /// Adds so many `steps` to the streak, or else restarts.
+    #[inline]
+    pub(crate) fn count(&mut self, steps: impl Into<Number>, restart: &Condition) {
+        self.streak = restart.pick(0.0, &self.streak + steps);
+        self.restarts = &self.restarts + restart;
     }
 
     pub(crate) fn note(&self) -> (String, String) {
         ("restarts".into(), self.restarts.value().to_string())
+    }
+}
+
+// These were chosen on packings, silos and settled beds of 200 to 10,000 spheres, on heaps of boxes and
+// on walls, both from zero and in time steps.
+
+/// The lag under a convex law, and under Coulomb's, where more momentum feeds more spirals.
+const LAG: [f64; 2] = [3.0, 6.0];
+/// Under a convex law ω grows by this factor, which saves a tenth to a fifth of the sweeps. It waits
+/// for so many, since contacts that hardly feel each other are solved at once without it.
+const OVERRELAXATION: f64 = 1.2;
+const FIRST_SWEEPS: u64 = 4;
+/// The sweeps from one review to the next. A review costs about one.
+const REVIEW_PERIOD: u64 = 32;
+/// A rise by less than this share is rounding.
+const ROUNDING: f64 = 1e-13;
+/// A shorter step is closer to a symmetric map, so each spiral shortens it, down to this share of ω.
+const DAMPING: f64 = 0.85;
+const LEAST_FACTOR: f64 = 0.4;
+/// A side run has one sweep for so many of the main run. The first comes after so many at the earliest,
+/// and each further one a quarter later.
+const SWEEPS_PER_SIDE_SWEEP: u64 = 32;
+const FIRST_SIDE_RUN: u64 = 256;
+/// It divides the error by up to this on a settled bed, and by 2 at most where the bodies flow.
+const SIDE_GAIN: f64 = 20.0;
+
+/// Sweeps with momentum, in which an iteration is one sweep.
+///
+/// A sweep is not a symmetric map, so momentum can feed a spiral that the restart does not see. A
+/// periodic *review* takes it for a spiral if the objective has risen with no restart between, and
+/// then restarts with a shorter ω. Coulomb's law has no objective, so there it watches the error.
+///
+/// Much of the error is the ringing of contacts that have just opened or closed. So near its aim the
+/// method shows a short *side run* from rest, and then goes on as it was.
+pub(crate) struct Accelerated<B: ?Sized> {
+    backend: Box<B>,
+    safeguard: bool,
+    coulomb: bool,
+    course: Course,
+}
+
+/// What a new start forgets.
+struct Course {
+    main: Run,
+    /// It is shown in place of the main run, and gets the next `side_sweeps`.
+    side: Option<Run>,
+    side_sweeps: u64,
+    /// The next side run waits for so many sweeps of the main run, and for an error within this
+    /// multiple of the aim.
+    side_due: u64,
+    side_reach: f64,
+    /// The main run's error before its last side run.
+    reviewed: f64,
+    all_sweeps: u64,
+    /// Multiplies ω.
+    factor: Number,
+    /// What the last review watched, if there was one.
+    watched: Option<Number>,
+    /// Of the point that is shown, if known.
+    error: Option<f64>,
+}
+
+struct Run {
+    now: Slot,
+    before: Slot,
+    momentum: Momentum,
+    sweeps: u64,
+}
+
+impl Run {
+    fn in_slots(first: usize) -> Self {
+        let [now, before] = [first, first + 1].map(Slot::new);
+        Self { now, before, momentum: Momentum::at_rest(), sweeps: 0 }
+    }
+
+    #[inline]
+    fn sweep<B: Sweeper + ?Sized>(&mut self, backend: &mut B, lag: f64, factor: &Number) {
+        let share = self.momentum.share(lag);
+        let headway = backend.sweep_ahead(&self.now, &self.before, &share, factor);
+        std::mem::swap(&mut self.now, &mut self.before);
+        self.momentum.count(1.0, &headway.below(0.0));
+        self.sweeps += 1;
+        if self.sweeps.is_multiple_of(REFRESH_PERIOD) {
+            backend.refresh(&self.now);
+            backend.refresh(&self.before);
+        }
+    }
+}
+
+impl Course {
+    fn new() -> Self {
+        Self {
+            main: Run::in_slots(0),
+            side: None,
+            side_sweeps: 0,
+            side_due: FIRST_SIDE_RUN,
+            side_reach: SIDE_GAIN,
+            reviewed: f64::INFINITY,
+            all_sweeps: 0,
+            factor: 1.0.into(),
+            watched: None,
+            error: None,
+        }
+    }
+
+    fn shown(&self) -> &Slot {
+        &self.side.as_ref().unwrap_or(&self.main).now
+    }
+}
+
+impl<B: Sweeper + ?Sized> Accelerated<B> {
+    /// For a backend that was made with this `rule`.
+    pub(crate) fn new(backend: Box<B>, rule: StepRule, coulomb: bool) -> Self {
+        Self { backend, safeguard: rule.safeguard, coulomb, course: Course::new() }
+    }
+
+    /// Takes d, and starts from rest at `guess`.
+    pub(crate) fn start(&mut self, free_velocity: &[f64], guess: &[f64]) {
+        self.backend.start(free_velocity, guess);
+        self.course = Course::new();
+        self.backend.copy(&self.course.main.now, &self.course.main.before);
+    }
+
+    /// Sweeps until the budget is spent, or a review finds the aim met.
+    pub(crate) fn advance(&mut self, budget: Budget, aim: Aim) -> Result<Progress, Breakdown> {
+        let mut done = 0;
+        while done < budget.iterations {
+            self.sweep(aim);
+            self.backend.keep_pace().map_err(|reason| Breakdown::new(reason).after(done))?;
+            done += 1;
+            if self.course.error.is_some_and(|error| error <= aim.error) || budget.expired() {
+                break;
+            }
+        }
+        self.backend.finish().map_err(Breakdown::new)?;
+        Ok(Progress::after(done))
+    }
+
+    /// Shows a side run of so many sweeps. That pays at the end of any run that is cut short.
+    pub(crate) fn settle(&mut self, sweeps: u64) {
+        self.begin_side_run(sweeps);
+        (0..sweeps).for_each(|_| self.sweep(Aim::NONE));
+    }
+
+    /// The judge's error of the point that is shown, in units of energy.
+    pub(crate) fn error(&mut self, aim: Aim) -> f64 {
+        let Self { backend, course, .. } = self;
+        let measured = || backend.measure(course.shown(), At::State).value().error(aim);
+        *course.error.insert(course.error.unwrap_or_else(measured))
+    }
+
+    /// The error of zero impulses.
+    pub(crate) fn load(&mut self) -> Norms {
+        self.backend.measure(self.course.shown(), At::Zero).value().norms()
+    }
+
+    pub(crate) fn impulses(&self, out: &mut [f64]) {
+        self.backend.impulses(self.course.shown(), out);
+    }
+
+    /// The backend, with the point that is shown in slot 0.
+    #[allow(dead_code, reason = "for the second stage of `auto`")]
+    pub(crate) fn into_backend(mut self) -> Box<B> {
+        if self.course.shown().index() != 0 {
+            self.backend.copy(self.course.shown(), &Slot::new(0));
+        }
+        self.backend
+    }
+
+    /// The sweeps so far, and what multiplies ω now.
+    pub(crate) fn progress(&self) -> (u64, f64) {
+        (self.course.all_sweeps, self.course.factor.value())
+    }
+
+    pub(crate) fn notes(&self) -> Vec<(String, String)> {
+        let mut notes = self.backend.notes();
+        notes.push(self.course.main.momentum.note());
+        notes
+    }
+
+    #[inline]
+    fn sweep(&mut self, aim: Aim) {
+        let (backend, course) = (&mut *self.backend, &mut self.course);
+        let lag = LAG[usize::from(self.coulomb)];
+        (course.error, course.all_sweeps) = (None, course.all_sweeps + 1);
+        if let Some(side) = course.side.as_mut().filter(|_| course.side_sweeps > 0) {
+            side.sweep(backend, lag, &course.factor);
+            course.side_sweeps -= 1;
+            if course.side_sweeps == 0 && aim.error > 0.0 {
+                // The next may gain twice as much as this one.
+                let gain = course.reviewed / self.error(aim);
+                self.course.side_reach = (2.0 * gain).clamp(2.0, SIDE_GAIN);
+            }
+            return;
+        }
+        course.side = None;
+        course.main.sweep(backend, lag, &course.factor);
+        if course.main.sweeps == FIRST_SWEEPS && self.safeguard && !self.coulomb {
+            course.factor = OVERRELAXATION.into();
+        } else if course.main.sweeps.is_multiple_of(REVIEW_PERIOD) {
+            self.review(aim);
+        }
+    }
+
+    fn review(&mut self, aim: Aim) {
+        let Course { main, factor, watched, .. } = &mut self.course;
+        let (measure, sweeps) = (self.backend.measure(&main.now, At::State), main.sweeps);
+        let now = if self.coulomb { &measure.energy } else { &measure.objective };
+        if let Some(before) = watched.replace(now.clone()) {
+            let rose = now.above(&before + before.max(&before * -1.0) * ROUNDING);
+            let spirals = !main.momentum.streak.below(REVIEW_PERIOD as f64) & &rose;
+            main.momentum.count(0.0, &spirals);
+            if self.safeguard {
+                *factor = spirals.pick((&*factor * DAMPING).max(LEAST_FACTOR), &*factor);
+            }
+        }
+        if aim.error > 0.0 {
+            let (error, course) = (measure.value().error(aim), &mut self.course);
+            let is_near = aim.error < error && error < course.side_reach * aim.error;
+            if is_near && sweeps >= course.side_due {
+                (course.side_due, course.reviewed) = (sweeps + sweeps / 4, error);
+                self.begin_side_run(sweeps / SWEEPS_PER_SIDE_SWEEP);
+            }
+            self.course.error = Some(error);
+        }
+    }
+
+    fn begin_side_run(&mut self, sweeps: u64) {
+        let (course, side) = (&mut self.course, Run::in_slots(2));
+        self.backend.copy(&course.main.now, &side.now);
+        self.backend.copy(&course.main.now, &side.before);
+        (course.side, course.side_sweeps) = (Some(side), sweeps);
+        course.error = None;
     }
 }

@@ -3,7 +3,7 @@
 use signorini_problem::{Law, Problem, Unsupported};
 
 use super::step::Steps;
-use super::{Engine, GaussSeidel, Jacobi, Relaxation, State, StepRule, Weights};
+use super::{At, Engine, GaussSeidel, Jacobi, Measure, Relaxation, State, StepRule, Weights};
 use crate::layout::vector::{dot, minus, plus};
 use crate::operator::System;
 
@@ -24,22 +24,22 @@ pub(super) fn all_steps<const B: usize>(system: &System<'_, B>, rule: StepRule) 
 /// A system with the step of each node. A [`State`] holds `B` scaled impulses for each.
 struct Stepped<'p, const B: usize> {
     system: System<'p, B>,
-    steps: Vec<f64>,
-    /// Those of Alart and Curnier's step, if that is the rule.
-    split: Option<Vec<Steps<B>>>,
+    /// The one length of each projection, or else each split step. The other list is empty.
+    lengths: Vec<f64>,
+    split: Vec<Steps<B>>,
 }
 
 impl<'p, const B: usize> Stepped<'p, B> {
     fn new(system: System<'p, B>, rule: StepRule) -> Self {
-        let split = rule.alart_curnier.then(|| all_steps(&system, rule));
-        let normals = |all: &Vec<Steps<B>>| all.iter().map(|steps| steps.normal).collect();
-        let steps = split.as_ref().map_or_else(|| node_steps(&system, rule), normals);
-        Self { system, steps, split }
+        match rule.alart_curnier {
+            true => Self { lengths: Vec::new(), split: all_steps(&system, rule), system },
+            false => Self { lengths: node_steps(&system, rule), split: Vec::new(), system },
+        }
     }
 
     /// A state with the impulses of `guess`, and room for a response of this length.
     fn start(&mut self, free_velocity: &[f64], guess: &[f64], response: usize) -> State {
-        let mut state = State::zeros(B * self.steps.len(), response);
+        let mut state = State::zeros(B * self.system.size(), response);
         let impulses = self.system.start(free_velocity, guess, 1.0).impulses;
         state.impulses.copy_from_slice(impulses.as_flattened());
         state
@@ -47,12 +47,20 @@ impl<'p, const B: usize> Stepped<'p, B> {
 
     #[inline(always)]
     fn step(&self, node: usize, relaxation: Relaxation, u: [f64; B], x: [f64; B]) -> [f64; B] {
-        let shape = &self.system.nodes[node].shape;
-        relaxation.apply(&self.system.projector, (shape, self.steps[node]), u, x)
+        let (shape, projector) = (&self.system.nodes[node].shape, &self.system.projector);
+        match self.split.get(node) {
+            Some(steps) => relaxation.alart_curnier(projector, (shape, steps), u, x),
+            None => relaxation.apply(projector, (shape, self.lengths[node]), u, x),
+        }
+    }
+
+    #[inline(always)]
+    fn weight(&self, node: usize) -> f64 {
+        1.0 / self.split.get(node).map_or_else(|| self.lengths[node], |steps| steps.normal)
     }
 
     fn weights(&self) -> Weights {
-        Weights::new(self.steps.iter().flat_map(|step| [1.0 / step; B]).collect())
+        Weights::new((0..self.system.size()).flat_map(|node| [self.weight(node); B]).collect())
     }
 }
 
@@ -80,14 +88,8 @@ impl<'p, const B: usize> ScalarSweep<'p, B> {
         order: impl Iterator<Item = usize>,
     ) {
         let iterate = (state.impulses.as_chunks_mut().0, &mut *state.response);
-        let (stepped, system) = (&self.stepped, &self.stepped.system);
-        match &stepped.split {
-            None => system.sweep(iterate, order, |node, u, x| stepped.step(node, relaxation, u, x)),
-            Some(steps) => system.sweep(iterate, order, |node, u, x| {
-                let own = (&system.nodes[node].shape, &steps[node]);
-                relaxation.alart_curnier(&system.projector, own, u, x)
-            }),
-        }
+        let step = |node, u, x| self.stepped.step(node, relaxation, u, x);
+        self.stepped.system.sweep(iterate, order, step);
     }
 }
 
@@ -114,11 +116,43 @@ impl<const B: usize> Engine for ScalarSweep<'_, B> {
 
 impl<const B: usize> GaussSeidel for ScalarSweep<'_, B> {
     fn sweep(&self, state: &mut State, relaxation: Relaxation) {
-        let nodes = 0..self.stepped.steps.len();
+        let nodes = 0..self.stepped.system.size();
         self.sweep_in_order(state, relaxation, nodes.clone());
         if self.symmetric {
             self.sweep_in_order(state, relaxation, nodes.rev());
         }
+    }
+
+    fn sweep_ahead(&self, now: &State, before: &mut State, share: f64, by: Relaxation) -> f64 {
+        let (stepped, nodes) = (&self.stepped, 0..self.stepped.system.size());
+        before.leap_over(now, share);
+        let (now, mut headway) = (now.impulses.as_chunks::<B>().0, 0.0);
+        let iterate = (before.impulses.as_chunks_mut().0, &mut *before.response);
+        stepped.system.sweep(iterate, nodes.clone(), |node, velocity, old| {
+            let new = stepped.step(node, by, velocity, old);
+            headway += stepped.weight(node) * dot(&minus(&new, &old), &minus(&new, &now[node]));
+            new
+        });
+        // The backward sweep's share of the headway is left out.
+        if self.symmetric {
+            self.sweep_in_order(before, by, nodes.rev());
+        }
+        headway
+    }
+
+    fn measure(&self, state: &mut State, at: At) -> Measure {
+        let (system, impulses) = (&self.stepped.system, state.impulses.as_chunks().0);
+        let nodes = system.nodes.iter().zip(&system.free).enumerate();
+        nodes.fold(Measure::default(), |sum, (index, (node, free))| {
+            let (impulse, velocity) = match at {
+                At::State => {
+                    (impulses[index], system.add_product(index, impulses, &state.response, *free))
+                }
+                At::Zero => ([0.0; B], *free),
+            };
+            let own = (&node.shape, node.roots[0]);
+            sum + Measure::of_node(&system.projector, own, [&impulse, &velocity, free])
+        })
     }
 }
 

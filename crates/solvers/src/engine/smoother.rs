@@ -4,7 +4,6 @@
 //! Alart and Curnier's. A large island of rigid bodies is swept by the vector engine.
 //! Scalar sweeps can have [momentum](super::momentum).
 
-use super::momentum::SPIRAL_GROWTH;
 use super::scalar::all_steps;
 use super::step::Steps;
 use super::vector::Lanes;
@@ -12,8 +11,8 @@ use super::{Engine, GaussSeidel, StepRule};
 use crate::layout::vector::{dot, minus};
 use crate::operator::{Iterate, System};
 
-pub(crate) const SMOOTHING: StepRule =
-    StepRule { alart_curnier: true, ..StepRule::new(1.0, false) };
+pub(crate) const SMOOTHING: StepRule = StepRule::SPLIT;
+const SPIRAL_GROWTH: f64 = 4.0;
 
 /// The nanoseconds of a sweep, for each multiplication in a product with N and for each node.
 const WORK_PER_MULTIPLICATION: f64 = 0.27;

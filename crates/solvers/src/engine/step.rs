@@ -1,7 +1,8 @@
 //! The length of a step, and the step itself on one node.
 //!
-//! The papers' step is a projection. Under Coulomb's law that of Alart and Curnier (1991) takes the
-//! normal first, and then shortens the other rows to the new normal:
+//! The papers' step is a projection with one length for all rows. A *split* step gives the normal its
+//! own. Under a convex law it projects in the metric `diag(1/ρ_n, 1/ρ_t, 1/ρ_t)`. Under Coulomb's it is
+//! that of Alart and Curnier (1991), which takes the normal first, and then shortens the other rows:
 //!
 //! ```text
 //! γ_n ← max(0, γ_n − ρ_n·u_n)                        ρ_n = ω/N_nn
@@ -11,16 +12,16 @@
 use std::array::from_fn;
 use std::ops::Range;
 
-use signorini_problem::{OptionError, Options, Projector, Shape};
+use signorini_problem::{CONTACT_ROWS, OptionError, Options, Projector, Shape};
 use signorini_sparse::block::Block;
 
-use crate::layout::vector::plus;
+use crate::layout::vector::{plus, tangent_length};
 
 /// Assumption A3 of Anitescu and Tasora (2010) asks for `λ·s·λ_max(N_ii) < 2`. Near 2 a block
 /// overshoots almost as far as it was off, so the safeguard keeps a margin.
 pub(crate) const STABLE_BELOW: f64 = 1.9;
 
-/// No part of a node takes a step of Alart and Curnier's longer than so many times `1/mean(N_ii)`.
+/// No part of a node takes a split step longer than so many times `1/mean(N_ii)`.
 const LONGEST_STEP: f64 = 10.0;
 
 /// How each node's step `s_i` is chosen.
@@ -29,12 +30,8 @@ pub(crate) struct StepRule {
     pub(crate) omega: f64,
     pub(crate) lambda: f64,
     pub(crate) safeguard: bool,
-    /// Whether sweeps take Alart and Curnier's step. Under a convex law that is a projection whose
-    /// length comes from Gershgorin's bound.
+    /// Whether sweeps take the split step.
     pub(crate) alart_curnier: bool,
-    /// Under a convex law, contacts between spheres that only slide may project in the metric of their
-    /// own diagonal, `diag(N_nn, N_tt, N_tt)`, with this ω. Their normal step is then far longer.
-    pub(crate) diagonal_omega: Option<f64>,
 }
 
 /// The steps of one node. A projection has one length for all rows.
@@ -44,6 +41,16 @@ pub(crate) struct Steps<const B: usize> {
     pub(crate) others: f64,
     /// How the other rows' velocities follow the normal impulse; zero if they do not wait for it.
     pub(crate) coupling: [f64; B],
+    /// `√(normal/others)`. Times this, the other rows have the normal's metric.
+    stretch: f64,
+}
+
+impl<const B: usize> Steps<B> {
+    #[inline]
+    pub(super) fn new(normal: f64, others: f64, coupling: [f64; B]) -> Self {
+        let stretch = if normal == others { 1.0 } else { (normal / others).sqrt() };
+        Self { normal, others, coupling, stretch }
+    }
 }
 
 /// What the steps need of a contact's `N_ii`, if its normal is coupled to no other row.
@@ -66,9 +73,12 @@ pub(crate) struct Relaxation {
 }
 
 impl StepRule {
+    /// The split step, which solves a contact between spheres exactly.
+    pub(crate) const SPLIT: Self = Self { alart_curnier: true, ..Self::new(1.0, true) };
+
     /// Projections, with `λ = 1`.
     pub(crate) const fn new(omega: f64, safeguard: bool) -> Self {
-        Self { omega, lambda: 1.0, safeguard, alart_curnier: false, diagonal_omega: None }
+        Self { omega, lambda: 1.0, safeguard, alart_curnier: false }
     }
 
     pub(crate) fn from_options(options: &mut Options, omega: f64) -> Result<Self, OptionError> {
@@ -78,7 +88,6 @@ impl StepRule {
             lambda: options.number("lambda", 1.0, share, "share of the projected step to take")?,
             safeguard: options.flag("safeguard", true, "halve omega where it is too long")?,
             alart_curnier: false,
-            diagonal_omega: None,
         })
     }
 
@@ -106,7 +115,7 @@ impl StepRule {
         (shape, rows): (&Shape, usize),
         coulomb: bool,
     ) -> Steps<B> {
-        let alike = |step| Steps { normal: step, others: step, coupling: [0.0; B] };
+        let alike = |step| Steps::new(step, step, [0.0; B]);
         if !self.alart_curnier {
             return alike(self.step(diagonal, rows).unwrap_or(self.omega));
         }
@@ -116,21 +125,25 @@ impl StepRule {
             let sum = |row: usize| diagonal[row][part.clone()].iter().map(|x| x.abs()).sum();
             self.omega / part.clone().map(sum).fold(least, f64::max)
         };
-        if coulomb && shape.rounded().is_some() {
-            let coupling = from_fn(|row| diagonal[row][0]);
-            return Steps { normal: step(0..1), others: step(1..rows), coupling };
+        if shape.rounded().is_none() || rows == 1 {
+            return alike(step(0..rows));
         }
-        alike(step(0..rows))
+        let (normal, others, coupling) =
+            (step(0..1), step(1..rows), from_fn(|row| diagonal[row][0]));
+        // In its own metric the block's eigenvalues are at most `1 + tie`, which is below 2. Alart and
+        // Curnier's step allows for the tie between the normal and the other rows by itself.
+        let tie = tangent_length(&coupling) * (normal * others).sqrt() / self.omega;
+        let share = if coulomb { 1.0 } else { 1.0 / (1.0 + tie) };
+        Steps::new(share * normal, share * others, coupling)
     }
 
     /// The same from a closed form: the step of the normal, and that of the other rows.
     #[inline(always)]
-    pub(crate) fn steps_by_spectrum(self, spectrum: Spectrum, coulomb: bool) -> [f64; 2] {
+    pub(crate) fn steps_by_spectrum(self, spectrum: Spectrum) -> [f64; 2] {
         let Spectrum { mean, normal, largest, row_sum } = spectrum;
-        match (self.alart_curnier, coulomb) {
-            (false, _) => [self.safe_omega(|bound| largest < bound * mean) / mean; 2],
-            (true, false) => [self.omega / row_sum; 2],
-            (true, true) => [self.omega / normal.max(mean / LONGEST_STEP), self.omega / row_sum],
+        match self.alart_curnier {
+            false => [self.safe_omega(|bound| largest < bound * mean) / mean; 2],
+            true => [self.omega / normal.max(mean / LONGEST_STEP), self.omega / row_sum],
         }
     }
 
@@ -174,7 +187,7 @@ impl Relaxation {
         self.relax(trial, impulse)
     }
 
-    /// The node's impulse after one step of Alart and Curnier's.
+    /// The node's impulse after one split step.
     #[inline(always)]
     pub(crate) fn alart_curnier<const B: usize>(
         self,
@@ -184,6 +197,15 @@ impl Relaxation {
         impulse: [f64; B],
     ) -> [f64; B] {
         let pressure = impulse[0] - steps.normal * self.factor * velocity[0];
+        if !projector.is_coulomb() {
+            let mut trial = plus(&impulse, -steps.others * self.factor, &velocity);
+            trial[0] = pressure;
+            let stretch: [f64; CONTACT_ROWS] =
+                from_fn(|k| if k == 0 { 1.0 } else { steps.stretch });
+            let image: [f64; B] =
+                projector.nearest(&shape.scaled(&stretch), from_fn(|k| trial[k] * stretch[k]));
+            return self.relax(from_fn(|k| image[k] * (1.0 / stretch[k])), impulse);
+        }
         let velocity = plus(&velocity, pressure.max(0.0) - impulse[0], &steps.coupling);
         let mut trial = plus(&impulse, -steps.others * self.factor, &velocity);
         trial[0] = pressure;

@@ -17,7 +17,9 @@ use signorini_problem::{
     Unsupported,
 };
 
-use crate::engine::{self, Condition, Device, Momentum, Number, StepRule, Stepper, Task};
+use crate::engine::{
+    self, Condition, Device, Momentum, Number, REFRESH_PERIOD, Slot, StepRule, Stepper, Task,
+};
 
 /// With this growth about one step in 35 is done twice.
 const GROWTH: f64 = 1.02;
@@ -50,48 +52,71 @@ impl Solver for Apgd {
         problem: &'p Problem,
         law: Law,
     ) -> Result<Box<dyn Iteration + 'p>, Unsupported> {
-        let backend =
-            self.device.stepper(Task { problem, law, rule: RULE, slots: Momentum::SLOTS })?;
-        Ok(Box::new(Descent { backend, step: 1.0.into(), momentum: Momentum::default() }))
+        let backend = self.device.stepper(Task { problem, law, rule: RULE, slots: 3 })?;
+        Ok(Box::new(Descent { backend, control: Control::new() }))
     }
 }
 
 struct Descent<'p> {
     backend: Box<dyn Stepper + 'p>,
+    control: Control,
+}
+
+struct Control {
+    /// x, which lies in the cones; y; and x⁺.
+    iterate: Slot,
+    ahead: Slot,
+    next: Slot,
     /// t.
     step: Number,
     momentum: Momentum,
+    attempts: u64,
 }
 
-fn attempt(backend: &mut dyn Stepper, step: &mut Number, momentum: &mut Momentum) -> Condition {
-    let Momentum { lookahead, next, .. } = momentum;
-    backend.step(lookahead, next, step);
-    let stands = !backend.overshoots(lookahead, next, step, 1.0);
-    *step = stands.pick((&*step * GROWTH).min(LONGEST_STEP), &*step / 2.0);
-    momentum.accept(backend, &stands, &false.into());
-    stands
+impl Control {
+    fn new() -> Self {
+        let ([iterate, ahead, next], momentum) = ([0, 1, 2].map(Slot::new), Momentum::at_rest());
+        Self { iterate, ahead, next, step: 1.0.into(), momentum, attempts: 0 }
+    }
+
+    fn attempt(&mut self, backend: &mut dyn Stepper) -> Condition {
+        let Self { iterate, ahead, next, step, momentum, attempts } = self;
+        backend.step(ahead, next, step);
+        let stands = !backend.overshoots(ahead, next, step, 1.0);
+        *step = stands.pick((&*step * GROWTH).min(LONGEST_STEP), &*step / 2.0);
+        momentum.count(&stands, &(backend.angle(next, ahead, iterate).below(0.0) & &stands));
+        backend.leap_if(&stands, iterate, next, &momentum.share(3.0));
+        iterate.swap_if(ahead, &stands);
+        iterate.swap_if(next, &stands);
+        *attempts += 1;
+        if attempts.is_multiple_of(REFRESH_PERIOD) {
+            backend.refresh(iterate);
+            backend.refresh(ahead);
+        }
+        stands
+    }
 }
 
 impl Iteration for Descent<'_> {
     fn start(&mut self, free_velocity: &[f64], guess: &[f64]) {
+        self.control = Control::new();
         self.backend.start(free_velocity, guess);
-        self.momentum.start(&mut *self.backend);
-        self.step = 1.0.into();
+        self.backend.copy(&self.control.iterate, &self.control.ahead);
+        self.backend.copy(&self.control.iterate, &self.control.next);
     }
 
     fn advance(&mut self, budget: Budget) -> Result<Progress, Breakdown> {
-        let Self { backend, step, momentum } = self;
-        engine::repeat(&mut **backend, budget, |backend| attempt(backend, step, momentum))
+        engine::repeat(&mut *self.backend, budget, |backend| self.control.attempt(backend))
     }
 
     fn impulses(&self, out: &mut [f64]) {
-        self.backend.impulses(&self.momentum.iterate, out);
+        self.backend.impulses(&self.control.iterate, out);
     }
 
     fn notes(&self) -> Vec<(String, String)> {
         let mut notes = self.backend.notes();
-        notes.push(("products".into(), self.momentum.attempts.to_string()));
-        notes.push(self.momentum.note());
+        notes.push(("products".into(), self.control.attempts.to_string()));
+        notes.push(self.control.momentum.note());
         notes
     }
 }

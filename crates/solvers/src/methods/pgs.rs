@@ -10,17 +10,17 @@
 //! - The source halves ω when a sweep breaks its assumption A3. For Gauss-Seidel A3 is a condition
 //!   on each diagonal block, so the safeguard halves ω in advance, and only in the blocks at fault.
 //! - Where the theorem does not apply, the safeguard also halves ω when the iterates cycle.
-//! - Momentum between sweeps is optional. The safeguard shortens ω when it spirals.
-//! - So is the step of Alart and Curnier (1991), which solves for the normal first.
+//! - [Momentum](Accelerated) between sweeps is optional. The safeguard then adapts ω in its own way.
+//! - So is the split step, in which the normal has a length of its own. Momentum takes it by default.
 
 use signorini_problem::{
-    Breakdown, Budget, Extension, Form, Iteration, Law, OptionError, Options, Problem, Progress,
-    Solver, Unsupported,
+    Breakdown, Budget, Extension, Form, Iteration, Law, Norms, OptionError, Options, Problem,
+    Progress, Solver, Unsupported,
 };
 
 use crate::engine::{
-    self, Backend, Condition, Device, Momentum, Number, REFRESH_PERIOD, SPIRAL_GROWTH, Slot,
-    StepRule, Sweeper, Task,
+    self, Accelerated, Aim, Backend, Condition, Device, Number, REFRESH_PERIOD, Slot, StepRule,
+    Sweeper, Task,
 };
 use crate::requirements::dense_assembly_seconds;
 
@@ -42,10 +42,10 @@ pub enum Order {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Pgs {
     rule: StepRule,
+    /// Whether the step is split, if that was chosen.
+    split: Option<bool>,
     order: Order,
     momentum: bool,
-    /// See [`SPIRAL_GROWTH`].
-    spiral: f64,
     device: Device,
 }
 
@@ -53,13 +53,7 @@ impl Default for Pgs {
     /// `ω = λ = 1` as in the papers, safeguarded, in the natural order, without momentum.
     fn default() -> Self {
         let rule = StepRule::new(1.0, true);
-        Self {
-            rule,
-            order: Order::Natural,
-            momentum: false,
-            spiral: SPIRAL_GROWTH,
-            device: Device::Cpu,
-        }
+        Self { rule, order: Order::Natural, momentum: false, split: None, device: Device::Cpu }
     }
 }
 
@@ -71,15 +65,16 @@ impl Pgs {
             ("symmetric", Order::Symmetric),
             ("colored", Order::Colored),
         ];
-        let mut rule = StepRule::from_options(options, Self::default().rule.omega)?;
+        let rule = StepRule::from_options(options, Self::default().rule.omega)?;
         let steps = [("projection", false), ("alart-curnier", true)];
-        rule.alart_curnier = options.choice("step", &steps, "the update of one block")?;
+        let help = "the update of one block; with momentum the default is alart-curnier";
+        let split = options.choice("step", &steps, help)?;
         let method = Self {
             rule,
+            split: options.is_given("step").then_some(split),
             order: options.choice("order", &orders, "order of the blocks")?,
             momentum: options.flag("momentum", false, "restarted momentum between sweeps")?,
             device: Device::from_options(options)?,
-            ..Self::default()
         };
         method.check_device().map(|()| method).map_err(OptionError::new)
     }
@@ -87,7 +82,6 @@ impl Pgs {
     fn check_device(&self) -> Result<(), &'static str> {
         match self.device {
             Device::Gpu if self.order != Order::Colored => Err("device=gpu needs order=colored"),
-            Device::Gpu if self.rule.alart_curnier => Err("device=gpu needs step=projection"),
             Device::Gpu | Device::Cpu => Ok(()),
         }
     }
@@ -99,14 +93,7 @@ impl Pgs {
 
     /// Takes Alart and Curnier's step with this ω, in place of the projection.
     pub(crate) fn with_alart_curnier(self, omega: f64) -> Self {
-        Self { rule: StepRule { alart_curnier: true, omega, ..self.rule }, ..self }
-    }
-
-    /// With momentum, for the warm-started problems of a time step under a convex law. There a long
-    /// step is mostly a contact that opens, and no spiral.
-    pub(crate) fn for_time_steps(self) -> Self {
-        let rule = StepRule { diagonal_omega: Some(DIAGONAL_OMEGA), ..self.rule };
-        Self { rule, momentum: true, spiral: WARM_SPIRAL_GROWTH, ..self }
+        Self { rule: StepRule { omega, ..self.rule }, split: Some(true), ..self }
     }
 
     /// Turns restarted momentum on or off.
@@ -129,129 +116,120 @@ impl Solver for Pgs {
         problem: &'p Problem,
         law: Law,
     ) -> Result<Box<dyn Iteration + 'p>, Unsupported> {
-        Ok(Box::new(self.sweeps(problem, law)?))
+        if self.momentum {
+            let sweeps = self.accelerated(problem, law)?;
+            return Ok(Box::new(WithMomentum { method: *self, sweeps, load: None }));
+        }
+        let proven = !law.is_coulomb() && matches!(problem.form(), Form::Rigid(_));
+        let control = Control::new(self.rule.safeguard && !proven);
+        let slots = if control.window.is_some() { Window::SLOTS + 1 } else { 1 };
+        Ok(Box::new(Plain { method: *self, backend: self.backend(problem, law, slots)?, control }))
     }
 }
 
 impl Pgs {
-    pub(crate) fn sweeps<'p>(
+    fn backend<'p>(
         &self,
         problem: &'p Problem,
         law: Law,
-    ) -> Result<Sweeps<'p>, Unsupported> {
+        slots: usize,
+    ) -> Result<Box<dyn Sweeper + 'p>, Unsupported> {
         self.check_device().map_err(Unsupported::new)?;
-        let proven =
-            !law.is_coulomb() && !self.momentum && matches!(problem.form(), Form::Rigid(_));
-        let control = Control::new(*self, self.rule.safeguard && !proven);
-        let task = Task { problem, law, rule: self.rule, slots: control.slots };
-        let backend = match self.order {
-            Order::Colored => self.device.colored(task)?,
-            order => task.in_order(order == Order::Symmetric)?,
-        };
-        Ok(Sweeps { backend, control })
+        let rule = StepRule { alart_curnier: self.split.unwrap_or(self.momentum), ..self.rule };
+        let task = Task { problem, law, rule, slots };
+        match self.order {
+            Order::Colored => self.device.colored(task),
+            order => task.in_order(order == Order::Symmetric),
+        }
+    }
+
+    pub(crate) fn accelerated<'p>(
+        &self,
+        problem: &'p Problem,
+        law: Law,
+    ) -> Result<Accelerated<dyn Sweeper + 'p>, Unsupported> {
+        Ok(Accelerated::new(self.backend(problem, law, Slot::COUNT)?, self.rule, law.is_coulomb()))
+    }
+
+    /// The notes of so many sweeps, at whose end ω had this factor.
+    fn notes(&self, (sweeps, factor): (u64, f64)) -> impl Iterator<Item = (String, String)> {
+        let passes = if self.order == Order::Symmetric { 2 } else { 1 };
+        let omega = ("final omega".into(), (self.rule.omega * factor).to_string());
+        let products = ("products".into(), (passes * sweeps).to_string());
+        std::iter::once(products).chain((factor != 1.0).then_some(omega))
     }
 }
 
-pub(crate) struct Sweeps<'p> {
+struct WithMomentum<'p> {
+    method: Pgs,
+    sweeps: Accelerated<dyn Sweeper + 'p>,
+    /// Measured once there is a tolerance.
+    load: Option<Norms>,
+}
+
+impl Iteration for WithMomentum<'_> {
+    fn start(&mut self, free_velocity: &[f64], guess: &[f64]) {
+        self.sweeps.start(free_velocity, guess);
+        self.load = None;
+    }
+
+    fn advance(&mut self, budget: Budget) -> Result<Progress, Breakdown> {
+        let aim = match budget.tolerance {
+            0.0 => Aim::NONE,
+            tolerance => Aim::new(tolerance, *self.load.get_or_insert_with(|| self.sweeps.load())),
+        };
+        self.sweeps.advance(budget, aim)
+    }
+
+    fn impulses(&self, out: &mut [f64]) {
+        self.sweeps.impulses(out);
+    }
+
+    fn notes(&self) -> Vec<(String, String)> {
+        self.sweeps.notes().into_iter().chain(self.method.notes(self.sweeps.progress())).collect()
+    }
+}
+
+struct Plain<'p> {
+    method: Pgs,
     backend: Box<dyn Sweeper + 'p>,
     control: Control,
 }
 
-impl Sweeps<'_> {
-    /// Writes what so many plain sweeps make of the iterate of a run with momentum, which goes on as it
-    /// was. They take out the ripple that momentum leaves, and that is most of the residual.
-    pub(crate) fn settled(&mut self, count: u64, out: &mut [f64]) {
-        let Control { momentum: Momentum { iterate, next, .. }, factor, .. } = &self.control;
-        self.backend.copy(iterate, next);
-        (0..count).for_each(|_| self.backend.sweep(next, factor));
-        self.backend.impulses(next, out);
-    }
-}
-
 struct Control {
-    method: Pgs,
-    slots: usize,
     /// The share of ω that the safeguard has left.
     factor: Number,
-    /// Plain sweeps use only its iterate.
-    momentum: Momentum,
-    /// The shortest squared step since the last restart.
-    shortest: Number,
     sweeps: u64,
     /// `None` unless cycles are watched for.
     window: Option<Window>,
 }
 
-/// A shorter step is closer to a symmetric map, so each spiral shortens it, down to this share.
-const SPIRAL_DAMPING: f64 = 0.85;
-const SPIRAL_FLOOR: f64 = 0.4;
-
-/// On settling packings, a draining pebble bed and a shaken bed, these two together take 0.4 of the
-/// sweeps. From ω = 1.3, or with no limit to the growth, the pebble bed spirals.
-const DIAGONAL_OMEGA: f64 = 1.2;
-const WARM_SPIRAL_GROWTH: f64 = 30.0;
-
-/// Longer than any step. A GPU need not keep infinities.
-const NO_STEP: f64 = f64::MAX / WARM_SPIRAL_GROWTH;
-
 impl Control {
-    fn new(method: Pgs, watch_cycles: bool) -> Self {
-        let own = if method.momentum { Momentum::SLOTS } else { 1 };
-        Self {
-            method,
-            slots: own + if watch_cycles { Window::SLOTS } else { 0 },
-            factor: 1.0.into(),
-            momentum: Momentum::default(),
-            shortest: NO_STEP.into(),
-            sweeps: 0,
-            window: watch_cycles.then(|| Window::new(own)),
-        }
+    fn new(watch_cycles: bool) -> Self {
+        Self { factor: 1.0.into(), sweeps: 0, window: watch_cycles.then(|| Window::new(1)) }
     }
 
     /// A sweep always stands.
     fn iteration(&mut self, backend: &mut dyn Sweeper) -> Condition {
         self.sweeps += 1;
-        let window_ends = self.sweeps.is_multiple_of(REFRESH_PERIOD);
-        if let Some(window) = self.window.as_ref().filter(|_| window_ends) {
-            backend.copy(&self.momentum.iterate, &window.before);
+        let (iterate, window_ends) = (Slot::new(0), self.sweeps.is_multiple_of(REFRESH_PERIOD));
+        if window_ends {
+            self.window.iter().for_each(|window| backend.copy(&iterate, &window.before));
+            backend.refresh(&iterate);
         }
-        if self.method.momentum {
-            self.sweep_ahead(backend);
-        } else {
-            if window_ends {
-                backend.refresh(&self.momentum.iterate);
-            }
-            backend.sweep(&self.momentum.iterate, &self.factor);
-        }
+        backend.sweep(&iterate, &self.factor);
         if let Some(window) = self.window.as_mut().filter(|_| window_ends) {
-            let cycles = window.cycles(backend, &self.momentum.iterate);
+            let cycles = window.cycles(backend, &iterate);
             self.factor = cycles.pick((&self.factor / 2.0).max(SHORTEST_FACTOR), &self.factor);
         }
         true.into()
     }
-
-    fn sweep_ahead(&mut self, backend: &mut dyn Sweeper) {
-        let Momentum { lookahead, next, .. } = &self.momentum;
-        backend.copy(lookahead, next);
-        backend.sweep(next, &self.factor);
-        let step = backend.distance_squared(next, lookahead);
-        let spirals = step.above(&self.shortest * self.method.spiral);
-        if self.method.rule.safeguard {
-            let shorten = self.factor.above(SPIRAL_FLOOR) & &spirals;
-            self.factor = shorten.pick(&self.factor * SPIRAL_DAMPING, &self.factor);
-        }
-        let restarted = self.momentum.accept(backend, &true.into(), &spirals);
-        self.shortest = restarted.pick(NO_STEP, self.shortest.min(step));
-    }
 }
 
-impl Iteration for Sweeps<'_> {
+impl Iteration for Plain<'_> {
     fn start(&mut self, free_velocity: &[f64], guess: &[f64]) {
-        self.control = Control::new(self.control.method, self.control.window.is_some());
+        self.control = Control::new(self.control.window.is_some());
         self.backend.start(free_velocity, guess);
-        if self.control.method.momentum {
-            self.control.momentum.start(&mut *self.backend);
-        }
     }
 
     fn advance(&mut self, budget: Budget) -> Result<Progress, Breakdown> {
@@ -259,19 +237,12 @@ impl Iteration for Sweeps<'_> {
     }
 
     fn impulses(&self, out: &mut [f64]) {
-        self.backend.impulses(&self.control.momentum.iterate, out);
+        self.backend.impulses(&Slot::new(0), out);
     }
 
     fn notes(&self) -> Vec<(String, String)> {
-        let Control { method, factor, momentum, sweeps, .. } = &self.control;
-        let mut notes = self.backend.notes();
-        let passes = if method.order == Order::Symmetric { 2 } else { 1 };
-        notes.push(("products".into(), (passes * sweeps).to_string()));
-        if factor.value() < 1.0 {
-            notes.push(("final omega".into(), (method.rule.omega * factor.value()).to_string()));
-        }
-        notes.extend(method.momentum.then(|| momentum.note()));
-        notes
+        let progress = (self.control.sweeps, self.control.factor.value());
+        self.backend.notes().into_iter().chain(self.method.notes(progress)).collect()
     }
 }
 

@@ -9,16 +9,20 @@ use wgpu::ComputePipeline;
 
 use super::gather::FIRST_VISIT;
 use super::memory::Array;
-use super::piece::{Kind, LIMIT, SHAPE, STEP, TILE, WEIGHT};
+use super::piece::{Kind, LIMIT, OTHERS, SHAPE, STEP, TILE};
 use super::stream::{Call, PARTS, SUMS, TOTAL};
 
 /// Threads in a group. Every Vulkan device takes so many.
 pub(super) const GROUP: usize = 128;
 /// A group's sum goes through so many threads.
 const FAN: usize = 16;
-/// The mode of a step under Coulomb's law, and that of a gather of whole impulses.
+/// The bits of a mode: Coulomb's law, the split step, a gather of whole impulses, a measure of zero
+/// impulses, and a sum that goes on from the pieces before.
 pub(super) const COULOMB: u32 = 1;
-pub(super) const WHOLE: u32 = 1;
+pub(super) const SPLIT: u32 = 2;
+pub(super) const WHOLE: u32 = 4;
+pub(super) const ZERO: u32 = 8;
+pub(super) const GOES_ON: u32 = 16;
 
 /// Which of the bindings of `common.wgsl` are only read.
 const READ_ONLY: [bool; 7] = [false, true, true, true, false, false, false];
@@ -48,6 +52,7 @@ pub(super) struct OnBlocks {
     pub(super) gather: ComputePipeline,
     pub(super) gather_hubs: ComputePipeline,
     pub(super) angle: ComputePipeline,
+    pub(super) measure: ComputePipeline,
 }
 
 impl Kernels {
@@ -94,12 +99,14 @@ impl Kernels {
                 ("TILE", TILE),
                 ("LIMIT", LIMIT),
                 ("STEP", STEP),
-                ("WEIGHT", WEIGHT),
+                ("OTHERS", OTHERS),
                 ("SHAPE", SHAPE),
                 ("FIXED", FIXED as usize),
                 ("FIRST_VISIT", FIRST_VISIT as usize),
                 ("COULOMB", COULOMB as usize),
+                ("SPLIT", SPLIT as usize),
                 ("WHOLE", WHOLE as usize),
+                ("ZERO", ZERO as usize),
             ];
             let shape = match kind {
                 Kind::Spheres => include_str!("shaders/spheres.wgsl"),
@@ -116,6 +123,7 @@ impl Kernels {
                 gather: kernel("gather"),
                 gather_hubs: kernel("gather_hubs"),
                 angle: kernel("angle"),
+                measure: kernel("measure"),
             }
         })
     }
@@ -128,7 +136,13 @@ impl Kernels {
         sharing: &str,
     ) -> impl Fn(&str) -> ComputePipeline {
         let mut text = String::from("enable wgpu_f64;\n");
-        let common = [("GROUP", GROUP), ("FAN", FAN), ("SUMS", SUMS), ("PARTS", PARTS)];
+        let common = [
+            ("GROUP", GROUP),
+            ("FAN", FAN),
+            ("SUMS", SUMS),
+            ("PARTS", PARTS),
+            ("GOES_ON", GOES_ON as usize),
+        ];
         for (name, value) in common.iter().chain(constants) {
             _ = writeln!(text, "const {name} = {value}u;");
         }

@@ -18,22 +18,20 @@ mod stream;
 #[cfg(test)]
 mod tests;
 
-use std::cell::RefCell;
-use std::rc::Rc;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use signorini_problem::Unsupported;
 use wgpu::{BindGroup, ComputePipeline};
 
-use self::context::{Context, Limits};
-use self::kernels::{COULOMB, GROUP, General, WHOLE};
+use self::context::{Context, Limits, lock};
+use self::kernels::{COULOMB, GROUP, General, SPLIT, WHOLE, ZERO};
 use self::layout::{Layout, Purpose, TWIST};
 use self::memory::{Array, Memory, STORAGE};
 use self::piece::{Kind, Piece, Uploader};
 pub(crate) use self::register::Register;
 use self::register::SharedStream;
 use self::stream::{Call, Stream};
-use super::{Backend, Condition, Number, Slot, Stepper, Sweeper, Task};
+use super::{At, Backend, Condition, Measure, Number, Slot, Stepper, Sweeper, Task};
 
 /// A submission updates about so many blocks: enough to hide its own cost, and few enough that a
 /// deadline is noticed. Both are estimates for some milliseconds of work.
@@ -60,7 +58,7 @@ struct Gpu<'p> {
     /// Each with bindings that show it as a plain array.
     regions: Vec<(Array, BindGroup)>,
     /// The mode of a step.
-    law: u32,
+    update: u32,
     lambda: Number,
     attempts_per_submission: usize,
     /// Since the start.
@@ -104,7 +102,7 @@ impl<'p> Gpu<'p> {
         let kernels = context.kernels.general().clone();
         context.check().map_err(Unsupported::new)?;
 
-        let stream = Rc::new(RefCell::new(stream));
+        let stream = Arc::new(Mutex::new(stream));
         let blocks = match context.is_software {
             true => BLOCKS_PER_SUBMISSION_IN_SOFTWARE,
             false => BLOCKS_PER_SUBMISSION,
@@ -120,7 +118,8 @@ impl<'p> Gpu<'p> {
             layout,
             pieces,
             regions,
-            law: if task.law.is_coulomb() { COULOMB } else { 0 },
+            update: COULOMB * u32::from(task.law.is_coulomb())
+                + SPLIT * u32::from(task.rule.alart_curnier),
             attempts: 0,
             bytes_moved: 0,
             _memory: memory,
@@ -132,7 +131,7 @@ impl<'p> Gpu<'p> {
         let held: [_; 4] =
             std::array::from_fn(|at| Some(Register::holding(&self.stream, numbers.get(at)?)));
         let registers = held.each_ref().map(|held| held.as_ref().map_or(0, Register::index));
-        work(&mut self.stream.borrow_mut(), registers)
+        work(&mut lock(&self.stream), registers)
     }
 
     /// Does `work` on every piece, and returns the bytes that it moves.
@@ -181,7 +180,7 @@ impl Backend for Gpu<'_> {
     fn start(&mut self, free_velocity: &[f64], guess: &[f64]) {
         let (layout, queue) = (&self.layout, &self.context.queue);
         // A write goes ahead of whatever is recorded but not submitted.
-        _ = self.stream.borrow_mut().finish();
+        _ = lock(&self.stream).finish();
         for (piece, members) in self.pieces.iter().zip(&layout.pieces) {
             piece.write(queue, (layout, members), piece.call.slots, free_velocity);
             piece.write(queue, (layout, members), 0, guess);
@@ -218,7 +217,7 @@ impl Backend for Gpu<'_> {
     /// NaN if the device has failed, which the notes then say.
     fn impulses(&self, state: &Slot, out: &mut [f64]) {
         let (slot, layout) = (state.index(), &self.layout);
-        let stream = &mut *self.stream.borrow_mut();
+        let stream = &mut *lock(&self.stream);
         let mut pieces = self.pieces.iter().zip(&layout.pieces);
         if pieces.any(|(piece, members)| piece.read(stream, (layout, members), slot, out).is_err())
         {
@@ -245,27 +244,50 @@ impl Backend for Gpu<'_> {
     fn keep_pace(&mut self) -> Result<(), String> {
         self.attempts += 1;
         match self.attempts.is_multiple_of(self.attempts_per_submission) {
-            true => self.stream.borrow_mut().submit_ahead(),
+            true => lock(&self.stream).submit_ahead(),
             false => Ok(()),
         }
     }
 
     fn finish(&mut self) -> Result<(), String> {
-        self.stream.borrow_mut().finish()
+        lock(&self.stream).finish()
     }
 }
 
 impl Sweeper for Gpu<'_> {
     fn sweep(&mut self, state: &Slot, factor: &Number) {
         let numbers = [&state.0, &state.0, factor, &self.lambda];
-        self.bytes_moved += self.on_pieces(Piece::sweep, self.law, &numbers);
+        self.bytes_moved += self.on_pieces(Piece::sweep, self.update, &numbers);
+    }
+
+    fn sweep_ahead(
+        &mut self,
+        now: &Slot,
+        before: &Slot,
+        share: &Number,
+        factor: &Number,
+    ) -> Number {
+        let ahead = Slot::new(Slot::COUNT - 1);
+        self.leap_if(&true.into(), before, now, share);
+        self.copy(before, &ahead);
+        self.sweep(before, factor);
+        self.angle(before, &ahead, now)
+    }
+
+    fn measure(&mut self, state: &Slot, at: At) -> Measure<Number> {
+        self.bytes_moved += self.pieces.iter().map(Piece::measure_bytes).sum::<usize>();
+        let mode = self.update & COULOMB | if at == At::Zero { ZERO } else { 0 };
+        let totals = self.record(&[&state.0], |stream, registers| {
+            stream.measure(self.pieces.iter().map(|piece| piece.measure(mode, registers)))
+        });
+        totals.map(|total| Number::Pending(Register::new(&self.stream, total))).into()
     }
 }
 
 impl Stepper for Gpu<'_> {
     fn step(&mut self, from: &Slot, to: &Slot, factor: &Number) {
         let numbers = [&from.0, &to.0, factor, &self.lambda];
-        self.bytes_moved += self.on_pieces(Piece::step, self.law, &numbers)
+        self.bytes_moved += self.on_pieces(Piece::step, self.update, &numbers)
             + self.on_pieces(Piece::gather, 0, &numbers[..2]);
     }
 

@@ -3,7 +3,7 @@
 //! The numbers of 32 blocks form a tile, so that neighbouring threads read neighbouring numbers:
 //!
 //! ```text
-//! geometry   | limit ×32 | step ×32 | weight ×32 | shape 0 ×32 | shape 1 ×32 | … | next tile
+//! geometry   | limit ×32 | step ×32 | others ×32 | shape 0 ×32 | shape 1 ×32 | … | next tile
 //! impulses   | slot 0 | slot 1 | … | d |     each as  | row 0 ×32 | row 1 ×32 | row 2 ×32 | next tile
 //! indices    | the two bodies of each block | where each colour starts | the lists of the gathers |
 //! ```
@@ -15,7 +15,7 @@ use wgpu::BindGroup;
 use super::colors::{self, Stage};
 use super::context::{Context, Limits};
 use super::gather::Gather;
-use super::kernels::{GROUP, OnBlocks, WHOLE};
+use super::kernels::{GROUP, OnBlocks, SPLIT, WHOLE};
 use super::layout::{Layout, Members, TWIST};
 use super::memory::{Array, Memory, STORAGE};
 use super::stream::{Call, Launch, Stream};
@@ -25,8 +25,9 @@ use crate::tasks;
 pub(super) const TILE: usize = 32;
 /// The fields of the geometry. The shape takes all from its first on.
 pub(super) const LIMIT: usize = 0;
+/// The step of the normal, and that of the other rows if it is split.
 pub(super) const STEP: usize = 1;
-pub(super) const WEIGHT: usize = 2;
+pub(super) const OTHERS: usize = 2;
 pub(super) const SHAPE: usize = 3;
 
 /// The blocks that one thread of the CPU lays out at a time.
@@ -115,15 +116,15 @@ pub(super) struct Uploader<'a> {
 impl Uploader<'_> {
     pub(super) fn piece(&mut self, members: &Members) -> Result<Piece, Unsupported> {
         let (Members { kind, regions, blocks, colors }, layout) = (members, self.layout);
-        let Task { rule, slots, .. } = self.task;
+        let Task { rule, law, slots, .. } = self.task;
         let geometry = self.upload(&members.tiles(kind.fields(), |block, set| {
             let mut fields = SHAPE..;
             let write =
                 |shape: &[f64]| shape.iter().zip(&mut fields).for_each(|(&x, at)| set(at, x));
-            let step = layout.survey.shape(block, rule, write);
+            let [step, others] = layout.survey.shape(block, (rule, law.is_coulomb()), write);
             set(LIMIT, layout.survey.limit(block));
             set(STEP, step);
-            set(WEIGHT, 1.0 / step);
+            set(OTHERS, others);
         }))?;
 
         let mut indices: Vec<u32> = blocks.iter().flat_map(|&block| layout.pair(block)).collect();
@@ -233,7 +234,9 @@ impl Piece {
             stream.submit_if_long(done);
         }
         let links: usize = self.gathers.iter().map(|(gather, _)| gather.links).sum();
-        self.step_bytes() + 2 * 8 * TWIST * links
+        self.step_bytes()
+            + 2 * 8 * TWIST * links
+            + if mode & SPLIT == 0 { 0 } else { 8 * self.blocks }
     }
 
     /// The impulses of a Jacobi step. `registers` hold its start, its end, the factor and λ.
@@ -266,7 +269,18 @@ impl Piece {
         8 * self.blocks * (1 + states * self.kind.rows())
     }
 
-    /// The pair, the geometry without the weight, d, and the impulse in and out.
+    /// Its share of the measure of the state in `registers`.
+    pub(super) fn measure(&self, mode: u32, registers: [u8; 4]) -> (Launch<'_>, usize) {
+        let call = Call { mode, registers, ..self.call };
+        ((&self.kernels.measure, &self.bindings, call), self.blocks)
+    }
+
+    /// What that moves: a Jacobi step's bytes, without its length and its result.
+    pub(super) fn measure_bytes(&self) -> usize {
+        self.step_bytes() - 8 * self.blocks * (1 + self.kind.rows()) + 8 * TWIST * self.bodies()
+    }
+
+    /// The pair, the geometry with one step, d, and the impulse in and out.
     fn step_bytes(&self) -> usize {
         8 * self.blocks * (self.kind.fields() + 3 * self.kind.rows())
     }

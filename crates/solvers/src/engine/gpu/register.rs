@@ -1,17 +1,17 @@
 //! A number that the device holds, or will once it has run what is recorded.
 
-use std::cell::RefCell;
-use std::rc::Rc;
+use std::sync::{Arc, Mutex};
 
+use super::context::lock;
 use super::stream::{CONSTANTS, LOAD, Stream};
 use crate::engine::Number;
 use crate::engine::number::Operation;
 
-pub(super) type SharedStream = Rc<RefCell<Stream>>;
+pub(super) type SharedStream = Arc<Mutex<Stream>>;
 
 /// It is written once, and is free for another number when its last copy has gone.
 #[derive(Clone)]
-pub(crate) struct Register(Rc<Place>);
+pub(crate) struct Register(Arc<Place>);
 
 struct Place {
     stream: SharedStream,
@@ -21,7 +21,7 @@ struct Place {
 impl Drop for Place {
     fn drop(&mut self) {
         if self.index >= CONSTANTS {
-            self.stream.borrow_mut().free |= 1 << self.index;
+            lock(&self.stream).free |= 1 << self.index;
         }
     }
 }
@@ -29,7 +29,7 @@ impl Drop for Place {
 impl Register {
     /// Takes charge of a register that the stream has just given out.
     pub(super) fn new(stream: &SharedStream, index: u8) -> Self {
-        Self(Rc::new(Place { stream: stream.clone(), index }))
+        Self(Arc::new(Place { stream: stream.clone(), index }))
     }
 
     pub(super) fn holding(stream: &SharedStream, number: &Number) -> Self {
@@ -38,7 +38,7 @@ impl Register {
             Number::Known(value) => *value,
         };
         let constant = (0..CONSTANTS).find(|&index| f64::from(index) == value);
-        let index = constant.unwrap_or_else(|| stream.borrow_mut().compute(LOAD, [0; 3], value));
+        let index = constant.unwrap_or_else(|| lock(stream).compute(LOAD, [0; 3], value));
         Self::new(stream, index)
     }
 
@@ -51,11 +51,12 @@ impl Register {
         })
     }
 
+    #[cold]
     fn record(&self, operation: Operation, operands: [&Number; 3]) -> Self {
         let stream = &self.0.stream;
         let operands = operands.map(|operand| Self::holding(stream, operand));
         let indices = operands.each_ref().map(Self::index);
-        let result = stream.borrow_mut().compute(operation as u32, indices, 0.0);
+        let result = lock(stream).compute(operation as u32, indices, 0.0);
         Self::new(stream, result)
     }
 
@@ -64,6 +65,6 @@ impl Register {
     }
 
     pub(in crate::engine) fn read(&self) -> f64 {
-        self.0.stream.borrow_mut().value(self.0.index)
+        lock(&self.0.stream).value(self.0.index)
     }
 }

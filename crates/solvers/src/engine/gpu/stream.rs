@@ -10,7 +10,7 @@ use signorini_problem::Unsupported;
 use wgpu::{BindGroup, ComputePipeline};
 
 use super::context::{Context, Limits};
-use super::kernels::GROUP;
+use super::kernels::{GOES_ON, GROUP};
 use super::memory::{Array, Memory, READABLE, STORAGE};
 
 /// The first so many registers hold their own numbers, so a known slot costs no instruction.
@@ -78,6 +78,8 @@ pub(super) struct Stream {
     dispatched: usize,
     /// The sums that the rest waits for, and a bit for each register that it writes.
     sums: usize,
+    /// A bit for each of them that is a maximum instead.
+    maxima: usize,
     stale: u128,
     /// A bit for each register that holds no number.
     pub(super) free: u128,
@@ -120,6 +122,7 @@ impl Stream {
             program: Vec::new(),
             dispatched: 0,
             sums: 0,
+            maxima: 0,
             stale: 0,
             free: u128::MAX << CONSTANTS,
             known: Vec::new(),
@@ -151,11 +154,7 @@ impl Stream {
 
     /// Adds an instruction, and returns the register that it writes.
     pub(super) fn compute(&mut self, operation: u32, [a, b, c]: [u8; 3], constant: f64) -> u8 {
-        if self.program.len() == PROGRAM {
-            self.submit(None);
-        } else if self.program.len() - self.dispatched == GROUP {
-            self.run_control();
-        }
+        self.make_room(1);
         assert!(self.free != 0, "a method keeps only a few numbers");
         let result = self.free.trailing_zeros() as u8;
         (self.free, self.stale) = (self.free & !(1 << result), self.stale | 1 << result);
@@ -165,9 +164,23 @@ impl Stream {
         result
     }
 
+    /// Lets the next dispatch of `control` take so many more instructions.
+    fn make_room(&mut self, count: usize) {
+        if self.program.len() + count > PROGRAM {
+            self.submit(None);
+        } else if self.program.len() + count > self.dispatched + GROUP {
+            self.run_control();
+        }
+    }
+
     fn run_control(&mut self) {
         if self.dispatched < self.program.len() {
-            let call = Call { span: self.parts, mode: self.sums as u32, ..Call::default() };
+            let call = Call {
+                span: self.parts,
+                mode: self.sums as u32,
+                offset: self.maxima,
+                ..Call::default()
+            };
             self.dispatches.push(Dispatch {
                 kernel: self.context.kernels.general().control.clone(),
                 bindings: self.own_bindings.clone(),
@@ -175,7 +188,7 @@ impl Stream {
                 groups: 1,
             });
         }
-        (self.dispatched, self.sums, self.stale) = (self.program.len(), 0, 0);
+        (self.dispatched, self.sums, self.maxima, self.stale) = (self.program.len(), 0, 0, 0);
     }
 
     /// One dispatch of so many groups.
@@ -208,18 +221,37 @@ impl Stream {
 
     /// Adds up what kernels make of so many items each, and returns the register of the total.
     pub(super) fn sum<'a>(&mut self, shares: impl Iterator<Item = (Launch<'a>, usize)>) -> u8 {
-        if self.sums == SUMS {
+        self.totals::<1>(shares, 0)[0]
+    }
+
+    /// The same for a kernel that leaves a [`Measure`](crate::engine::Measure), whose speed is a maximum.
+    pub(super) fn measure<'a>(
+        &mut self,
+        shares: impl Iterator<Item = (Launch<'a>, usize)>,
+    ) -> [u8; 4] {
+        self.totals(shares, 0b10)
+    }
+
+    fn totals<'a, const N: usize>(
+        &mut self,
+        shares: impl Iterator<Item = (Launch<'a>, usize)>,
+        maxima: usize,
+    ) -> [u8; N] {
+        // One dispatch of `control` must finish them all.
+        self.make_room(N);
+        if self.sums + N > SUMS {
             self.run_control();
         }
-        let (sum, mut is_empty) = (self.sums, true);
+        let (first, mut is_empty) = (self.sums, true);
         for ((kernel, bindings, call), items) in shares {
-            let call = Call { offset: GROUP + sum * PARTS, mode: u32::from(!is_empty), ..call };
+            let mode = call.mode | if is_empty { 0 } else { GOES_ON };
+            let call = Call { offset: GROUP + first * PARTS, mode, ..call };
             self.launch((kernel, bindings, call), 0..items, self.parts);
             is_empty = false;
         }
-        let total = self.compute(if is_empty { LOAD } else { TOTAL }, [sum as u8, 0, 0], 0.0);
-        self.sums = sum + 1;
-        total
+        (self.sums, self.maxima) = (first + N, self.maxima | maxima << first);
+        let operation = if is_empty { LOAD } else { TOTAL };
+        std::array::from_fn(|k| self.compute(operation, [(first + k) as u8, 0, 0], 0.0))
     }
 
     /// Hands all that is recorded to the device, then copies some bytes to where they can be read.

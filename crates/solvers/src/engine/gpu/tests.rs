@@ -8,11 +8,11 @@ use signorini_problem::planted::{Recipe, Storage};
 use signorini_problem::{Budget, Cone, FIXED, Law, Problem, Rigid, RigidBody, RigidContact};
 use wgpu::DeviceType;
 
-use super::context::{Offer, choose, lock};
+use super::context::{Offer, choose};
 use super::*;
 use crate::engine::cpu::Cpu;
 use crate::engine::scalar::{ScalarJacobi, ScalarSweep};
-use crate::engine::{Engine, Momentum, StepRule, repeat};
+use crate::engine::{Engine, GaussSeidel, StepRule, repeat};
 
 const RULE: StepRule = StepRule { lambda: 0.8, ..StepRule::new(0.9, true) };
 /// Regions of 53 bodies, and pieces of 32 general contacts.
@@ -21,7 +21,7 @@ const TINY: Limits = Limits { binding_bytes: 10 << 10, groups: 1 };
 const SMALL: Limits = Limits { binding_bytes: 256 << 10, groups: 2 };
 
 fn task(problem: &Problem) -> Task<'_> {
-    Task { problem, law: problem.law(), rule: RULE, slots: Momentum::SLOTS }
+    Task { problem, law: problem.law(), rule: RULE, slots: Slot::COUNT }
 }
 
 fn on_gpu(problem: &Problem, limits: Option<Limits>, purpose: Purpose) -> Gpu<'_> {
@@ -46,52 +46,60 @@ fn assert_close(found: &[f64], expected: &[f64]) {
     assert!(found.len() == expected.len() && error <= 1e-22 * size, "off by {error:e} of {size:e}");
 }
 
+/// Plain sweeps with either step, and what they measure.
 fn assert_sweeps_agree(problem: &Problem, limits: Option<Limits>) {
-    let (mut gpu, slot) = (on_gpu(problem, limits, Purpose::Sweeps), Slot::new(0));
-    let mut scalar = ScalarSweep::<3>::new(problem, problem.law(), RULE, false).unwrap();
-    let mut state = scalar.start(problem.free_velocity(), &guess(problem));
-    gpu.start(problem.free_velocity(), &guess(problem));
-    for _ in 0..3 {
-        gpu.sweep(&slot, &1.0.into());
-        scalar.sweep_in_order(&mut state, RULE.relaxation(), gpu.layout.order().into_iter());
+    let (context, slot) = (Context::shared().unwrap(), Slot::new(0));
+    for rule in [RULE, StepRule { alart_curnier: true, ..RULE }] {
+        let (task, limits) = (Task { rule, ..task(problem) }, limits.unwrap_or(context.limits));
+        let mut gpu = Gpu::new(&context, limits, task, Purpose::Sweeps).unwrap();
+        let mut scalar = ScalarSweep::<3>::new(problem, problem.law(), rule, false).unwrap();
+        let mut state = scalar.start(problem.free_velocity(), &guess(problem));
+        gpu.start(problem.free_velocity(), &guess(problem));
+        for _ in 0..3 {
+            gpu.sweep(&slot, &1.0.into());
+            scalar.sweep_in_order(&mut state, rule.relaxation(), gpu.layout.order().into_iter());
+        }
+        let mut expected = vec![0.0; problem.rows()];
+        scalar.impulses(&state, &mut expected);
+        assert_close(&impulses(&gpu, &slot, problem), &expected);
+        for at in [At::State, At::Zero] {
+            let sums = |it: Measure| [it.energy, it.speed, it.size, it.objective];
+            let found = gpu.measure(&slot, at).value();
+            assert_close(&sums(found), &sums(scalar.measure(&mut state, at)));
+        }
     }
-    let mut expected = vec![0.0; problem.rows()];
-    scalar.impulses(&state, &mut expected);
-    assert_close(&impulses(&gpu, &slot, problem), &expected);
 }
 
-/// An attempt that uses every kernel of a Jacobi step. The first few are too long.
-fn attempt(backend: &mut dyn Stepper, momentum: &mut Momentum, factor: &mut Number) -> Condition {
-    let Momentum { lookahead, next, .. } = momentum;
-    backend.step(lookahead, next, factor);
-    let stands = !backend.overshoots(lookahead, next, factor, 1.0);
-    *factor = stands.pick(&*factor, &*factor / 3.0);
-    momentum.accept(backend, &stands, &false.into());
-    stands
-}
-
-/// The impulses after so many iterations, and the sums between the last two states.
+/// The impulses after so many iterations that use every kernel of a Jacobi step, and the sums between
+/// the last states. The first few attempts are too long.
 fn descend(backend: &mut dyn Stepper, problem: &Problem, iterations: u64) -> [Vec<f64>; 2] {
-    let (mut momentum, mut factor) = (Momentum::default(), 9.0.into());
+    let ([mut now, mut next, first], mut factor) = ([0, 1, 2].map(Slot::new), Number::from(9.0));
     backend.start(problem.free_velocity(), &guess(problem));
-    momentum.start(backend);
-    let budget = Budget::new(iterations);
-    repeat(backend, budget, |backend| attempt(backend, &mut momentum, &mut factor)).unwrap();
-    let Momentum { iterate, lookahead, next, attempts, .. } = &momentum;
-    backend.step(lookahead, next, &factor);
+    [&next, &first].into_iter().for_each(|slot| backend.copy(&now, slot));
+    let attempt = |backend: &mut _| {
+        Stepper::step(backend, &now, &next, &factor);
+        let stands = !Stepper::overshoots(backend, &now, &next, &factor, 1.0);
+        factor = stands.pick(&factor, &factor / 3.0);
+        Backend::leap_if(backend, &stands, &now, &next, &0.25.into());
+        Backend::copy(backend, &now, &next);
+        now.swap_if(&mut next, &stands);
+        stands
+    };
+    repeat(backend, Budget::new(iterations), attempt).unwrap();
+    backend.refresh(&now);
+    backend.step(&now, &next, &factor);
     let sums = [
-        backend.curvature(lookahead, next),
-        backend.distance_squared(lookahead, next),
-        backend.angle(next, lookahead, iterate),
+        backend.curvature(&now, &next),
+        backend.distance_squared(&now, &next),
+        backend.angle(&next, &now, &first),
         factor,
-        (*attempts as f64).into(),
     ];
-    [impulses(backend, iterate, problem), sums.iter().map(Number::value).collect()]
+    [impulses(backend, &next, problem), sums.iter().map(Number::value).collect()]
 }
 
 fn assert_steps_agree(problem: &Problem, limits: Option<Limits>) {
     let scalar = Box::new(ScalarJacobi::<3>::new(problem, problem.law(), RULE).unwrap());
-    let expected = descend(&mut Cpu::new(scalar, RULE, Momentum::SLOTS), problem, 4);
+    let expected = descend(&mut Cpu::new(scalar, RULE), problem, 4);
     let found = descend(&mut on_gpu(problem, limits, Purpose::Steps), problem, 4);
     assert_close(&found[0], &expected[0]);
     assert_close(&found[1], &expected[1]);
@@ -193,7 +201,7 @@ fn iterations_share_submissions_and_copy_no_state_back() {
     let problem = web(100, 0);
     let mut gpu = on_gpu(&problem, None, Purpose::Steps);
     let first = descend(&mut gpu, &problem, 300);
-    let [submissions, copies] = gpu.stream.borrow().traffic;
+    let [submissions, copies] = lock(&gpu.stream).traffic;
     assert!(submissions < 30 && copies < 8, "{submissions} submissions, {copies} copies");
     assert!(first == descend(&mut gpu, &problem, 300));
 }
@@ -204,9 +212,9 @@ fn a_sweep_of_very_many_colours_is_submitted_in_parts() {
     let problem = web(70_000, 70_000);
     let mut gpu = on_gpu(&problem, None, Purpose::Sweeps);
     gpu.start(problem.free_velocity(), &guess(&problem));
-    let before = gpu.stream.borrow().traffic[0];
+    let before = lock(&gpu.stream).traffic[0];
     gpu.sweep(&Slot::new(0), &1.0.into());
-    assert!(gpu.stream.borrow().traffic[0] > before && gpu.attempts_per_submission == 1);
+    assert!(lock(&gpu.stream).traffic[0] > before && gpu.attempts_per_submission == 1);
     gpu.finish().unwrap();
 }
 

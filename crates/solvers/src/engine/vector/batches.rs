@@ -6,11 +6,12 @@ use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 use super::block::Block;
 use super::colouring::Colouring;
 use super::gather::{Pairs, Places, Reach};
-use super::group::{Action, Line, Lines, Rule};
+use super::group::{Action, Line, Lines, Rule, Sums};
 use super::prefetch::prefetch_entry;
 use super::schedule::SPARE_LINES;
-use super::wide::load;
+use super::wide::{Triple, inverse, load};
 use crate::engine::state::LINE;
+use crate::engine::{At, Measure};
 
 /// How many batches ahead their data is asked for.
 pub(super) const PREFETCH_DISTANCE: usize = 6;
@@ -25,17 +26,34 @@ pub(super) trait Kernel<const ROWS: usize> {
     /// A step before its projection.
     type Trial<S: Simd>;
 
-    /// Reads the bodies, and steps from `old`. `free` is the velocity without the bodies' share.
+    /// `free` plus the bodies' share of the velocity.
+    fn velocity<S: Simd>(&self, bodies: &Pairs<'_, S>, free: [f64x8<S>; ROWS]) -> [f64x8<S>; ROWS];
+
+    /// The steps of the normal, the tangents and any moments.
+    fn steps<S: Simd>(&self, simd: S) -> Triple<S>;
+
+    /// The judge's metric on forces and on any moments. It is 1 in scaled variables.
+    #[inline(always)]
+    fn metric<S: Simd>(&self, bodies: &Pairs<'_, S>) -> [f64x8<S>; 2] {
+        [f64x8::splat(bodies.simd, 1.0); 2]
+    }
+
+    /// Steps from `old`.
     fn trial<S: Simd>(
         &self,
-        bodies: &Pairs<'_, S>,
-        free: [f64x8<S>; ROWS],
+        velocity: [f64x8<S>; ROWS],
         old: [f64x8<S>; ROWS],
+        steps: Triple<S>,
         rule: Rule<'_>,
     ) -> Self::Trial<S>;
 
     /// The impulses after the full step.
-    fn project<S: Simd>(&self, simd: S, trial: Self::Trial<S>, rule: Rule<'_>) -> [f64x8<S>; ROWS];
+    fn project<S: Simd>(
+        &self,
+        trial: Self::Trial<S>,
+        steps: Triple<S>,
+        rule: Rule<'_>,
+    ) -> [f64x8<S>; ROWS];
 
     /// Adds what a `change` of the impulses does to the bodies.
     fn push<S: Simd>(&self, bodies: Pairs<'_, S>, change: [f64x8<S>; ROWS]);
@@ -62,6 +80,8 @@ pub(super) struct Batches<K, const ROWS: usize> {
     pub(super) blocks: Vec<[Block; LINE]>,
     /// The diagonal of R for each batch; empty if there is none.
     pub(super) compliance: Vec<[Line; ROWS]>,
+    /// `√G` for each batch, which no sweep reads; empty unless the variables are scaled.
+    pub(super) roots: Vec<[Line; ROWS]>,
     spaced: bool,
     reach: Reach,
 }
@@ -86,7 +106,7 @@ impl<K: Kernel<ROWS>, const ROWS: usize> Batches<K, ROWS> {
             }
             fill(&mut batch.kernel, &blocks[index..], lines);
         }
-        Self { list, blocks, compliance: Vec::new(), spaced, reach }
+        Self { list, blocks, compliance: Vec::new(), roots: Vec::new(), spaced, reach }
     }
 
     /// Runs `action` on every batch. `impulses` has `ROWS` lines for each.
@@ -96,10 +116,89 @@ impl<K: Kernel<ROWS>, const ROWS: usize> Batches<K, ROWS> {
         impulses: Lines<'_>,
         bodies: Lines<'_>,
         action: Action<'_>,
-    ) {
-        dispatch!(level, simd => self.pass_with(simd, impulses, bodies, action));
+    ) -> Sums {
+        let mut sums = Sums::default();
+        match action {
+            Action::Measure(rule, at) => {
+                let impulses = impulses.read().as_chunks().0;
+                sums.measure =
+                    dispatch!(level, simd => self.measure(simd, impulses, bodies, rule, at));
+            }
+            _ => {
+                sums.headway = dispatch!(level, simd => self.update(simd, impulses, bodies, action))
+            }
+        }
+        sums
     }
 
+    /// Appends `1/s` for each line of impulses.
+    pub(super) fn add_weights(&self, level: Level, all: &mut Vec<Line>) {
+        dispatch!(level, simd => for batch in &self.list {
+            let weights = weights::<_, ROWS>(batch.kernel.steps(simd));
+            for row in 0..ROWS {
+                all.push(weights[row / 3].to_array());
+            }
+        });
+    }
+
+    /// `d + Rγ` of one batch.
+    #[inline(always)]
+    fn free<S: Simd>(&self, simd: S, index: usize, impulses: &[Line; ROWS]) -> [f64x8<S>; ROWS] {
+        let mut free = load(simd, &self.list[index].free);
+        if let Some(compliance) = self.compliance.get(index).filter(|_| K::COMPLIANT) {
+            let (impulses, compliance) = (load(simd, impulses), load(simd, compliance));
+            for row in 0..ROWS {
+                free[row] += impulses[row] * compliance[row];
+            }
+        }
+        free
+    }
+
+    /// The judge's error is what a projection with the steps `1/G` would change.
+    #[inline(always)]
+    #[allow(unsafe_code)]
+    fn measure<S: Simd>(
+        &self,
+        simd: S,
+        impulses: &[[Line; ROWS]],
+        bodies: Lines<'_>,
+        rule: Rule<'_>,
+        at: At,
+    ) -> Measure {
+        let (mut bodies, zero) = (self.reach.open(bodies), f64x8::splat(simd, 0.0));
+        let [mut energy, mut speed, mut size, mut work] = [zero; 4];
+        for (index, Batch { bodies: places, kernel, free }) in self.list.iter().enumerate() {
+            prefetch_entry(&self.list, index + PREFETCH_DISTANCE);
+            // SAFETY: `new` made the places of every batch with this reach.
+            let (pairs, free) = (unsafe { bodies.pairs(simd, places) }, load(simd, free));
+            let (mut impulse, mut velocity) = ([zero; ROWS], free);
+            if at == At::State {
+                impulse = load(simd, &impulses[index]);
+                velocity = kernel.velocity(&pairs, self.free(simd, index, &impulses[index]));
+            }
+            let metric = kernel.metric(&pairs);
+            let steps = [inverse(metric[0]), inverse(metric[0]), inverse(metric[1])];
+            let image = kernel.project(kernel.trial(velocity, impulse, steps, rule), steps, rule);
+            let mut own = zero;
+            for row in 0..ROWS {
+                let error = impulse[row] - image[row];
+                own += metric[row / 3] * error * error;
+                size += metric[row / 3] * impulse[row] * impulse[row];
+                work += impulse[row] * (velocity[row] + free[row]);
+            }
+            let root = f64x8::load_array_ref(
+                simd,
+                self.roots.get(index).map_or(&[1.0; LINE], |it| &it[0]),
+            );
+            (energy, speed) = (energy + own, speed.max(own * metric[0] * root * root));
+        }
+        let (energy, speed, size, work) = (*energy, *speed, *size, *work);
+        let of_lane = |k: usize| Measure::from([energy[k], speed[k], size[k], 0.5 * work[k]]);
+        (0..LINE).fold(Measure::default(), |sum, lane| sum + of_lane(lane))
+    }
+
+    /// Steps or pushes every batch, and returns any headway.
+    ///
     /// A trial ends in a square root and a projection in a division, which take long. If the batches
     /// are spaced, the processor has other work meanwhile:
     ///
@@ -108,43 +207,50 @@ impl<K: Kernel<ROWS>, const ROWS: usize> Batches<K, ROWS> {
     /// ```
     #[inline(always)]
     #[allow(unsafe_code)]
-    fn pass_with<S: Simd>(
+    fn update<S: Simd>(
         &self,
         simd: S,
         impulses: Lines<'_>,
         bodies: Lines<'_>,
         action: Action<'_>,
-    ) {
+    ) -> f64 {
         let (mut bodies, list) = (self.reach.open(bodies), &self.list[..]);
         let (source, impulses) = (impulses.source, impulses.target.as_chunks_mut::<ROWS>().0);
         let source = source.map(|source| &source.as_chunks::<ROWS>().0[..list.len()]);
-        let impulses = &mut impulses[..list.len()];
+        let (impulses, zero) = (&mut impulses[..list.len()], f64x8::splat(simd, 0.0));
+        let (rule, source, ahead) = match action {
+            Action::Step(rule) => (Some(rule), source, None),
+            Action::StepAhead(rule, share) => (Some(rule), None, source.map(|now| (now, share))),
+            Action::Push | Action::Measure(..) => (None, source, None),
+        };
         // The batch whose push is due. At first its change is zero.
-        let (Some(mut due), mut change) = (list.first(), [f64x8::splat(simd, 0.0); ROWS]) else {
-            return;
+        let (Some(mut due), mut change, mut headway) = (list.first(), [zero; ROWS], zero) else {
+            return 0.0;
         };
         for (index, batch) in list.iter().enumerate() {
+            if let Some((now, share)) = ahead {
+                prefetch_entry(now, index + PREFETCH_DISTANCE);
+                let (now, old) = (load(simd, &now[index]), load(simd, &impulses[index]));
+                for row in 0..ROWS {
+                    (now[row] + (now[row] - old[row]) * share)
+                        .store_array(&mut impulses[index][row]);
+                }
+            }
             let before = source.unwrap_or(impulses);
             prefetch_entry(list, index + PREFETCH_DISTANCE);
             prefetch_entry(before, index + PREFETCH_DISTANCE);
-            let before = &before[index];
-            if let Action::Step(rule) = action {
-                let mut free = load(simd, &batch.free);
-                if let Some(compliance) = self.compliance.get(index).filter(|_| K::COMPLIANT) {
-                    let (old, compliance) = (load(simd, before), load(simd, compliance));
-                    for row in 0..ROWS {
-                        free[row] += old[row] * compliance[row];
-                    }
-                }
+            let (before, kernel) = (&before[index], &batch.kernel);
+            if let Some(rule) = rule {
                 // SAFETY: `new` made the places of every batch with this reach.
                 let pairs = unsafe { bodies.pairs(simd, &batch.bodies) };
-                let trial = batch.kernel.trial(&pairs, free, load(simd, before), rule);
+                let velocity = kernel.velocity(&pairs, self.free(simd, index, before));
+                let trial = kernel.trial(velocity, load(simd, before), kernel.steps(simd), rule);
                 if self.spaced {
                     // SAFETY: as above.
                     due.kernel.push(unsafe { bodies.pairs(simd, &due.bodies) }, change);
                 }
-                let (mut new, old) = (batch.kernel.project(simd, trial, rule), load(simd, before));
-                let lambda = rule.relaxation.lambda;
+                let mut new = kernel.project(trial, kernel.steps(simd), rule);
+                let (old, lambda) = (load(simd, before), rule.relaxation.lambda);
                 if lambda != 1.0 {
                     for row in 0..ROWS {
                         new[row] = new[row] * lambda + old[row] * (1.0 - lambda);
@@ -154,16 +260,34 @@ impl<K: Kernel<ROWS>, const ROWS: usize> Batches<K, ROWS> {
                     change[row] = new[row] - old[row];
                     new[row].store_array(&mut impulses[index][row]);
                 }
+                if let Some((now, _)) = ahead {
+                    let (now, mut sums) = (load(simd, &now[index]), [zero; 2]);
+                    for row in 0..ROWS {
+                        sums[row / 3] += change[row] * (new[row] - now[row]);
+                    }
+                    let weights = weights::<S, ROWS>(kernel.steps(simd));
+                    for part in 0..ROWS.div_ceil(3) {
+                        headway += weights[part] * sums[part];
+                    }
+                }
             } else {
                 change = load(simd, before);
             }
             due = batch;
-            if !self.spaced || matches!(action, Action::Push) || index + 1 == list.len() {
+            if !self.spaced || rule.is_none() || index + 1 == list.len() {
                 // SAFETY: as above.
                 due.kernel.push(unsafe { bodies.pairs(simd, &due.bodies) }, change);
             }
         }
+        headway.to_array().iter().sum()
     }
+}
+
+/// W on forces, which is that of the normal, and on any moments.
+#[inline(always)]
+fn weights<S: Simd, const ROWS: usize>(steps: Triple<S>) -> [f64x8<S>; 2] {
+    let forces = inverse(steps[0]);
+    [forces, if ROWS > 3 { forces * steps[1] * inverse(steps[2]) } else { forces }]
 }
 
 /// Each lane in use, with its block.

@@ -81,11 +81,9 @@ impl<'p> Builder<'_, 'p> {
     }
 
     fn group(&self, kind: Kind, lanes: Colouring, constants: &Constants) -> Box<dyn Group + 'p> {
-        let rule = (self.rule, self.coulomb);
-        let has_two_steps =
-            if self.coulomb { self.rule.alart_curnier } else { self.rule.diagonal_omega.is_some() };
+        let rule = self.rule;
         match (kind, self.spheres) {
-            (Kind::Spheres, Some((bodies, _))) if has_two_steps => {
+            (Kind::Spheres, Some((bodies, _))) if rule.alart_curnier => {
                 Box::new(Spheres::<Sliding<2>, 3>::new(lanes, (bodies, constants), rule))
             }
             (Kind::Spheres, Some((bodies, _))) => {

@@ -11,8 +11,10 @@ use super::batches::{Batches, Kernel, in_use};
 use super::block::{Block, Described};
 use super::colouring::Colouring;
 use super::gather::{ANGULAR, LINEAR, Pairs};
-use super::group::{Action, Group, Line, Lines, Rule, Update, get_lane, set_lane, weights};
-use super::wide::{Triple, dot, load, nearest_normal, nearest_normal_of_three, shrink};
+use super::group::{Action, Group, Line, Lines, Rule, Sums, Update, get_lane, set_lane};
+use super::wide::{
+    Triple, dot, load, nearest_normal, nearest_normal_by_steps, nearest_normal_of_three, shrink,
+};
 use crate::engine::Relaxation;
 use crate::engine::state::LINE;
 use crate::engine::step::Steps;
@@ -30,14 +32,12 @@ struct Jacobians<const ROWS: usize, const LIMITS: usize> {
     limits: [Line; LIMITS],
     /// The normal's step.
     step: Line,
-    /// For Alart and Curnier's map: the other rows' step, and then how each follows the normal.
+    /// For a split step: the other rows' step, and then how each follows the normal.
     others: [Line; ROWS],
 }
 
 pub(super) struct General<const ROWS: usize, const LIMITS: usize> {
     batches: Batches<Jacobians<ROWS, LIMITS>, ROWS>,
-    /// `√G`, which no sweep reads.
-    roots: Vec<[Line; ROWS]>,
 }
 
 impl<const ROWS: usize, const LIMITS: usize> General<ROWS, LIMITS> {
@@ -59,8 +59,8 @@ impl<const ROWS: usize, const LIMITS: usize> General<ROWS, LIMITS> {
             roots.push(own);
         };
         let mut batches = Batches::new(colouring, fill);
-        batches.compliance = compliance;
-        Self { batches, roots }
+        (batches.compliance, batches.roots) = (compliance, roots);
+        Self { batches }
     }
 }
 
@@ -70,17 +70,23 @@ impl<const ROWS: usize, const LIMITS: usize> Group for General<ROWS, LIMITS> {
     }
 
     fn impulse_lines(&self) -> usize {
-        ROWS * self.roots.len()
+        ROWS * self.batches.list.len()
     }
 
-    fn pass(&self, level: Level, impulses: Lines<'_>, bodies: Lines<'_>, action: Action<'_>) {
-        self.batches.pass(level, impulses, bodies, action);
+    fn pass(
+        &self,
+        level: Level,
+        impulses: Lines<'_>,
+        bodies: Lines<'_>,
+        action: Action<'_>,
+    ) -> Sums {
+        self.batches.pass(level, impulses, bodies, action)
     }
 
     fn start(&mut self, free_velocity: &[f64], guess: &[f64], impulses: &mut [Line]) {
         for (index, impulses) in impulses.as_chunks_mut::<ROWS>().0.iter_mut().enumerate() {
             for (lane, block) in in_use(&self.batches.blocks[index]) {
-                let roots = get_lane(&self.roots[index], lane);
+                let roots = get_lane(&self.batches.roots[index], lane);
                 let [free, guess] = [free_velocity, guess].map(|all| block.take::<ROWS>(all));
                 set_lane(&mut self.batches.list[index].free, lane, from_fn(|k| free[k] / roots[k]));
                 set_lane(impulses, lane, from_fn(|k| guess[k] * roots[k]));
@@ -91,13 +97,14 @@ impl<const ROWS: usize, const LIMITS: usize> Group for General<ROWS, LIMITS> {
     fn report(&self, impulses: &[Line], out: &mut [f64]) {
         for (index, impulses) in impulses.as_chunks::<ROWS>().0.iter().enumerate() {
             for (lane, block) in in_use(&self.batches.blocks[index]) {
-                block.put::<ROWS>(from_fn(|k| impulses[k][lane] / self.roots[index][k][lane]), out);
+                let roots = &self.batches.roots[index];
+                block.put::<ROWS>(from_fn(|k| impulses[k][lane] / roots[k][lane]), out);
             }
         }
     }
 
-    fn add_weights(&self, all: &mut Vec<Line>) {
-        all.extend(self.batches.list.iter().flat_map(|batch| [weights(&batch.kernel.step); ROWS]));
+    fn add_weights(&self, level: Level, weights: &mut Vec<Line>) {
+        self.batches.add_weights(level, weights);
     }
 
     fn compliant_curvature(&self, from: &[Line], to: &[Line]) -> f64 {
@@ -136,11 +143,11 @@ impl<const ROWS: usize, const LIMITS: usize> Jacobians<ROWS, LIMITS> {
         &self,
         rule: Rule<'_>,
         [velocities, mut impulses]: [[Line; ROWS]; 2],
+        [normal, others]: [Line; 2],
     ) -> [Line; ROWS] {
         let relaxation = Relaxation { lambda: 1.0, ..rule.relaxation };
         for lane in 0..LINE {
-            let (normal, coupling) = (self.step[lane], get_lane(&self.others, lane));
-            let steps = Steps { normal, others: coupling[0], coupling };
+            let steps = Steps::new(normal[lane], others[lane], get_lane(&self.others, lane));
             let node = (&Shape::Pyramid { mu: self.limits[0][lane] }, &steps);
             let (velocity, old) = (get_lane(&velocities, lane), get_lane(&impulses, lane));
             set_lane(&mut impulses, lane, Rule { relaxation, ..rule }.apply(node, velocity, old));
@@ -173,24 +180,38 @@ impl<const ROWS: usize, const LIMITS: usize> Kernel<ROWS> for Jacobians<ROWS, LI
     type Trial<S: Simd> = ([f64x8<S>; ROWS], Triple<S>);
 
     #[inline(always)]
-    fn trial<S: Simd>(
+    fn velocity<S: Simd>(
         &self,
         bodies: &Pairs<'_, S>,
-        mut velocity: [f64x8<S>; ROWS],
-        old: [f64x8<S>; ROWS],
-        rule: Rule<'_>,
-    ) -> Self::Trial<S> {
-        let simd = bodies.simd;
-        let (limits, factor) = (load(simd, &self.limits), rule.relaxation.factor);
-        let (step, mut trial) = (f64x8::load_array_ref(simd, &self.step) * factor, old);
+        mut sum: [f64x8<S>; ROWS],
+    ) -> [f64x8<S>; ROWS] {
         for side in 0..2 {
             for half in [LINEAR, ANGULAR] {
                 let twist = bodies.gather(side, half);
                 for row in 0..ROWS {
-                    velocity[row] += dot(load(simd, &self.rows[row][side][half]), twist);
+                    sum[row] += dot(load(bodies.simd, &self.rows[row][side][half]), twist);
                 }
             }
         }
+        sum
+    }
+
+    #[inline(always)]
+    fn steps<S: Simd>(&self, simd: S) -> Triple<S> {
+        let others = f64x8::load_array_ref(simd, &self.others[0]);
+        [f64x8::load_array_ref(simd, &self.step), others, others]
+    }
+
+    #[inline(always)]
+    fn trial<S: Simd>(
+        &self,
+        velocity: [f64x8<S>; ROWS],
+        old: [f64x8<S>; ROWS],
+        steps: Triple<S>,
+        rule: Rule<'_>,
+    ) -> Self::Trial<S> {
+        let (simd, factor) = (steps[0].simd, rule.relaxation.factor);
+        let (limits, step, mut trial) = (load(simd, &self.limits), steps[0] * factor, old);
         for row in 0..ROWS {
             trial[row] = old[row] - velocity[row] * step;
         }
@@ -202,7 +223,10 @@ impl<const ROWS: usize, const LIMITS: usize> Kernel<ROWS> for Jacobians<ROWS, LI
             for row in 0..ROWS {
                 (lines[0][row], lines[1][row]) = (velocity[row].to_array(), old[row].to_array());
             }
-            return (load(simd, &self.step_by_lane(rule, lines)), [step; 3]);
+            return (
+                load(simd, &self.step_by_lane(rule, lines, [*steps[0], *steps[1]])),
+                [step; 3],
+            );
         }
         let mu = [limits[0], limits[LIMITS / 2], limits[LIMITS - 1]];
         if rule.update == Update::AlartCurnier {
@@ -211,6 +235,10 @@ impl<const ROWS: usize, const LIMITS: usize> Kernel<ROWS> for Jacobians<ROWS, LI
             for row in 1..ROWS {
                 let followed = velocity[row] + (trial[0] - old[0]) * others[row];
                 trial[row] = old[row] - followed * (others[0] * factor);
+            }
+        } else if rule.update == Update::Diagonal {
+            for row in 1..ROWS {
+                trial[row] = old[row] - velocity[row] * (steps[1] * factor);
             }
         } else if rule.update == Update::Shifted {
             let speeds = lengths(&velocity);
@@ -222,11 +250,11 @@ impl<const ROWS: usize, const LIMITS: usize> Kernel<ROWS> for Jacobians<ROWS, LI
     #[inline(always)]
     fn project<S: Simd>(
         &self,
-        simd: S,
         (mut trial, sizes): Self::Trial<S>,
+        steps: Triple<S>,
         rule: Rule<'_>,
     ) -> [f64x8<S>; ROWS] {
-        let limits = load(simd, &self.limits);
+        let limits = load(steps[0].simd, &self.limits);
         if ROWS == 1 {
             return [limits[LIMITS - 1].min(limits[0].max(trial[0])); ROWS];
         }
@@ -237,8 +265,11 @@ impl<const ROWS: usize, const LIMITS: usize> Kernel<ROWS> for Jacobians<ROWS, LI
         let mu = [limits[0], limits[LIMITS / 2], limits[LIMITS - 1]];
         if rule.update != Update::AlartCurnier {
             trial[0] = match ROWS {
+                3 if rule.update == Update::Diagonal => {
+                    nearest_normal_by_steps(trial[0], sizes[0], mu[0], steps)
+                }
                 3 => nearest_normal(trial[0], sizes[0], mu[0]),
-                _ => nearest_normal_of_three(trial[0], sizes, mu, mu),
+                _ => nearest_normal_of_three(trial[0], sizes, mu, steps),
             };
         }
         for row in 1..ROWS {

@@ -4,9 +4,9 @@ use fearless_simd::Level;
 use signorini_problem::{Projector, Shape};
 
 use super::block::Block;
-use crate::engine::Relaxation;
 use crate::engine::state::LINE;
 use crate::engine::step::Steps;
+use crate::engine::{At, Measure, Relaxation};
 
 /// One number for each lane, or the eight numbers of one body:
 ///
@@ -23,13 +23,19 @@ pub(super) trait Group: Send + Sync {
     fn blocks(&self) -> &[Block];
     fn impulse_lines(&self) -> usize;
     /// Runs `action` on every block.
-    fn pass(&self, level: Level, impulses: Lines<'_>, bodies: Lines<'_>, action: Action<'_>);
+    fn pass(
+        &self,
+        level: Level,
+        impulses: Lines<'_>,
+        bodies: Lines<'_>,
+        action: Action<'_>,
+    ) -> Sums;
     /// Takes d, and lays out `guess` in `impulses`, which are zero before.
     fn start(&mut self, free_velocity: &[f64], guess: &[f64], impulses: &mut [Line]);
     /// Writes `impulses` among those of the source.
     fn report(&self, impulses: &[Line], out: &mut [f64]);
     /// Appends `1/s` for each entry of its impulses, or 0 where there is no row.
-    fn add_weights(&self, weights: &mut Vec<Line>);
+    fn add_weights(&self, level: Level, weights: &mut Vec<Line>);
     /// `ΔγᵀRΔγ`, where R is the compliance.
     fn compliant_curvature(&self, _from: &[Line], _to: &[Line]) -> f64 {
         0.0
@@ -41,8 +47,28 @@ pub(super) trait Group: Send + Sync {
 pub(super) enum Action<'a> {
     /// Take a step, and push the change.
     Step(Rule<'a>),
+    /// The same from so far beyond the source's impulse, on the line from the target's. The bodies
+    /// are there already.
+    StepAhead(Rule<'a>, f64),
     /// Push the whole impulse.
     Push,
+    /// Change nothing. The rule is the judge's projection.
+    Measure(Rule<'a>, At),
+}
+
+/// What a pass finds, if its action asks for it.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Sums {
+    pub(super) headway: f64,
+    pub(super) measure: Measure,
+}
+
+impl std::ops::Add for Sums {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { headway: self.headway + other.headway, measure: self.measure + other.measure }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -63,7 +89,7 @@ impl Rule<'_> {
     ) -> [f64; B] {
         let Self { relaxation, projector, .. } = self;
         match self.update {
-            Update::AlartCurnier => {
+            Update::AlartCurnier | Update::Diagonal => {
                 relaxation.alart_curnier(projector, (shape, steps), velocity, impulse)
             }
             _ => relaxation.apply(projector, (shape, steps.normal), velocity, impulse),
@@ -80,6 +106,19 @@ pub(super) enum Update {
     Shifted,
     /// The normal first, and then each group shortened to the new normal.
     AlartCurnier,
+    /// A projection in which the normal has a metric of its own, under a convex law.
+    Diagonal,
+}
+
+impl Update {
+    pub(super) fn new(coulomb: bool, split: bool) -> Self {
+        match (coulomb, split) {
+            (false, false) => Self::Nearest,
+            (true, false) => Self::Shifted,
+            (true, true) => Self::AlartCurnier,
+            (false, true) => Self::Diagonal,
+        }
+    }
 }
 
 /// Lines that a pass updates: in place, or from their values in `source`.
@@ -120,9 +159,4 @@ pub(super) fn get_lane<const N: usize>(lines: &[Line; N], lane: usize) -> [f64; 
 #[inline(always)]
 pub(super) fn set_lane<const N: usize>(lines: &mut [Line; N], lane: usize, values: [f64; N]) {
     (0..N).for_each(|row| lines[row][lane] = values[row]);
-}
-
-/// `1/s` in each lane that has a step.
-pub(super) fn weights(steps: &Line) -> Line {
-    steps.map(|step| if step > 0.0 { 1.0 / step } else { 0.0 })
 }

@@ -24,7 +24,7 @@ pub(super) mod survey;
 mod tests;
 mod wide;
 
-use std::ops::Range;
+use std::ops::{Add, Range};
 
 use fearless_simd::Level;
 use signorini_problem::{Law, Problem, Projector};
@@ -32,12 +32,12 @@ use signorini_problem::{Law, Problem, Projector};
 use self::block::Kind;
 use self::bodies::Bodies;
 use self::build::Builder;
-use self::group::{Action, Group, Line, Lines, Rule, Update};
+use self::group::{Action, Group, Line, Lines, Rule, Sums, Update};
 use self::island::Island;
 use self::prefetch::prefetch;
-use crate::engine::arrays::distance_squared;
+use crate::engine::arrays::{distance_squared, leap};
 use crate::engine::state::{LINE, State};
-use crate::engine::{Engine, GaussSeidel, Jacobi, Relaxation, StepRule, Weights};
+use crate::engine::{At, Engine, GaussSeidel, Jacobi, Measure, Relaxation, StepRule, Weights};
 use crate::operator::System;
 use crate::tasks;
 
@@ -45,6 +45,9 @@ use crate::tasks;
 /// stalls the sweep, so each task then asks for all of its own first: a quarter faster on 100,000
 /// spheres, and a little slower on 10,000.
 const CACHED_LINES: usize = 1 << 15;
+
+/// With fewer parts, a phase is over before another thread has taken its share.
+const PARALLEL_PARTS: usize = 4;
 
 pub(crate) struct Lanes<'p> {
     level: Level,
@@ -95,48 +98,47 @@ impl<'p> Lanes<'p> {
     }
 
     fn built(builder: &Builder<'_, 'p>, projector: Projector) -> Self {
-        let update = match builder.rule {
-            _ if !builder.coulomb => Update::Nearest,
-            StepRule { alart_curnier: true, .. } => Update::AlartCurnier,
-            _ => Update::Shifted,
-        };
+        let update = Update::new(builder.coulomb, builder.rule.alart_curnier);
         Self { level: Level::new(), projector, update, layout: builder.build() }
     }
 
-    fn action(&self, relaxation: Relaxation) -> Action<'_> {
-        Action::Step(Rule { relaxation, projector: &self.projector, update: self.update })
+    fn rule(&self, relaxation: Relaxation) -> Rule<'_> {
+        Rule { relaxation, projector: &self.projector, update: self.update }
     }
 
-    /// Runs `action` on the even parts, then on the odd ones, and last on the singles.
-    fn pass(&self, source: Option<&State>, target: &mut State, action: Action<'_>) {
+    /// Runs `action` on the even parts, then on the odd ones, and last on the singles. `sources` are
+    /// those of the impulses and of the bodies.
+    fn pass(&self, sources: [Option<&[f64]>; 2], target: &mut State, action: Action<'_>) -> Sums {
         let Layout { parts, singles, .. } = &self.layout;
-        let mut impulses = Lines::new(source.map(|from| &*from.impulses), &mut target.impulses);
-        let mut bodies = Lines::new(source.map(|from| &*from.response), &mut target.response);
-        let is_cold = bodies.target.len() > CACHED_LINES;
+        let mut impulses = Lines::new(sources[0], &mut target.impulses);
+        let mut bodies = Lines::new(sources[1], &mut target.response);
+        let (is_cold, mut sums) = (bodies.target.len() > CACHED_LINES, Sums::default());
+        let run = |(part, mut impulses, mut bodies): (&Part<'_>, Lines<'_>, Lines<'_>)| {
+            if is_cold {
+                bodies.read().iter().for_each(prefetch);
+            }
+            part.groups.iter().fold(Sums::default(), |sums, group| {
+                let own = impulses.take(group.impulse_lines());
+                sums + group.pass(self.level, own, bodies.reborrow(), action)
+            })
+        };
         for phase in 0..parts.len().min(2) {
             let (mut impulses, mut bodies) = (impulses.reborrow(), bodies.reborrow());
-            let mut work = Vec::with_capacity(parts.len().div_ceil(2));
-            for (index, part) in parts.iter().enumerate() {
+            let work = parts.iter().enumerate().filter_map(|(index, part)| {
                 let own = impulses.take(part.impulse_lines());
                 if index < phase {
                     bodies.take(part.lines.len());
-                } else if index % 2 == phase {
-                    let next = parts.get(index + 1).map_or(0, |next| next.lines.len());
-                    work.push((part, own, bodies.take(part.lines.len() + next)));
                 }
-            }
-            tasks::map(work, |(part, mut impulses, mut bodies)| {
-                if is_cold {
-                    bodies.read().iter().for_each(prefetch);
-                }
-                for group in &part.groups {
-                    let own = impulses.take(group.impulse_lines());
-                    group.pass(self.level, own, bodies.reborrow(), action);
-                }
+                let next = parts.get(index + 1).map_or(0, |next| next.lines.len());
+                (index % 2 == phase).then(|| (part, own, bodies.take(part.lines.len() + next)))
             });
+            sums = match parts.len() >= PARALLEL_PARTS && rayon::current_num_threads() > 1 {
+                true => tasks::map(work.collect(), run).into_iter().fold(sums, Sums::add),
+                false => work.map(run).fold(sums, Sums::add),
+            };
         }
         impulses.take(parts.iter().map(Part::impulse_lines).sum());
-        singles.pass(self.level, impulses, bodies, action);
+        sums + singles.pass(self.level, impulses, bodies, action)
     }
 }
 
@@ -196,12 +198,12 @@ impl Engine for Lanes<'_> {
         for (line, &[linear, angular, _]) in lines.zip(&self.layout.constants) {
             *line = [0.0, 0.0, 0.0, linear, 0.0, 0.0, 0.0, angular];
         }
-        self.pass(None, state, Action::Push);
+        self.pass([None; 2], state, Action::Push);
     }
 
     fn weights(&self) -> Weights {
         let mut weights = Vec::with_capacity(self.layout.impulse_lines());
-        self.layout.groups().for_each(|(group, _)| group.add_weights(&mut weights));
+        self.layout.groups().for_each(|(group, _)| group.add_weights(self.level, &mut weights));
         Weights::new(weights.into_flattened())
     }
 
@@ -212,14 +214,27 @@ impl Engine for Lanes<'_> {
 
 impl GaussSeidel for Lanes<'_> {
     fn sweep(&self, state: &mut State, relaxation: Relaxation) {
-        self.pass(None, state, self.action(relaxation));
+        self.pass([None; 2], state, Action::Step(self.rule(relaxation)));
+    }
+
+    fn sweep_ahead(&self, now: &State, before: &mut State, share: f64, by: Relaxation) -> f64 {
+        leap(&mut before.response, &now.response, share);
+        let action = Action::StepAhead(self.rule(by), share);
+        self.pass([Some(&now.impulses), None], before, action).headway
+    }
+
+    fn measure(&self, state: &mut State, at: At) -> Measure {
+        let update = Update::new(self.projector.is_coulomb(), false);
+        let rule = Rule { update, ..self.rule(Relaxation { factor: 1.0, lambda: 1.0 }) };
+        self.pass([None; 2], state, Action::Measure(rule, at)).measure
     }
 }
 
 impl Jacobi for Lanes<'_> {
     fn step(&mut self, from: &State, to: &mut State, relaxation: Relaxation) {
         to.response.copy_from_slice(&from.response);
-        self.pass(Some(from), to, self.action(relaxation));
+        let sources = [Some(&*from.impulses), Some(&*from.response)];
+        self.pass(sources, to, Action::Step(self.rule(relaxation)));
     }
 
     /// In scaled twists the bodies' share is twice the kinetic energy of the change.

@@ -9,10 +9,11 @@ use signorini_problem::Shape;
 use super::batches::PREFETCH_DISTANCE;
 use super::block::{Block, Described};
 use super::colouring::Entry;
-use super::group::{Action, Group, HALF, Line, Lines};
+use super::group::{Action, Group, HALF, Line, Lines, Sums};
 use super::prefetch::prefetch_entry;
 use crate::engine::state::LINE;
 use crate::engine::step::Steps;
+use crate::engine::{At, Measure};
 use crate::layout::vector::{dot, minus, plus, times};
 
 /// One block, in the judge's scaled variables.
@@ -96,25 +97,45 @@ impl<const B: usize> Group for Singles<B> {
         (B * self.list.len()).div_ceil(LINE)
     }
 
-    fn pass(&self, _: Level, impulses: Lines<'_>, bodies: Lines<'_>, action: Action<'_>) {
+    fn pass(&self, _: Level, impulses: Lines<'_>, bodies: Lines<'_>, action: Action<'_>) -> Sums {
+        let mut sums = Sums::default();
         for (index, single) in self.list.iter().enumerate() {
             prefetch_entry(&self.list, index + PREFETCH_DISTANCE);
-            let old = each::<B>(impulses.read())[index];
-            let Action::Step(rule) = action else {
-                single.push(&old, bodies.target);
-                continue;
+            let now = each::<B>(impulses.read())[index];
+            let velocity = |impulse: &[f64; B]| {
+                let compliant = |own| plus(&single.free, 1.0, &times(own, impulse));
+                single
+                    .read(bodies.read(), self.compliance.get(index).map_or(single.free, compliant))
             };
-            let mut free = single.free;
-            if let Some(compliance) = self.compliance.get(index) {
-                free = plus(&free, 1.0, &times(compliance, &old));
-            }
-            let velocity = single.read(bodies.read(), free);
-            let new = rule.apply((&single.shape, &single.steps), velocity, old);
+            let (rule, old) = match action {
+                Action::Step(rule) => (rule, now),
+                Action::StepAhead(rule, share) => {
+                    (rule, plus(&now, share, &minus(&now, &each(impulses.target)[index])))
+                }
+                Action::Push => {
+                    single.push(&now, bodies.target);
+                    continue;
+                }
+                Action::Measure(rule, at) => {
+                    let [x, u] = if at == At::Zero {
+                        [[0.0; B], single.free]
+                    } else {
+                        [now, velocity(&now)]
+                    };
+                    let own = (&single.shape, self.roots[index][0]);
+                    sums.measure = sums.measure
+                        + Measure::of_node(rule.projector, own, [&x, &u, &single.free]);
+                    continue;
+                }
+            };
+            let new = rule.apply((&single.shape, &single.steps), velocity(&old), old);
             impulses.target.as_flattened_mut().as_chunks_mut().0[index] = new;
             if new != old {
                 single.push(&minus(&new, &old), bodies.target);
+                sums.headway += dot(&minus(&new, &old), &minus(&new, &now)) / single.steps.normal;
             }
         }
+        sums
     }
 
     fn start(&mut self, free_velocity: &[f64], guess: &[f64], impulses: &mut [Line]) {
@@ -132,7 +153,7 @@ impl<const B: usize> Group for Singles<B> {
         }
     }
 
-    fn add_weights(&self, weights: &mut Vec<Line>) {
+    fn add_weights(&self, _: Level, weights: &mut Vec<Line>) {
         let weight = |at: usize| self.list.get(at / B).map_or(0.0, |it| 1.0 / it.steps.normal);
         weights.extend((0..self.impulse_lines()).map(|line| from_fn(|k| weight(LINE * line + k))));
     }

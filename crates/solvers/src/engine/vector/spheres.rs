@@ -1,6 +1,6 @@
 //! Contacts between spheres. A round cone does not care about its tangents, so impulses and
 //! velocities stay in world axes and the normal is all the geometry there is: 96 bytes a contact,
-//! 104 under Alart and Curnier's map, and 192 with rolling friction.
+//! 104 with a split step, and 192 with rolling friction.
 //!
 //! With `a = Σ1/m`, `b = Σr²/I`, `c = Σ1/I` and `e = r₁/I₁ − r₀/I₀`, the diagonal block of N has `a`
 //! on the normal, `a + b` on the tangents, `c` on the moments, and `±e` between each tangent and
@@ -16,11 +16,11 @@ use super::bodies::{Bodies, Given};
 use super::central::{Axes, FRAME, axes_in, axes_of};
 use super::colouring::Colouring;
 use super::gather::{ANGULAR, LINEAR, Pairs, from_lanes, to_lanes};
-use super::group::{Action, Group, Line, Lines, Rule, Update, get_lane, set_lane, weights};
+use super::group::{Action, Group, Line, Lines, Rule, Sums, Update, get_lane, set_lane};
 use super::prefetch::{prefetch_ends, prefetch_entry};
 use super::wide::{
-    Triple, cross, dot, less, load, mix, nearest_normal, nearest_normal_of_three, norm, shrink,
-    split,
+    Triple, cross, dot, less, load, mix, nearest_normal, nearest_normal_by_steps,
+    nearest_normal_of_three, norm, shrink, split,
 };
 use crate::engine::state::LINE;
 use crate::engine::step::{Spectrum, StepRule};
@@ -55,9 +55,8 @@ pub(super) struct Contact<'a> {
 
 /// The cold side of a kernel for spheres.
 pub(super) trait Central<const ROWS: usize>: Kernel<ROWS> + Send + Sync {
-    fn set(&mut self, lane: usize, contact: Contact<'_>, rule: StepRule, coulomb: bool);
+    fn set(&mut self, lane: usize, contact: Contact<'_>, rule: StepRule);
     fn normal(&mut self) -> &mut [Line; 3];
-    fn weights(&self) -> [Line; ROWS];
 }
 
 pub(super) struct Spheres<'p, K, const ROWS: usize> {
@@ -72,7 +71,7 @@ impl<'p, K: Central<ROWS>, const ROWS: usize> Spheres<'p, K, ROWS> {
     pub(super) fn new(
         colouring: Colouring,
         (bodies, constants): (&Bodies<'p>, &[[f64; 3]]),
-        (rule, coulomb): (StepRule, bool),
+        rule: StepRule,
     ) -> Self {
         let cones = bodies.problem.cones();
         let fill =
@@ -82,7 +81,7 @@ impl<'p, K: Central<ROWS>, const ROWS: usize> Spheres<'p, K, ROWS> {
                     let constants =
                         [&constants[first[lane] as usize], &constants[second[lane] as usize]];
                     let contact = Contact { cone: &cones[block.owner()], constants };
-                    kernel.set(lane, contact, rule, coulomb);
+                    kernel.set(lane, contact, rule);
                 }
             };
         Self { batches: Batches::new(colouring, fill), given: bodies.given }
@@ -152,30 +151,22 @@ impl Contact<'_> {
 
 impl<const STEPS: usize> Central<3> for Sliding<STEPS> {
     #[inline(always)]
-    fn set(&mut self, lane: usize, contact: Contact<'_>, rule: StepRule, coulomb: bool) {
+    fn set(&mut self, lane: usize, contact: Contact<'_>, rule: StepRule) {
         if let Cone::Friction { mu } = *contact.cone {
             self.mu[lane] = mu;
         }
-        let spectrum = contact.forces();
-        let steps = match rule.diagonal_omega.filter(|_| !coulomb) {
-            Some(omega) => [omega / spectrum.normal, omega / spectrum.largest],
-            None => rule.steps_by_spectrum(spectrum, coulomb),
-        };
+        let steps = rule.steps_by_spectrum(contact.forces());
         set_lane(&mut self.steps, lane, std::array::from_fn(|k| steps[k]));
     }
 
     fn normal(&mut self) -> &mut [Line; 3] {
         &mut self.normal
     }
-
-    fn weights(&self) -> [Line; 3] {
-        [weights(&self.steps[0]); 3]
-    }
 }
 
 impl Central<6> for Rolling {
     #[inline(always)]
-    fn set(&mut self, lane: usize, contact: Contact<'_>, rule: StepRule, coulomb: bool) {
+    fn set(&mut self, lane: usize, contact: Contact<'_>, rule: StepRule) {
         if let Cone::Rolling { mu, mu_rolling, mu_spinning } = *contact.cone {
             set_lane(&mut self.mu, lane, [mu, mu_rolling, mu_spinning.unwrap_or(0.0)]);
         }
@@ -188,19 +179,12 @@ impl Central<6> for Rolling {
         let half_gap = (forces.largest - g) / 2.0;
         let largest = g + half_gap + (half_gap * half_gap + e * e).sqrt();
         let spectrum = Spectrum { largest, row_sum: forces.row_sum + e.abs(), ..forces };
-        let [normal, others] = rule.steps_by_spectrum(spectrum, coulomb);
+        let [normal, others] = rule.steps_by_spectrum(spectrum);
         set_lane(&mut self.steps, lane, [normal, others, others * ratio]);
     }
 
     fn normal(&mut self) -> &mut [Line; 3] {
         &mut self.normal
-    }
-
-    fn weights(&self) -> [Line; 6] {
-        let [force, others, moment] = self.steps.each_ref().map(weights);
-        let scale = |lane: usize| if others[lane] > 0.0 { force[lane] / others[lane] } else { 0.0 };
-        let moment = std::array::from_fn(|lane| moment[lane] * scale(lane));
-        [force, force, force, moment, moment, moment]
     }
 }
 
@@ -236,8 +220,14 @@ impl<K: Central<ROWS>, const ROWS: usize> Group for Spheres<'_, K, ROWS> {
         ROWS * self.batches.list.len()
     }
 
-    fn pass(&self, level: Level, impulses: Lines<'_>, bodies: Lines<'_>, action: Action<'_>) {
-        self.batches.pass(level, impulses, bodies, action);
+    fn pass(
+        &self,
+        level: Level,
+        impulses: Lines<'_>,
+        bodies: Lines<'_>,
+        action: Action<'_>,
+    ) -> Sums {
+        self.batches.pass(level, impulses, bodies, action)
     }
 
     fn start(&mut self, free_velocity: &[f64], guess: &[f64], impulses: &mut [Line]) {
@@ -256,8 +246,8 @@ impl<K: Central<ROWS>, const ROWS: usize> Group for Spheres<'_, K, ROWS> {
         }
     }
 
-    fn add_weights(&self, weights: &mut Vec<Line>) {
-        weights.extend(self.batches.list.iter().flat_map(|batch| batch.kernel.weights()));
+    fn add_weights(&self, level: Level, weights: &mut Vec<Line>) {
+        self.batches.add_weights(level, weights);
     }
 }
 
@@ -280,6 +270,20 @@ fn velocity<S: Simd>(bodies: &Pairs<'_, S>, normal: Triple<S>, free: Triple<S>) 
         free[1] + linear[1] + rolling[1],
         free[2] + linear[2] + rolling[2],
     ]
+}
+
+/// The judge's g.
+#[inline(always)]
+fn mean_diagonal<S: Simd>(bodies: &Pairs<'_, S>) -> f64x8<S> {
+    let mut sums = [ZERO; 2];
+    for lane in 0..LINE {
+        for half in [LINEAR, ANGULAR] {
+            let (first, second) = (bodies.read(0, lane, half).1, bodies.read(1, lane, half).1);
+            sums[half][lane] = first * first + second * second;
+        }
+    }
+    let [a, b] = load(bodies.simd, &sums);
+    a + b * (2.0 / 3.0)
 }
 
 /// Adds a `force` on the second body and its opposite on the first, and any `moment` with each
@@ -320,38 +324,52 @@ impl<const STEPS: usize> Kernel<3> for Sliding<STEPS> {
     type Trial<S: Simd> = Force<S>;
 
     #[inline(always)]
+    fn velocity<S: Simd>(&self, bodies: &Pairs<'_, S>, free: Triple<S>) -> Triple<S> {
+        velocity(bodies, load(bodies.simd, &self.normal), free)
+    }
+
+    #[inline(always)]
+    fn steps<S: Simd>(&self, simd: S) -> Triple<S> {
+        let steps = load(simd, &self.steps);
+        [steps[0], steps[STEPS - 1], steps[STEPS - 1]]
+    }
+
+    #[inline(always)]
+    fn metric<S: Simd>(&self, bodies: &Pairs<'_, S>) -> [f64x8<S>; 2] {
+        [mean_diagonal(bodies); 2]
+    }
+
+    #[inline(always)]
     fn trial<S: Simd>(
         &self,
-        bodies: &Pairs<'_, S>,
-        free: Triple<S>,
+        velocity: Triple<S>,
         old: Triple<S>,
+        steps: Triple<S>,
         rule: Rule<'_>,
     ) -> Force<S> {
-        let (simd, factor) = (bodies.simd, rule.relaxation.factor);
+        let (simd, factor) = (steps[0].simd, rule.relaxation.factor);
         let (normal, mu) = (load(simd, &self.normal), f64x8::load_array_ref(simd, &self.mu));
-        let (steps, velocity) = (load(simd, &self.steps), velocity(bodies, normal, free));
         let step = steps[0] * factor;
         let (mut pressure, mut across) = split(less(old, step, velocity), normal);
         if STEPS == 2 {
-            across = split(less(old, steps[STEPS - 1] * factor, velocity), normal).1;
-        } else if rule.update == Update::Shifted {
+            across = split(less(old, steps[1] * factor, velocity), normal).1;
+        }
+        if rule.update == Update::Shifted {
             pressure -= step * mu * norm(split(velocity, normal).1);
         }
         Force { pressure, across, length: norm(across) }
     }
 
     #[inline(always)]
-    fn project<S: Simd>(&self, simd: S, trial: Force<S>, rule: Rule<'_>) -> Triple<S> {
-        let Force { pressure, across, length } = trial;
+    fn project<S: Simd>(&self, trial: Force<S>, steps: Triple<S>, rule: Rule<'_>) -> Triple<S> {
+        let (Force { pressure, across, length }, simd) = (trial, steps[0].simd);
         let (normal, mu) = (load(simd, &self.normal), f64x8::load_array_ref(simd, &self.mu));
         let along = if STEPS == 1 {
             nearest_normal(pressure, length, mu)
         } else if rule.update == Update::AlartCurnier {
             pressure.max(0.0)
         } else {
-            let steps = load(simd, &self.steps);
-            let (pull, other) = (mu * steps[0], steps[STEPS - 1].max(f64::MIN_POSITIVE));
-            pressure.max(0.0).max((pressure * other + pull * length) / (other + pull * mu))
+            nearest_normal_by_steps(pressure, length, mu, steps)
         };
         mix(shrink(length, mu * along), across, along, normal)
     }
@@ -369,27 +387,44 @@ impl Kernel<6> for Rolling {
     type Trial<S: Simd> = [Force<S>; 2];
 
     #[inline(always)]
-    fn trial<S: Simd>(
-        &self,
-        bodies: &Pairs<'_, S>,
-        free: [f64x8<S>; 6],
-        old: [f64x8<S>; 6],
-        rule: Rule<'_>,
-    ) -> [Force<S>; 2] {
-        let (simd, factor) = (bodies.simd, rule.relaxation.factor);
-        let (normal, mu) = (load(simd, &self.normal), load(simd, &self.mu));
-        let velocity = velocity(bodies, normal, [free[0], free[1], free[2]]);
-        let mut turns = [f64x4::splat(simd, 0.0); LINE];
+    fn velocity<S: Simd>(&self, bodies: &Pairs<'_, S>, free: [f64x8<S>; 6]) -> [f64x8<S>; 6] {
+        let normal = load(bodies.simd, &self.normal);
+        let [u, v, w] = velocity(bodies, normal, [free[0], free[1], free[2]]);
+        let mut turns = [f64x4::splat(bodies.simd, 0.0); LINE];
         for lane in 0..LINE {
             let (a, b) = (bodies.read(0, lane, ANGULAR).0, bodies.read(1, lane, ANGULAR).0);
             turns[lane] = a * self.turning[0][lane] + b * self.turning[1][lane];
         }
-        let (turn, steps) = (to_lanes(turns), load(simd, &self.steps));
-        let turn = [free[3] + turn[0], free[4] + turn[1], free[5] + turn[2]];
+        let turn = to_lanes(turns);
+        [u, v, w, free[3] + turn[0], free[4] + turn[1], free[5] + turn[2]]
+    }
+
+    #[inline(always)]
+    fn steps<S: Simd>(&self, simd: S) -> Triple<S> {
+        load(simd, &self.steps)
+    }
+
+    #[inline(always)]
+    fn metric<S: Simd>(&self, bodies: &Pairs<'_, S>) -> [f64x8<S>; 2] {
+        let [first, second] = load(bodies.simd, &self.turning);
+        [mean_diagonal(bodies), first * first + second * second]
+    }
+
+    #[inline(always)]
+    fn trial<S: Simd>(
+        &self,
+        [u, v, w, x, y, z]: [f64x8<S>; 6],
+        old: [f64x8<S>; 6],
+        steps: Triple<S>,
+        rule: Rule<'_>,
+    ) -> [Force<S>; 2] {
+        let (simd, factor) = (steps[0].simd, rule.relaxation.factor);
+        let (normal, mu) = (load(simd, &self.normal), load(simd, &self.mu));
+        let (velocity, turn) = ([u, v, w], [x, y, z]);
         let (force, moment) = ([old[0], old[1], old[2]], [old[3], old[4], old[5]]);
         let (mut pressure, across) = split(less(force, steps[1] * factor, velocity), normal);
         let (spinning, rolling) = split(less(moment, steps[2] * factor, turn), normal);
-        if rule.update == Update::AlartCurnier {
+        if matches!(rule.update, Update::AlartCurnier | Update::Diagonal) {
             pressure = dot(less(force, steps[0] * factor, velocity), normal);
         } else if rule.update == Update::Shifted {
             let (spin, roll) = split(turn, normal);
@@ -405,20 +440,18 @@ impl Kernel<6> for Rolling {
     #[inline(always)]
     fn project<S: Simd>(
         &self,
-        simd: S,
         [force, moment]: [Force<S>; 2],
+        steps: Triple<S>,
         rule: Rule<'_>,
     ) -> [f64x8<S>; 6] {
-        let (normal, mu, steps) =
-            (load(simd, &self.normal), load(simd, &self.mu), load(simd, &self.steps));
+        let (normal, mu) = (load(steps[0].simd, &self.normal), load(steps[0].simd, &self.mu));
         let (Force { pressure, across, .. }, Force { pressure: spinning, across: rolling, .. }) =
             (force, moment);
         let lengths = [force.length, moment.length, spinning.abs()];
         let along = if rule.update == Update::AlartCurnier {
             pressure.max(0.0)
         } else {
-            let weight = steps[1] / steps[2].max(f64::MIN_POSITIVE);
-            nearest_normal_of_three(pressure, lengths, mu, [mu[0], mu[1] * weight, mu[2] * weight])
+            nearest_normal_of_three(pressure, lengths, mu, steps)
         };
         let [f, g, h] = mix(shrink(lengths[0], mu[0] * along), across, along, normal);
         let spinning = (mu[2] * along).min(lengths[2]).copysign(spinning);

@@ -63,22 +63,27 @@ impl<'p> Survey<'p> {
         }
     }
 
-    /// Returns the block's step, and writes its shape: between spheres the normal, and otherwise the
+    /// Returns the steps of the block's normal and of its tangents, and writes its shape: between spheres the normal, and otherwise the
     /// weighted Jacobian of each row on the first body, then on the second.
-    pub(crate) fn shape(&self, index: usize, rule: StepRule, mut write: impl FnMut(&[f64])) -> f64 {
+    pub(crate) fn shape(
+        &self,
+        index: usize,
+        (rule, coulomb): (StepRule, bool),
+        mut write: impl FnMut(&[f64]),
+    ) -> [f64; 2] {
         let (block, pair) = (self.blocks.list[index], self.pairs()[index]);
         if let Some(frame) = self.frame(index) {
             write(frame.column(0).as_slice());
-            return rule.steps_by_spectrum(forces(pair.map(|body| self.constants(body))), false)[0];
+            return rule.steps_by_spectrum(forces(pair.map(|body| self.constants(body))));
         }
-        let Described::<3> { rows, steps, .. } = Described::new(&self.bodies, block, rule, false);
+        let Described::<3> { rows, steps, .. } = Described::new(&self.bodies, block, rule, coulomb);
         let (used, root) = (if block.rows() == 1 { 1 } else { 3 }, rows[0].root);
         for side in 0..2 {
             rows[..used]
                 .iter()
                 .for_each(|row| write(&row.jacobian[side].map(|entry| entry * root)));
         }
-        steps.normal / (root * root)
+        [steps.normal, steps.others].map(|step| step / (root * root))
     }
 
     /// A block's part of a vector of the problem.

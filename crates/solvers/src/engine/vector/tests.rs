@@ -8,6 +8,7 @@ use signorini_problem::planted::{Recipe, Storage};
 use signorini_problem::{CONTACT_ROWS, Cone, FIXED, Judge, Rigid, RigidBody, RigidContact};
 
 use super::*;
+use crate::engine::Aim;
 use crate::engine::scalar::{ScalarJacobi, ScalarSweep, all_steps};
 use crate::layout::Node;
 
@@ -132,6 +133,47 @@ proptest! {
         assert_sweeps_agree(&problem, ALART_CURNIER);
         // So long a step that the safeguard halves it in some blocks.
         assert_sweeps_agree(&problem, StepRule { omega: 1.7, ..RULE });
+    }
+
+    #[test]
+    fn both_engines_measure_what_the_judge_does(problem in problems()) {
+        let (law, judge) = (problem.law(), Judge::new(&problem, problem.law()));
+        let engines: [&mut dyn GaussSeidel; 2] = [
+            &mut Lanes::new(&problem, law, ALART_CURNIER).unwrap(),
+            &mut ScalarSweep::<CONTACT_ROWS>::new(&problem, law, RULE, false).unwrap(),
+        ];
+        let (expected, mut speeds) = (judge.measures(&guess(&problem)), Vec::new());
+        for engine in engines {
+            let mut state = warm_start(engine, &problem);
+            let [load, found] = [At::Zero, At::State].map(|at| engine.measure(&mut state, at));
+            let aim = Aim::new(1.0, load.norms());
+            prop_assume!(aim.error > 0.0);
+            assert_close(&[aim.error], &[judge.scale()]);
+            assert_close(&[found.error(aim) / aim.error], &[expected.residual]);
+            assert_close(&[found.objective], &[expected.objective]);
+            speeds.push([found.speed, found.size]);
+        }
+        assert_close(&speeds[0], &speeds[1]);
+    }
+
+    #[test]
+    fn a_sweep_ahead_is_a_leap_and_then_a_sweep(problem in problems()) {
+        let engines: [&mut dyn GaussSeidel; 2] = [
+            &mut Lanes::new(&problem, problem.law(), ALART_CURNIER).unwrap(),
+            &mut ScalarSweep::<CONTACT_ROWS>::new(&problem, problem.law(), ALART_CURNIER, false).unwrap(),
+        ];
+        for engine in engines {
+            let mut before = warm_start(engine, &problem);
+            let (mut now, mut ahead) = (before.clone(), before.clone());
+            engine.sweep(&mut now, RELAXATION);
+            ahead.leap_over(&now, 0.6);
+            let mut expected = ahead.clone();
+            engine.sweep(&mut expected, RELAXATION);
+            let headway = engine.sweep_ahead(&now, &mut before, 0.6, RELAXATION);
+            assert_close(&before.impulses, &expected.impulses);
+            assert_close(&before.response, &expected.response);
+            assert_close(&[headway], &[engine.weights().angle(&expected, &ahead, &now)]);
+        }
     }
 
     #[test]

@@ -55,6 +55,12 @@ pub(super) fn split<S: Simd>(x: Triple<S>, normal: Triple<S>) -> (f64x8<S>, Trip
     (along, less(x, along, normal))
 }
 
+/// `1/x`, or zero in an empty lane.
+#[inline(always)]
+pub(super) fn inverse<S: Simd>(x: f64x8<S>) -> f64x8<S> {
+    x.simd_gt(0.0).select(1.0 / x, f64x8::splat(x.simd, 0.0))
+}
+
 /// The factor that shortens a vector of this `length` to at most `radius`.
 #[inline(always)]
 pub(super) fn shrink<S: Simd>(length: f64x8<S>, radius: f64x8<S>) -> f64x8<S> {
@@ -73,16 +79,32 @@ pub(super) fn nearest_normal<S: Simd>(
     normal.max(0.0).max(on_surface)
 }
 
-/// The same for three groups. `pulls` is each μ times the group's weight in the metric, where the
-/// normal's is 1. It is the root of `n = z_n + Σ pull·max(0, length − μ·n)`, which is the greatest
-/// of the roots with each set of groups taken as slipping.
+/// The same in the metric of these `steps`: the normal's, and the tangents'.
+#[inline(always)]
+pub(super) fn nearest_normal_by_steps<S: Simd>(
+    normal: f64x8<S>,
+    length: f64x8<S>,
+    mu: f64x8<S>,
+    steps: Triple<S>,
+) -> f64x8<S> {
+    let (pull, other) = (mu * steps[0], steps[1].max(f64::MIN_POSITIVE));
+    normal.max(0.0).max((normal * other + pull * length) * (1.0 / (other + pull * mu)))
+}
+
+/// The same for three groups, of which the last two take the third step. With `pull` for μ times the
+/// group's weight in the metric, where the normal's is 1, it is the root of
+/// `n = z_n + Σ pull·max(0, length − μ·n)`. That is the greatest of the roots with each set of groups
+/// taken as slipping.
 #[inline(always)]
 pub(super) fn nearest_normal_of_three<S: Simd>(
     normal: f64x8<S>,
     lengths: Triple<S>,
     mu: Triple<S>,
-    pulls: Triple<S>,
+    steps: Triple<S>,
 ) -> f64x8<S> {
+    let tangents = steps[0] / steps[1].max(f64::MIN_POSITIVE);
+    let moments = steps[0] / steps[2].max(f64::MIN_POSITIVE);
+    let pulls = [mu[0] * tangents, mu[1] * moments, mu[2] * moments];
     let one = f64x8::splat(normal.simd, 1.0);
     let (mut sums, mut slopes, mut greatest) = ([normal; 8], [one; 8], normal.max(0.0));
     for group in 0..3 {

@@ -33,5 +33,5 @@ fn distance_squared(
         let difference = impulses[starts.x + at] - impulses[starts.y + at];
         sum += difference * difference;
     }
-    leave_partial_sum(group.x, thread, sum);
+    leave_part(group.x, thread, sum, false);
 }

@@ -1,5 +1,6 @@
-// The kernels on the blocks of a piece. `spheres.wgsl` or `jacobians.wgsl` adds two functions:
-// `project`, the impulse after a full projected step, and `pushed`, a body after an impulse.
+// The kernels on the blocks of a piece. `spheres.wgsl` or `jacobians.wgsl` adds four functions: the
+// block's `velocity`, the judge's `metric` g, the impulse that a full step would `project` it to, and a
+// body that is `pushed` by an impulse.
 
 // A scaled twist. The fourth entries are a sphere's 1/√m and r/√I.
 struct Twist {
@@ -67,18 +68,25 @@ fn set_impulse(state: u32, block: u32, value: vec3<f64>) {
     }
 }
 
-// The projection on a round cone: its normal part, and the factor by which its tangential part, of
-// length `slip`, shrinks.
-fn project_round(normal: f64, slip: f64, mu: f64) -> vec2<f64> {
-    let projected = max(max(normal, 0.0lf), (normal + mu * slip) / (mu * mu + 1.0lf));
+// The map onto a round cone, after these steps of the normal and the tangents: its normal part, and the
+// factor by which its tangential part, of length `slip`, shrinks.
+fn project_round(normal: f64, slip: f64, mu: f64, steps: vec2<f64>) -> vec2<f64> {
+    var projected = max(normal, 0.0lf);
+    if !has(SPLIT) {
+        projected = max(projected, (normal + mu * slip) / (mu * mu + 1.0lf));
+    } else if !has(COULOMB) {
+        let pull = mu * steps.x;
+        projected = max(projected, (normal * steps.y + pull * slip) / (steps.y + pull * mu));
+    }
     let radius = mu * projected;
     return vec2(projected, radius / max(max(slip, radius), 1e-300lf));
 }
 
-// One step, with the factor in c and λ in d. The mode is the law.
+// One step, with the factor in c and λ in d.
 fn stepped(block: u32, a: Twist, b: Twist, old: vec3<f64>) -> vec3<f64> {
-    let free = impulse_in(call.slots, block);
-    let trial = project(block, a, b, free, old, field(block, STEP) * numbers[call.c]);
+    let steps = vec2(field(block, STEP), field(block, select(STEP, OTHERS, has(SPLIT))));
+    let speeds = velocity(block, a, b, impulse_in(call.slots, block));
+    let trial = project(block, speeds, old, steps * numbers[call.c]);
     let lambda = numbers[call.d];
     return trial * lambda + old * (1.0lf - lambda);
 }
@@ -194,7 +202,37 @@ fn angle(
     var sum = 0.0lf;
     for (var block = group.x * GROUP + thread; block < call.end; block += groups.x * GROUP) {
         let apex = impulse_in(states.x, block);
-        sum += field(block, WEIGHT) * dot(impulse_in(states.y, block) - apex, impulse_in(states.z, block) - apex);
+        sum += dot(impulse_in(states.y, block) - apex, impulse_in(states.z, block) - apex) / field(block, STEP);
     }
-    leave_partial_sum(group.x, thread, sum);
+    leave_part(group.x, thread, sum, false);
+}
+
+// The four totals of `measure.rs`, for the state a.
+@compute @workgroup_size(GROUP)
+fn measure(
+    @builtin(workgroup_id) group: vec3<u32>,
+    @builtin(num_workgroups) groups: vec3<u32>,
+    @builtin(local_invocation_index) thread: u32,
+) {
+    let state = slot(call.a);
+    var totals = vec4(0.0lf);
+    for (var block = group.x * GROUP + thread; block < call.end; block += groups.x * GROUP) {
+        let a = twist(0u, state, indices[2u * block]);
+        let b = twist(1u, state, indices[2u * block + 1u]);
+        let free = impulse_in(call.slots, block);
+        var impulse = vec3(0.0lf);
+        var speeds = free;
+        if !has(ZERO) {
+            impulse = impulse_in(state, block);
+            speeds = velocity(block, a, b, free);
+        }
+        let g = metric(block, a, b);
+        let error = impulse - project(block, speeds, impulse, vec2(1.0lf / g));
+        let energy = g * dot(error, error);
+        totals += vec4(energy, 0.0lf, g * dot(impulse, impulse), 0.5lf * dot(impulse, speeds + free));
+        totals.y = max(totals.y, g * energy);
+    }
+    for (var which = 0u; which < 4u; which++) {
+        leave_part(group.x + which * PARTS, thread, totals[which], which == 1u);
+    }
 }

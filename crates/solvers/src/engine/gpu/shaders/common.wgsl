@@ -48,14 +48,22 @@ fn slot(at: u32) -> u32 {
 
 var<workgroup> terms: array<f64, GROUP>;
 
-// For thread 0, the sum of a term from each thread of the group, always in the same order.
-fn group_sum(thread: u32, term: f64) -> f64 {
+fn has(bit: u32) -> bool {
+    return (call.mode & bit) != 0u;
+}
+
+fn combine(a: f64, b: f64, is_maximum: bool) -> f64 {
+    return select(a + b, max(a, b), is_maximum);
+}
+
+// For thread 0, the sum or the maximum of a term from each thread of the group, always in the same order.
+fn group_total(thread: u32, term: f64, is_maximum: bool) -> f64 {
     terms[thread] = term;
     workgroupBarrier();
     if thread < FAN {
         var sum = term;
         for (var other = 1u; other < GROUP / FAN; other++) {
-            sum += terms[thread + other * FAN];
+            sum = combine(sum, terms[thread + other * FAN], is_maximum);
         }
         terms[thread] = sum;
     }
@@ -63,18 +71,22 @@ fn group_sum(thread: u32, term: f64) -> f64 {
     var total = 0.0lf;
     if thread == 0u {
         for (var other = 0u; other < FAN; other++) {
-            total += terms[other];
+            total = combine(total, terms[other], is_maximum);
         }
     }
     workgroupBarrier();
     return total;
 }
 
-// Leaves the group's part of a sum for `control`. Mode 1 adds it to that of the pieces before.
-fn leave_partial_sum(group: u32, thread: u32, term: f64) {
-    let sum = group_sum(thread, term);
+fn group_sum(thread: u32, term: f64) -> f64 {
+    return group_total(thread, term, false);
+}
+
+// Leaves the group's part of a total for `control`. Each further total lies `PARTS` further.
+fn leave_part(group: u32, thread: u32, term: f64, is_maximum: bool) {
+    let total = group_total(thread, term, is_maximum);
     if thread == 0u {
         let at = call.offset + group;
-        numbers[at] = sum + select(0.0lf, numbers[at], call.mode == 1u);
+        numbers[at] = combine(total, select(0.0lf, numbers[at], has(GOES_ON)), is_maximum);
     }
 }

@@ -32,7 +32,8 @@ fn execute(instruction: Instruction) {
     registers[places.x] = result;
 }
 
-// Finishes `mode` sums of `span` parts each, then runs the program from `first` to `end`.
+// Finishes `mode` sums of `span` parts each, then runs the program from `first` to `end`. `offset` has a
+// bit for each that is a maximum.
 @compute @workgroup_size(GROUP)
 fn control(@builtin(local_invocation_index) thread: u32) {
     registers[thread] = numbers[thread];
@@ -40,11 +41,12 @@ fn control(@builtin(local_invocation_index) thread: u32) {
         instructions[thread] = program[call.first + thread];
     }
     for (var sum = 0u; sum < call.mode; sum++) {
+        let is_maximum = ((call.offset >> sum) & 1u) == 1u;
         var term = 0.0lf;
         for (var part = thread; part < call.span; part += GROUP) {
-            term += numbers[GROUP + sum * PARTS + part];
+            term = combine(term, numbers[GROUP + sum * PARTS + part], is_maximum);
         }
-        let total = group_sum(thread, term);
+        let total = group_total(thread, term, is_maximum);
         if thread == 0u {
             totals[sum] = total;
         }

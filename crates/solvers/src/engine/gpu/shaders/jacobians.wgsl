@@ -12,18 +12,45 @@ fn row_velocity(block: u32, row: u32, a: Twist, b: Twist) -> f64 {
         + dot(jacobian(block, 1u, row, 1u), b.angular.xyz);
 }
 
-fn project(block: u32, a: Twist, b: Twist, free: vec3<f64>, old: vec3<f64>, step: f64) -> vec3<f64> {
+fn velocity(block: u32, a: Twist, b: Twist, free: vec3<f64>) -> vec3<f64> {
+    var sum = free;
+    for (var row = 0u; row < ROWS; row++) {
+        sum[row] += row_velocity(block, row, a, b);
+    }
+    return sum;
+}
+
+// The entry of N between two rows of the block.
+fn coupling(block: u32, row: u32, other: u32) -> f64 {
+    var sum = 0.0lf;
+    for (var part = 0u; part < 4u; part++) {
+        sum += dot(jacobian(block, part / 2u, row, part % 2u), jacobian(block, part / 2u, other, part % 2u));
+    }
+    return sum;
+}
+
+fn metric(block: u32, a: Twist, b: Twist) -> f64 {
+    var trace = 0.0lf;
+    for (var row = 0u; row < ROWS; row++) {
+        trace += coupling(block, row, row);
+    }
+    return select(1.0lf, trace / f64(ROWS), trace > 0.0lf);
+}
+
+fn project(block: u32, speeds: vec3<f64>, old: vec3<f64>, steps: vec2<f64>) -> vec3<f64> {
     let limit = field(block, LIMIT);
-    var normal = old.x - (free.x + row_velocity(block, 0u, a, b)) * step;
+    var normal = old.x - speeds.x * steps.x;
     if ROWS == 1u {
         return vec3(max(limit, normal), 0.0lf, 0.0lf);
     }
-    let sliding = free.yz + vec2(row_velocity(block, 1u, a, b), row_velocity(block, 2u, a, b));
-    if call.mode == COULOMB {
-        normal -= step * limit * sqrt(dot(sliding, sliding));
+    var sliding = speeds.yz;
+    if has(COULOMB) && has(SPLIT) {
+        sliding += vec2(coupling(block, 1u, 0u), coupling(block, 2u, 0u)) * (max(normal, 0.0lf) - old.x);
+    } else if has(COULOMB) {
+        normal -= steps.x * limit * sqrt(dot(sliding, sliding));
     }
-    let across = old.yz - sliding * step;
-    let cone = project_round(normal, sqrt(dot(across, across)), limit);
+    let across = old.yz - sliding * steps.y;
+    let cone = project_round(normal, sqrt(dot(across, across)), limit, steps);
     return vec3(cone.x, across * cone.y);
 }
 

@@ -4,19 +4,28 @@ fn normal_of(block: u32) -> vec3<f64> {
     return field3(block, SHAPE);
 }
 
-fn project(block: u32, a: Twist, b: Twist, free: vec3<f64>, old: vec3<f64>, step: f64) -> vec3<f64> {
+fn velocity(block: u32, a: Twist, b: Twist, free: vec3<f64>) -> vec3<f64> {
+    let spin = a.angular.xyz * a.angular.w + b.angular.xyz * b.angular.w;
+    return free + b.linear.xyz * b.linear.w - a.linear.xyz * a.linear.w + cross(normal_of(block), spin);
+}
+
+fn metric(block: u32, a: Twist, b: Twist) -> f64 {
+    let linear = vec2(a.linear.w, b.linear.w);
+    let angular = vec2(a.angular.w, b.angular.w);
+    return dot(linear, linear) + dot(angular, angular) * (2.0lf / 3.0lf);
+}
+
+fn project(block: u32, speeds: vec3<f64>, old: vec3<f64>, steps: vec2<f64>) -> vec3<f64> {
     let normal = normal_of(block);
     let mu = field(block, LIMIT);
-    let spin = a.angular.xyz * a.angular.w + b.angular.xyz * b.angular.w;
-    let velocity = free + b.linear.xyz * b.linear.w - a.linear.xyz * a.linear.w + cross(normal, spin);
-    let trial = old - velocity * step;
-    var along = dot(trial, normal);
-    let across = trial - normal * along;
-    if call.mode == COULOMB {
-        let sliding = velocity - normal * dot(velocity, normal);
-        along -= step * mu * sqrt(dot(sliding, sliding));
+    let trial = old - speeds * steps.y;
+    let across = trial - normal * dot(trial, normal);
+    var along = dot(old - speeds * steps.x, normal);
+    if has(COULOMB) && !has(SPLIT) {
+        let sliding = speeds - normal * dot(speeds, normal);
+        along -= steps.x * mu * sqrt(dot(sliding, sliding));
     }
-    let cone = project_round(along, sqrt(dot(across, across)), mu);
+    let cone = project_round(along, sqrt(dot(across, across)), mu, steps);
     return normal * cone.x + across * cone.y;
 }
 
