@@ -2,8 +2,9 @@
 
 Both sides get the same assembled problem under Coulomb's law, start from zero on one thread, have
 5 s, and must pass `signorini check` at 1e-8. Each Siconos solver runs at the loosest of its own
-tolerances that passes, and is charged the CPU time of that run alone. signorini is charged the wall
-time of set-up, iteration and judging. Reading is not timed.
+tolerances that passes, and is charged the CPU time of that run alone. signorini is charged that of
+set-up, iteration and judging. Each side's time is the least of five solves in one process, so
+loading code does not count, and neither does reading.
 
 The speed-ups are geometric means over all the problems that Siconos solves, and over those that
 take it more than 1 ms. A failure of signorini counts as 5 s.
@@ -12,10 +13,10 @@ take it more than 1 ms. A failure of signorini counts as 5 s.
 import argparse
 import hashlib
 import json
+import math
 import multiprocessing
 import os
 import signal
-import statistics
 import sys
 import tempfile
 from dataclasses import dataclass
@@ -28,7 +29,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "adaptors"))
 import siconos
 
 TOLERANCE, LIMIT_SECONDS, TRIVIAL_SECONDS = 1e-8, 5.0, 1e-3
-REPEATS = 3
+REPEATS = 5
 LIST = Path(__file__).with_name("siconos-problems.txt")
 
 
@@ -41,15 +42,18 @@ class Heat:
 
 
 def drive(problem: dict[str, Any], method: str, tolerance: float, cap: float, answer: Path) -> None:
-    """Runs in a process of its own, which the timer ends after `cap` seconds of CPU time."""
+    """Runs in a process of its own, which ends if the first solve takes `cap` CPU seconds."""
     silence = os.open(os.devnull, os.O_WRONLY)
     for stream in (sys.stdout, sys.stderr):
         os.dup2(silence, stream.fileno())
-    session = siconos.Session(problem, method)
-    signal.setitimer(signal.ITIMER_PROF, cap)
-    session.drive(tolerance, siconos.INT_MAX // 2)
-    signal.setitimer(signal.ITIMER_PROF, 0)
-    found = {"impulses": session.answer(), "seconds": session.seconds}
+    least = math.inf
+    for _ in range(REPEATS):
+        session = siconos.Session(problem, method)
+        signal.setitimer(signal.ITIMER_PROF, cap if least == math.inf else 0)
+        session.drive(tolerance, siconos.INT_MAX // 2)
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        least = min(least, session.seconds)
+    found = {"impulses": session.answer(), "seconds": least}
     answer.write_text(json.dumps(found, allow_nan=False))
 
 
@@ -68,15 +72,11 @@ def siconos_seconds(file: Path, problem: dict[str, Any], method: str, cap: float
 
 
 def our_seconds(file: Path, solver: str) -> float:
-    answer, times = file.with_name("signorini.json"), []
+    answer = file.with_name("signorini.json")
     limits = ("--tol", TOLERANCE, "--time-limit", LIMIT_SECONDS, "--threads", 1)
-    for _ in range(REPEATS):
-        product.run("solve", file, "--solver", solver, *limits, "--output", answer)
-        if not product.passes(file, answer, TOLERANCE):
-            return LIMIT_SECONDS
-        seconds = json.loads(answer.read_bytes())["seconds"]
-        times.append(float(seconds["prepare"] + seconds["iterate"] + seconds["judge"]))
-    return statistics.median(times)
+    product.run("solve", file, "--solver", solver, *limits, "--repeat", REPEATS, "--output", answer)
+    passes = product.passes(file, answer, TOLERANCE)
+    return product.solving_cpu_seconds(answer) if passes else LIMIT_SECONDS
 
 
 def heat(path: Path, file: Path, solver: str) -> Heat | None:

@@ -27,23 +27,18 @@ mod scale;
 mod solution;
 mod solver;
 
-#[doc(hidden)]
 pub use cone::{CONTACT_ROWS, Round, Shape};
 pub use cone::{Coefficients, Cone, Cones, Extension, Projector};
-pub use driver::{Observation, Run, Settings, solve};
+pub use driver::{Observation, Prepared, Run, Settings, solve};
 pub use error::InvalidProblem;
-#[doc(hidden)]
 pub use form::Roots;
 pub use form::{
     Arms, Contacts, FIXED, Factored, Form, Rigid, RigidBody, RigidContact, RigidRow, tangent_to,
 };
-#[doc(hidden)]
-pub use islands::{Islands, Part};
-#[doc(hidden)]
+pub use islands::Islands;
 pub use judge::Norms;
 pub use judge::{ConeReport, ConeState, Judge, Measures};
 pub use law::Law;
-#[doc(hidden)]
 pub use memory::require_room;
 pub use options::{OptionError, Options, Parameter, nearest};
 pub use problem::Problem;

@@ -7,7 +7,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 /// The items of one task. At 10 ns and more for an item, handing it over costs under a tenth.
-const PIECE: usize = 512;
+pub(crate) const PIECE: usize = 512;
 /// Entering the pool from outside takes a system call each way, and as long as about so many items.
 const ENTRANCE: usize = 16_384;
 

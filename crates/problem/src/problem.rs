@@ -96,22 +96,6 @@ impl Problem {
         Ok(Self { name, law, cones, form, free_velocity: d, compliance, warnings })
     }
 
-    /// The problem of these `rows`, whose cones and form are given.
-    pub(crate) fn select(&self, cones: Vec<Cone>, form: Form, rows: &[u32]) -> Self {
-        let pick = |all: &[f64]| Vec::from_iter(rows.iter().map(|&row| all[row as usize]));
-        let compliance = self.compliance().map(pick).filter(|own| own.iter().any(|&it| it > 0.0));
-        let free_velocity = pick(&self.free_velocity);
-        Self {
-            name: None,
-            law: self.law,
-            cones: Cones::from_iter(cones),
-            form,
-            free_velocity,
-            compliance,
-            warnings: Vec::new(),
-        }
-    }
-
     /// Adds one number for each row, zero or more, to N's diagonal, in place of any added before.
     /// Zeros alone count as no compliance.
     pub fn with_compliance(self, compliance: Vec<f64>) -> Result<Self, InvalidProblem> {
@@ -263,8 +247,8 @@ impl Problem {
         Ok(Cow::Owned(Self { form: Form::Assembled(matrix), ..self.clone() }))
     }
 
-    /// N without the compliance.
-    fn stiff_matrix(&self) -> Result<Cow<'_, CsrMatrix<f64>>, InvalidProblem> {
+    /// N without the compliance, or an error if it does not fit in memory.
+    pub fn stiff_matrix(&self) -> Result<Cow<'_, CsrMatrix<f64>>, InvalidProblem> {
         Ok(match &self.form {
             Form::Assembled(matrix) => Cow::Borrowed(matrix),
             Form::Factored(factored) => Cow::Owned(factored.assemble()?),
@@ -298,7 +282,6 @@ impl Problem {
 
     /// The wall time that construction spent factoring M. Every solve adds it to its set-up time,
     /// so whoever times the reading of a file subtracts it.
-    #[doc(hidden)]
     pub fn factor_seconds(&self) -> f64 {
         if let Form::Factored(factored) = &self.form { factored.factor_seconds } else { 0.0 }
     }

@@ -35,22 +35,36 @@ pub(crate) fn norm(values: &[f64]) -> f64 {
 }
 
 impl Problem {
-    /// The unit for `√G·γ`, where `root` gives a row's `√G`. It goes by what calls for impulses: d
-    /// without the gaps of open contacts, and bounds that exclude zero.
-    pub(crate) fn unit(&self, root: impl Fn(usize) -> f64) -> f64 {
-        let (free, mut size) = (self.free_velocity(), 0.0_f64);
-        for (cone, rows) in self.blocks() {
+    /// The unit for `√G·γ` under this d, where `root` gives a row's `√G`. It goes by what calls for
+    /// impulses: d without the gaps of open contacts, and bounds that exclude zero.
+    pub(crate) fn unit(&self, free: &[f64], root: impl Fn(usize) -> f64) -> f64 {
+        let sizes = self.blocks().map(|(cone, rows)| {
             let (first, speed) = (root(rows.start), free[rows.start]);
-            size = size.max(match cone {
+            let size = match cone {
                 Cone::Bilateral { .. } => speed.abs() / first,
                 Cone::Box { lower, upper } => {
                     (-speed / first).max(lower * first).min(upper * first).abs()
                 }
                 _ => -speed / first,
-            });
-            size = rows.skip(1).fold(size, |size, row| size.max(free[row].abs() / root(row)));
+            };
+            rows.skip(1).fold(size, |size, row| size.max(free[row].abs() / root(row)))
+        });
+        // If nothing is too large, the first size that is not too small settles it.
+        let forces =
+            |cone: &Cone| matches!(*cone, Cone::Box { lower, upper } if lower > 0.0 || upper < 0.0);
+        let is_moderate = !self.cones().distinct().iter().any(forces)
+            && free
+                .iter()
+                .enumerate()
+                .fold(true, |all, (row, d)| all & (d.abs() <= ORDINARY * root(row)));
+        let mut largest = 0.0_f64;
+        for size in sizes {
+            largest = largest.max(size);
+            if is_moderate && size >= 1.0 / ORDINARY {
+                break;
+            }
         }
-        unit_for(size)
+        unit_for(largest)
     }
 
     /// Some entry of N's diagonal, which is near enough to choose a unit and costs no pass over N.
@@ -75,10 +89,14 @@ pub(crate) struct Posed<'p> {
 }
 
 impl<'p> Posed<'p> {
-    pub(crate) fn new(given: &'p Problem) -> Self {
+    pub(crate) fn new(given: &'p Problem, free_velocity: &[f64]) -> Self {
         let root = given.typical_diagonal().sqrt();
-        let unit = given.unit(|_| root);
+        let unit = given.unit(free_velocity, |_| root);
         Self { given, copy: (unit != 1.0).then(|| (Box::new(given.in_unit(unit)), unit)) }
+    }
+
+    pub(crate) fn is_as_given(&self) -> bool {
+        self.copy.is_none()
     }
 
     /// [`Solver::prepare`]. The iteration takes and gives the numbers of the given problem.
@@ -116,8 +134,8 @@ impl Iteration for InUnit<'_> {
         out.iter_mut().for_each(|impulse| *impulse *= self.unit);
     }
 
-    fn is_short_of(&self, tolerance: f64) -> bool {
-        self.inner.is_short_of(tolerance)
+    fn stops_itself(&self) -> bool {
+        self.inner.stops_itself()
     }
 
     fn is_uncounted(&self) -> bool {

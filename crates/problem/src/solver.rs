@@ -23,24 +23,8 @@ pub trait Solver: Send + Sync {
         false
     }
 
-    /// Solves each island of `problem` by itself from these `impulses`, as
-    /// [`Settings::island_work`](crate::Settings::island_work) asks, and returns the most iterations
-    /// that one took. `None`, with nothing changed, if the solver takes only whole problems.
-    #[doc(hidden)]
-    fn solve_islands(
-        &self,
-        _problem: &Problem,
-        _law: Law,
-        _impulses: &mut [f64],
-        _budget: Budget,
-        _work: u64,
-    ) -> Option<u64> {
-        None
-    }
-
     /// A pessimistic forecast of the seconds that a useful run spends in work which cannot be
     /// interrupted. The driver declines the solve if they would overrun its time limit.
-    #[doc(hidden)]
     fn uninterruptible_seconds(&self, _problem: &Problem, _law: Law) -> f64 {
         0.0
     }
@@ -58,10 +42,10 @@ pub trait Iteration {
     /// Writes the current impulses, in the problem's row order.
     fn impulses(&self, out: &mut [f64]);
 
-    /// Whether the iterate is the best so far, and by the solver's own measure well short of
-    /// `tolerance`. The driver may then put off judging it.
-    #[doc(hidden)]
-    fn is_short_of(&self, _tolerance: f64) -> bool {
+    /// Whether [`advance`](Self::advance) returns as soon as the tolerance is met, by the solver's own
+    /// measure. Unless somebody observes the solve, the judge is then called only when it returns and a few
+    /// times on the way.
+    fn stops_itself(&self) -> bool {
         false
     }
 
@@ -90,6 +74,8 @@ pub struct Budget {
     pub deadline: Option<Instant>,
     /// The residual wanted, as a guide for inner tolerances.
     pub tolerance: f64,
+    /// [`Settings::island_work`](crate::Settings::island_work), if this call is the whole solve.
+    pub island_work: Option<u64>,
     /// Under a limit of CPU time, what the process must have used too for the time to be up.
     pub(crate) cpu_deadline: Option<Duration>,
     pub(crate) interrupt: Option<fn() -> bool>,
@@ -103,6 +89,7 @@ impl Budget {
             iterations_left: iterations,
             deadline: None,
             tolerance: 0.0,
+            island_work: None,
             cpu_deadline: None,
             interrupt: None,
         }

@@ -1,6 +1,7 @@
 //! Solvers of frictional contact problems.
 
 // Each module uses only those above it.
+mod costs;
 mod requirements;
 mod tasks;
 

@@ -1,6 +1,6 @@
 //! What several solvers ask of a problem, worded once.
 
-use signorini_problem::{Cone, Extension, Form, Law, Problem, Unsupported};
+use signorini_problem::{Cone, Form, Law, Problem, Unsupported};
 
 /// Declines round cones in space. Every other cone is a polyhedron under any law.
 pub(crate) fn require_facets(solver: &str, problem: &Problem, law: Law) -> Result<(), Unsupported> {
@@ -25,20 +25,6 @@ pub(crate) fn require_round(solver: &str, law: Law) -> Result<(), Unsupported> {
 #[cfg(not(feature = "osqp"))]
 pub(crate) fn missing_osqp() -> Unsupported {
     Unsupported::new("OSQP is not in this build: install cmake and build with --features osqp")
-}
-
-/// Declines every extension but those that are `known`.
-pub(crate) fn require_only(
-    solver: &str,
-    problem: &Problem,
-    known: &[Extension],
-) -> Result<(), Unsupported> {
-    match problem.extensions().into_iter().find(|extension| !known.contains(extension)) {
-        Some(unknown) => Err(Unsupported::new(format!(
-            "{solver} does not take {unknown}: use auto or nsgs-newton"
-        ))),
-        None => Ok(()),
-    }
 }
 
 /// A pessimistic forecast of the seconds that it takes to form N where M has no sparse inverse:

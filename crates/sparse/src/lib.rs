@@ -5,8 +5,10 @@
 
 pub mod block;
 mod degree;
+pub mod envelope;
+pub mod groups;
 mod lu;
-#[doc(hidden)]
+pub mod product;
 pub mod supernodal;
 
 pub use lu::Lu;

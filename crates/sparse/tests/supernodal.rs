@@ -53,7 +53,13 @@ impl System {
             for &other in self.pattern.row(node) {
                 let (slot, columns) =
                     (factors.slot(node, other as usize), &self.rows[other as usize]);
-                factors.add(slot, |i, j| self.dense[(rows.start + i, columns.start + j)]);
+                for (i, j) in rows.clone().flat_map(|i| columns.clone().map(move |j| (i, j))) {
+                    factors.add_entry(
+                        slot,
+                        [i - rows.start, j - columns.start],
+                        self.dense[(i, j)],
+                    );
+                }
             }
         }
     }
@@ -184,10 +190,9 @@ proptest! {
             let other = others[random.random_range(0..others.len())] as usize;
             let (row, column) = (random.random_range(0..6), random.random_range(0..6));
             let bad = if infinite { f64::INFINITY } else { f64::NAN };
-            let spoil = |at| move |i, j| if (i, j) == at { bad } else { 0.0 };
-            factors.add(factors.slot(node, other), spoil((row, column)));
+            factors.add_entry(factors.slot(node, other), [row, column], bad);
             if method == Method::Cholesky {
-                factors.add(factors.slot(other, node), spoil((column, row)));
+                factors.add_entry(factors.slot(other, node), [column, row], bad);
             }
             prop_assert_eq!(system.solve(&mut factors), Err(FactorError::Singular));
             system.assemble(&mut factors);

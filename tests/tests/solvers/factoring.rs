@@ -56,8 +56,8 @@ fn a_million_times_heavier_body_rests_on_a_column() {
 fn auto_factors_only_what_sweeps_cannot_finish() {
     let easy = solved("auto", &Recipe::new(1).contacts(40).storage(Storage::Rigid).plant().problem);
     let hard = solved("auto", &scene("column", "height=30 mass_ratio=1e6", 0));
-    assert!(has_note(&easy, "matrix-free sweeps") && has_note(&hard, "matrix-free sweeps"));
-    assert!(has_note(&hard, "Newton steps") && !has_note(&easy, "islands"));
+    assert!(has_note(&easy, "sweeps") && has_note(&hard, "sweeps"));
+    assert!(has_note(&hard, "Newton steps") && !has_note(&easy, "factorisations"));
     let single = solved("auto", &lcp(&[2.0], &[-1.0]));
     assert!(!has_note(&single, "Newton steps"));
 }
@@ -65,16 +65,16 @@ fn auto_factors_only_what_sweeps_cannot_finish() {
 /// A particle of mass 1 is pressed on a plane by 1 and pushed along it by 2, with μ = 0.5. Two unilateral
 /// rows that are almost parallel take thousands of sweeps.
 #[test]
-fn auto_lays_out_a_tiny_problem_only_if_a_few_sweeps_do_not_settle_it() {
+fn auto_factors_a_tiny_problem_only_if_a_few_sweeps_do_not_settle_it() {
     let (unit, cones) = (DMatrix::identity(3, 3), vec![Cone::Friction { mu: 0.5 }]);
     let sliding = Problem::assembled(cones, (&unit).into(), vec![-1.0, 2.0, 0.0]).unwrap();
     let easy = solved("auto", &sliding.with_law(Law::COULOMB));
     assert!(gap(&easy.impulses, &[1.0, -0.5, 0.0]) < 1e-12);
-    assert!(has_note(&easy, "first sweeps") && !has_note(&easy, "islands"));
+    assert!(has_note(&easy, "sweeps") && !has_note(&easy, "factorisations"));
 
     let hard = solved("auto", &lcp(&[1.0, 0.999, 0.999, 1.0], &[-1.999, -1.999]));
     assert!(gap(&hard.impulses, &[1.0, 1.0]) < 1e-4);
-    assert!(has_note(&hard, "first sweeps") && has_note(&hard, "islands"));
+    assert!(has_note(&hard, "sweeps") && has_note(&hard, "factorisations"));
 }
 
 /// Each later stage is the one that finishes some problem that has a solution.
@@ -129,7 +129,7 @@ fn auto_stays_matrix_free_where_the_others_decline() {
     let problem = scene("column", "height=30 mass_ratio=1e6", 0);
     let brief = settings().with_max_iterations(Some(3000));
     let solution = signorini::solve(&problem, solver("auto:memory=0.001").as_ref(), brief).unwrap();
-    assert_eq!(note(&solution, "matrix-free sweeps"), "3000");
+    assert_eq!(note(&solution, "sweeps"), "3000");
     assert!(note(&solution, "not factored").contains("memory="));
     assert_declines("admm:memory=0.001", &problem, "over the limit of 0.001 MiB");
     assert_declines("prox-newton:memory=0.001", &problem, "over the limit of 0.001 MiB");
@@ -166,9 +166,10 @@ fn a_warm_start_is_dropped_where_nothing_presses() {
 fn admm_reuses_its_factors() {
     let problem = Recipe::new(5).contacts(12).plant().problem;
     let adaptive = solved("admm:rho=1000", &problem);
-    assert!(5 * note(&adaptive, "factorisations").parse::<u64>().unwrap() <= adaptive.iterations);
+    let count = |name| note(&adaptive, name).parse::<u64>().unwrap();
+    assert!(5 * count("factorisations") <= count("islands") * adaptive.iterations);
     let fixed = solved("admm:rho=10,adaptive=false,alpha=1.5", &problem);
-    assert_eq!(note(&fixed, "factorisations"), "1");
+    assert_eq!(note(&fixed, "factorisations"), note(&fixed, "islands"));
     assert!(adaptive.iterations < fixed.iterations);
 }
 

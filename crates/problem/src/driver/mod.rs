@@ -1,10 +1,14 @@
 //! The loop around every solver: it owns the clock, the stop rule and the observer.
 
-mod by_island;
 mod clock;
+mod prepared;
 mod session;
 
-use crate::{Judge, Law, Problem, Solution, Solver, Unsupported};
+use std::borrow::Cow;
+
+pub use prepared::Prepared;
+
+use crate::{Law, Problem, Solution, Solver, Unsupported};
 
 /// When a solve stops, and how closely it is watched.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -25,7 +29,7 @@ pub struct Settings {
     /// At the iteration limit, return the last iterate instead of the best. A time stepper needs
     /// this: the residual is not monotone, and a warm start that wins would never move on.
     pub keep_last: bool,
-    /// Lets a solver that can, as `auto` does, take each island of a time step by itself: to the
+    /// Lets a solver that [stops itself](crate::Iteration::stops_itself), as `auto` does, take each island of a time step by itself: to the
     /// tolerance, and within this much work if that is more than `max_iterations` sweeps would be. The
     /// unit is one row's part of a sweep. With 0, the iteration limit holds for each island.
     pub island_work: Option<u64>,
@@ -98,7 +102,8 @@ pub struct Run<'a> {
     problem: &'a Problem,
     law: Law,
     settings: Settings,
-    guess: Option<&'a [f64]>,
+    free_velocity: &'a [f64],
+    guess: Option<Cow<'a, [f64]>>,
     observer: Option<Observer<'a>>,
     interrupt: Option<fn() -> bool>,
     schedule: Option<Schedule<'a>>,
@@ -116,6 +121,7 @@ impl<'a> Run<'a> {
             problem,
             law: problem.law(),
             settings: Settings::default(),
+            free_velocity: problem.free_velocity(),
             guess: None,
             observer: None,
             interrupt: None,
@@ -136,7 +142,12 @@ impl<'a> Run<'a> {
 
     /// Starts from these impulses.
     pub fn warm_start(self, guess: &'a [f64]) -> Self {
-        Self { guess: Some(guess), ..self }
+        Self { guess: Some(guess.into()), ..self }
+    }
+
+    /// Starts from these impulses, and gives their memory to the solution.
+    pub fn warm_start_in(self, guess: Vec<f64>) -> Self {
+        Self { guess: Some(guess.into()), ..self }
     }
 
     /// Calls `observer` at the start and at every checkpoint, off the solver's clock.
@@ -164,30 +175,35 @@ impl<'a> Run<'a> {
 
     /// Runs `solver`. Fails only if the solver does not apply or the request makes no sense.
     pub fn solve(self, solver: &dyn Solver) -> Result<Solution, Unsupported> {
-        self.solve_with_judge(solver).map(|(solution, _)| solution)
+        session::run(self, solver, None)
     }
 
-    /// [`solve`](Self::solve), which also returns the judge that it used.
-    #[doc(hidden)]
-    pub fn solve_with_judge(
-        self,
-        solver: &dyn Solver,
-    ) -> Result<(Solution, Judge<'a>), Unsupported> {
+    /// Says why the request makes no sense.
+    fn check(&self) -> Result<(), Unsupported> {
         let (Settings { tolerance, time_limit, .. }, rows) = (self.settings, self.problem.rows());
         let sensible = tolerance >= 0.0 && time_limit.is_none_or(|limit| limit >= 0.0);
         if !sensible {
             return Err(Unsupported::new("the tolerance and the time limit must be 0 or more"));
         }
-        if self.guess.is_some_and(|x| x.len() != rows || !x.iter().all(|x| x.is_finite())) {
+        if self.guess.as_ref().is_some_and(|guess| !is_sound(guess, rows)) {
             return Err(Unsupported::new(format!("the warm start needs {rows} finite impulses")));
         }
-        if let Some(unknown) = self.problem.extensions().into_iter().find(|&e| !solver.supports(e))
-        {
-            return Err(Unsupported::new(format!(
-                "the problem has {unknown}, which this solver does not support: use auto"
-            )));
-        }
-        by_island::run(&self, solver).map_or_else(|| session::run(self, solver), Ok)
+        Ok(())
+    }
+}
+
+/// Whether `values` has a finite number for each of so many rows.
+fn is_sound(values: &[f64], rows: usize) -> bool {
+    values.len() == rows && values.iter().fold(true, |finite, value| finite & value.is_finite())
+}
+
+/// Declines a problem with an extension that `solver` does not know.
+fn check_support(problem: &Problem, solver: &dyn Solver) -> Result<(), Unsupported> {
+    match problem.extensions().into_iter().find(|&extension| !solver.supports(extension)) {
+        Some(unknown) => Err(Unsupported::new(format!(
+            "the problem has {unknown}, which this solver does not support: use auto"
+        ))),
+        None => Ok(()),
     }
 }
 

@@ -7,14 +7,14 @@ use std::time::{Duration, Instant};
 use cpu_time::ProcessTime;
 
 use super::clock::Clock;
-use super::{Observation, Run};
+use super::{Observation, Run, check_support};
 use crate::scale::{Posed, norm};
 use crate::{Breakdown, Budget, Iteration, Judge, Progress, Solution, Solver, Status, Unsupported};
 
 /// Each checkpoint comes a sixth later than the one before, which bounds the overshoot.
 const CHECKPOINT_SPACING: u64 = 6;
-/// Up to this iteration the checkpoints are so close that they can cost as much as the solver.
-const DENSE_CHECKPOINTS: u64 = 64;
+/// A solver that stops itself is judged after so many iterations, and then after half as many again.
+const SPARSE_CHECKPOINTS: u64 = 256;
 /// A residual this many times the first one, or this many times 1, has diverged.
 const DIVERGED: f64 = 1e10;
 /// A solve has stalled when the best residual has not fallen by [`STALL_GAIN`] since the iteration
@@ -45,10 +45,14 @@ struct Judged {
 
 struct Session<'a> {
     run: Run<'a>,
+    /// Whether it is left to the solver to say when the judge should be called.
+    trusts: bool,
     judge: OnceCell<Judge<'a>>,
     clock: Clock,
     iterations: u64,
     change: Option<f64>,
+    /// The start, until it has been judged.
+    guess: Option<Cow<'a, [f64]>>,
     /// The solver's impulses, if they have been read since its last iteration.
     latest: Option<Vec<f64>>,
     best: Option<Judged>,
@@ -59,56 +63,53 @@ struct Session<'a> {
     idle_calls: u32,
 }
 
-pub(super) fn run<'a>(
-    run: Run<'a>,
+/// `prepared` is what the solver has made of the problem already, if anything.
+pub(super) fn run<'i>(
+    mut run: Run<'_>,
     solver: &dyn Solver,
-) -> Result<(Solution, Judge<'a>), Unsupported> {
+    prepared: Option<&mut (dyn Iteration + 'i)>,
+) -> Result<Solution, Unsupported> {
     let (problem, law) = (run.problem, run.law);
-    let mut clock = Clock::start(problem.factor_seconds());
-    let guess = run.guess.map_or_else(|| vec![0.0; problem.rows()].into(), Cow::from);
-    let simplest = law.simplified(problem.cones().distinct());
-    if let Some(limit) = run.settings.time_limit {
-        let needed = solver.uninterruptible_seconds(problem, simplest);
-        if needed > limit + GRACE_SECONDS {
-            return Err(Unsupported::new(format!(
-                "this solver may need {needed:.0} s here for work that it cannot interrupt, over \
-                 the time limit of {limit} s: raise the limit, or use auto"
-            )));
-        }
-    }
-    let posed = Posed::new(problem);
-    let mut iteration = posed.prepare(solver, simplest)?;
-    iteration.start(problem.free_velocity(), &guess);
-    clock.book(|seconds| &mut seconds.prepare);
+    run.check()?;
+    let clock = Clock::start(if prepared.is_some() { 0.0 } else { problem.factor_seconds() });
+    let guess = run.guess.take().unwrap_or_else(|| vec![0.0; problem.rows()].into());
+    let posed = Posed::new(problem, run.free_velocity);
+    let mut fresh = None;
+    let iteration: &mut dyn Iteration = match prepared.filter(|_| posed.is_as_given()) {
+        Some(prepared) => prepared,
+        None => &mut **fresh.insert(prepare(&run, &posed, solver)?),
+    };
+    iteration.start(run.free_velocity, &guess);
 
+    let is_observed =
+        run.observer.is_some() || run.schedule.is_some() || run.settings.every_iteration;
     let mut session = Session {
+        trusts: iteration.stops_itself() && !is_observed && run.settings.tolerance > 0.0,
         run,
         judge: OnceCell::new(),
         clock,
         iterations: 0,
         change: None,
+        guess: Some(guess),
         latest: None,
         best: None,
         ceiling: DIVERGED,
         last_gain: (0, f64::INFINITY),
         idle_calls: 0,
     };
-    let end = session.iterate(iteration.as_mut(), &guess);
+    let end = session.iterate(iteration);
     let (notes, is_uncounted) = (iteration.notes(), iteration.is_uncounted());
     session.clock.book(|seconds| &mut seconds.judge);
-    drop(iteration);
+    drop(fresh);
     session.clock.book(|seconds| &mut seconds.prepare);
     let (status, reason) = match end {
-        End::Judged(verdict) => verdict,
-        End::Counted(last, outcome) => {
-            session.verdict(last, outcome).expect("no iteration is left")
-        }
+        End::Judged(verdict @ (Status::Converged, _)) => verdict,
+        end => session.conclude(end),
     };
-    let best = session.best.take().unwrap_or_else(|| session.judged(guess.into_owned()));
-    session.clock.book(|seconds| &mut seconds.judge);
-
+    session.clock.read_cpu();
+    let best = session.best.expect("a solve ends with a judged iterate");
     let converged = best.residual <= session.run.settings.tolerance;
-    let solution = Solution {
+    Ok(Solution {
         law,
         status: if converged { Status::Converged } else { status },
         reason: reason.filter(|_| !converged),
@@ -121,15 +122,35 @@ pub(super) fn run<'a>(
         seconds: session.clock.wall,
         cpu_seconds: session.clock.cpu,
         notes,
-    };
-    Ok((solution, session.judge.into_inner().expect("every result has been judged")))
+    })
+}
+
+fn prepare<'p>(
+    run: &Run<'_>,
+    posed: &'p Posed<'_>,
+    solver: &dyn Solver,
+) -> Result<Box<dyn Iteration + 'p>, Unsupported> {
+    check_support(run.problem, solver)?;
+    let law = run.law.simplified(run.problem.cones().distinct());
+    if let Some(limit) = run.settings.time_limit {
+        let needed = solver.uninterruptible_seconds(run.problem, law);
+        if needed > limit + GRACE_SECONDS {
+            return Err(Unsupported::new(format!(
+                "this solver may need {needed:.0} s here for work that it cannot interrupt, over \
+                 the time limit of {limit} s: raise the limit, or use auto"
+            )));
+        }
+    }
+    posed.prepare(solver, law)
 }
 
 impl Session<'_> {
-    fn iterate(&mut self, iteration: &mut dyn Iteration, guess: &[f64]) -> End {
+    fn iterate(&mut self, iteration: &mut dyn Iteration) -> End {
+        self.clock.book(|seconds| &mut seconds.prepare);
         let mut verdict = self.limit_reached();
-        if self.watched() {
-            let residual = self.checkpoint(guess.to_vec());
+        if self.watched() && !self.trusts {
+            let guess = self.guess.take().unwrap_or_default().into_owned();
+            let residual = self.checkpoint(guess);
             self.ceiling *= residual.max(1.0);
             verdict = self.convergence(residual).or(verdict);
         }
@@ -138,28 +159,43 @@ impl Session<'_> {
                 return End::Judged(verdict);
             }
             let outcome = self.advance(iteration);
-            if self.can_put_off_judging(iteration, &outcome) {
-                continue;
-            }
-            let impulses = self.impulses(iteration);
             if !self.watched() && self.iterations_left() == 0 {
-                return End::Counted(impulses, outcome);
+                // A counted run has no more use for its start.
+                let spare = self.guess.take_if(|guess| matches!(guess, Cow::Owned(_)));
+                return End::Counted(
+                    self.impulses(iteration, spare.unwrap_or_default().into()),
+                    outcome,
+                );
             }
+            let impulses = self.impulses(iteration, Vec::new());
             verdict = self.verdict(impulses, outcome);
         }
     }
 
-    /// Whether a checkpoint would change nothing.
-    fn can_put_off_judging(
-        &self,
-        iteration: &dyn Iteration,
-        outcome: &Result<Progress, Breakdown>,
-    ) -> bool {
-        matches!(outcome, Ok(Progress { iterations: 1.., ended: None }))
-            && self.iterations < DENSE_CHECKPOINTS
-            && self.run.observer.is_none()
-            && iteration.is_short_of(self.run.settings.tolerance)
-            && self.limit_reached().is_none()
+    /// Judges what is left of a solve that has not converged: a counted run's last iterate, and the start if
+    /// that may be the best.
+    fn conclude(&mut self, end: End) -> Verdict {
+        let verdict = match end {
+            End::Judged(verdict) => verdict,
+            End::Counted(last, outcome) => {
+                self.verdict(last, outcome).expect("no iteration is left")
+            }
+        };
+        if self.best.is_none() || (self.trusts && !self.run.settings.keep_last) {
+            let zero = || vec![0.0; self.run.problem.rows()];
+            let start = self.guess.take().map_or_else(zero, Cow::into_owned);
+            let start = self.judged(start);
+            self.best =
+                self.best.take().filter(|best| best.residual <= start.residual).or(Some(start));
+        }
+        self.clock.book(|seconds| &mut seconds.judge);
+        verdict
+    }
+
+    /// The work that each island may take, if one call of the solver is the whole solve.
+    fn island_work(&self) -> Option<u64> {
+        let settings = &self.run.settings;
+        settings.island_work.filter(|_| self.trusts && settings.max_iterations.is_some())
     }
 
     /// Holds a checkpoint, and says whether the solve ends there.
@@ -182,7 +218,8 @@ impl Session<'_> {
     fn span(&self) -> Option<u64> {
         Some(match &self.run.schedule {
             Some(next) => next(self.iterations)?.saturating_sub(self.iterations).max(1),
-            None if !self.watched() => u64::MAX,
+            None if !self.watched() || self.island_work().is_some() => u64::MAX,
+            None if self.trusts => SPARSE_CHECKPOINTS.max(self.iterations / 2),
             None if self.run.settings.every_iteration => 1,
             None => 1 + self.iterations / CHECKPOINT_SPACING,
         })
@@ -192,7 +229,7 @@ impl Session<'_> {
     fn advance(&mut self, iteration: &mut dyn Iteration) -> Result<Progress, Breakdown> {
         let span = self.span().unwrap_or(1).min(self.iterations_left());
         self.change = None;
-        if !self.run.settings.measure_change {
+        if !self.run.settings.measure_change || self.island_work().is_some() {
             return self.call(iteration, span);
         }
         if span > 1 {
@@ -201,10 +238,10 @@ impl Session<'_> {
                 return Ok(progress);
             }
         }
-        let before = self.impulses(iteration);
+        let before = self.impulses(iteration, Vec::new());
         let progress = self.call(iteration, 1)?;
         if progress.iterations == 1 {
-            let after = self.impulses(iteration);
+            let after = self.impulses(iteration, Vec::new());
             let steps = after.iter().zip(&before).map(|(new, old)| new - old);
             self.change = Some(norm(&Vec::from_iter(steps)));
             self.latest = Some(after);
@@ -215,6 +252,10 @@ impl Session<'_> {
     fn call(&mut self, iteration: &mut dyn Iteration, span: u64) -> Result<Progress, Breakdown> {
         self.latest = None;
         self.clock.book(|seconds| &mut seconds.judge);
+        if self.run.observer.is_some() || self.run.schedule.is_some() {
+            // A measured run's time has nothing of the judge's in it.
+            self.clock.read_cpu();
+        }
         let left = self.seconds_left().and_then(|left| Duration::try_from_secs_f64(left).ok());
         let cpu_deadline = left.zip(self.run.cpu_threads).and_then(|(left, threads)| {
             let left = Duration::try_from_secs_f64(threads * left.as_secs_f64()).ok()?;
@@ -225,6 +266,7 @@ impl Session<'_> {
             iterations_left: self.iterations_left(),
             deadline: left.and_then(|left| Instant::now().checked_add(left)),
             tolerance: self.run.settings.tolerance,
+            island_work: self.island_work(),
             cpu_deadline,
             interrupt: self.run.interrupt,
         });
@@ -235,26 +277,30 @@ impl Session<'_> {
         outcome
     }
 
-    fn impulses(&mut self, iteration: &dyn Iteration) -> Vec<f64> {
+    /// The solver's impulses, in the memory of `spare` if it has any.
+    fn impulses(&mut self, iteration: &dyn Iteration, spare: Vec<f64>) -> Vec<f64> {
         self.latest.take().unwrap_or_else(|| {
-            let mut impulses = vec![0.0; self.run.problem.rows()];
+            let mut impulses =
+                if spare.is_empty() { vec![0.0; self.run.problem.rows()] } else { spare };
             iteration.impulses(&mut impulses);
             impulses
         })
     }
 
     fn judged(&self, impulses: Vec<f64>) -> Judged {
-        let judge = self.judge.get_or_init(|| Judge::new(self.run.problem, self.run.law));
-        if impulses.iter().all(|&impulse| impulse == 0.0) {
-            let velocities = self.run.problem.free_velocity().to_vec();
-            return Judged { residual: judge.residual_at_zero(), impulses, velocities };
-        }
-        let velocities = self.run.problem.velocities(&impulses);
-        Judged { residual: judge.residual_at(&impulses, &velocities), impulses, velocities }
+        let Run { problem, law, free_velocity, .. } = self.run;
+        let judge =
+            self.judge.get_or_init(|| Judge::with_free_velocity(problem, law, free_velocity));
+        let (residual, velocities) = judge.residual_and_velocities(&impulses);
+        Judged { impulses, velocities, residual }
     }
 
     /// Judges an iterate, shows it to the observer and keeps it if it is the one to return.
     fn checkpoint(&mut self, impulses: Vec<f64>) -> f64 {
+        if self.run.observer.is_some() {
+            self.clock.book(|seconds| &mut seconds.judge);
+            self.clock.read_cpu();
+        }
         let judged = self.judged(impulses);
         let residual = judged.residual;
         if let Some(observer) = &mut self.run.observer {
@@ -300,7 +346,11 @@ impl Session<'_> {
             _ if self.idle_calls >= IDLE_CALLS => {
                 (Status::Stalled, "the solver does no more iterations".into())
             }
-            _ => return self.limit_reached(),
+            _ => {
+                let spent =
+                    || (Status::IterationLimit, Some("an island has spent its work".into()));
+                return self.limit_reached().or_else(|| self.island_work().map(|_| spent()));
+            }
         };
         Some((status, Some(reason)))
     }

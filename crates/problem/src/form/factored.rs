@@ -5,9 +5,12 @@ use std::time::Instant;
 use nalgebra_sparse::{CooMatrix, CscMatrix, CsrMatrix};
 
 use super::mass::{InverseMass, Roots};
-use super::sparse_dot;
+use super::{is_symmetric, sparse_dot};
 use crate::error::{InvalidProblem, require, require_finite, require_finite_entries};
 use crate::scale::in_unit;
+
+/// M is factored from one triangle if the other differs by no more: a few dozen roundings.
+const ROUNDING: f64 = 1e-14;
 
 /// `Mv = Dγ + f` and `u = Dᵀv + w`, so that `N = DᵀM⁻¹D` and `d = DᵀM⁻¹f + w`.
 #[derive(Clone, Debug)]
@@ -16,6 +19,7 @@ pub struct Factored {
     jacobian: CscMatrix<f64>,
     momentum: Vec<f64>,
     offset: Vec<f64>,
+    is_symmetric: bool,
     inverse: InverseMass,
     /// Of N. It costs more than a product with N, and every solve needs it several times.
     diagonal: Vec<f64>,
@@ -47,7 +51,8 @@ impl Factored {
         let given_triangle = only_triangle(&mass);
         let mass = if given_triangle.is_some() { mirrored(&mass) } else { mass };
         let start = Instant::now();
-        let inverse = InverseMass::new(&mass)?;
+        let is_symmetric = is_symmetric(mass.csc_data(), ROUNDING);
+        let inverse = InverseMass::new(&mass, is_symmetric)?;
         let diagonal = inverse.diagonal(&jacobian);
         let factor_seconds = start.elapsed().as_secs_f64();
         Ok(Self {
@@ -55,6 +60,7 @@ impl Factored {
             jacobian,
             momentum,
             offset,
+            is_symmetric,
             inverse,
             diagonal,
             factor_seconds,
@@ -67,7 +73,13 @@ impl Factored {
         &self.mass
     }
 
+    /// Whether M is symmetric, to within rounding.
+    pub fn is_symmetric(&self) -> bool {
+        self.is_symmetric
+    }
+
     /// D: a row for each degree of freedom, a column for each row of the problem.
+    #[inline]
     pub fn jacobian(&self) -> &CscMatrix<f64> {
         &self.jacobian
     }
@@ -88,19 +100,17 @@ impl Factored {
     }
 
     /// Replaces a momentum by its velocity: `x ← M⁻¹x`.
-    #[doc(hidden)]
     pub fn solve_mass(&self, x: &mut [f64]) {
         self.inverse.solve(x);
     }
 
     /// Whether there is an [`inverse_mass`](Self::inverse_mass), without forming it.
-    #[doc(hidden)]
     pub fn has_sparse_inverse(&self) -> bool {
         self.roots().is_some() || self.inverse.explicit(&self.mass).is_some()
     }
 
     /// M's factors, if it has small, symmetric, positive definite blocks of consecutive rows.
-    #[doc(hidden)]
+    #[inline]
     pub fn roots(&self) -> Option<&Roots> {
         if let InverseMass::Roots(roots, _) = &self.inverse { Some(roots) } else { None }
     }

@@ -33,6 +33,46 @@ impl Form {
             Self::Rigid(_) => "rigid",
         }
     }
+
+    /// Whether N is symmetric, to within the rounding of the products that formed it.
+    pub fn is_symmetric(&self) -> bool {
+        match self {
+            Self::Assembled(matrix) => is_symmetric(matrix.csr_data(), 1e-13),
+            Self::Factored(factored) => factored.is_symmetric(),
+            Self::Rigid(_) => true,
+        }
+    }
+}
+
+/// Whether each entry of a compressed square matrix differs from its mirror image by at most this `share`
+/// of the geometric mean of their two diagonal entries.
+fn is_symmetric((starts, indices, values): (&[usize], &[usize], &[f64]), share: f64) -> bool {
+    let diagonal = |line: usize| {
+        let found = indices[starts[line]..starts[line + 1]].binary_search(&line);
+        found.map_or(0.0, |at| values[starts[line] + at].abs().sqrt())
+    };
+    let is_near = |[i, j]: [usize; 2], entry: f64, mirror: f64| {
+        entry == mirror || (entry - mirror).abs() <= share * diagonal(i) * diagonal(j)
+    };
+    // Lines are visited in order, so the entries before each diagonal are met in order too.
+    let mut next = starts.to_vec();
+    (0..starts.len() - 1).all(|i| {
+        (next[i]..starts[i + 1]).all(|at| {
+            let j = indices[at];
+            if j <= i {
+                return j == i || is_near([i, j], values[at], 0.0);
+            }
+            while next[j] < starts[j + 1] && indices[next[j]] < i {
+                if !is_near([j, indices[next[j]]], values[next[j]], 0.0) {
+                    return false;
+                }
+                next[j] += 1;
+            }
+            let is_stored = next[j] < starts[j + 1] && indices[next[j]] == i;
+            next[j] += usize::from(is_stored);
+            is_near([i, j], values[at], if is_stored { values[next[j] - 1] } else { 0.0 })
+        })
+    })
 }
 
 /// The product of one row or column of a sparse matrix with a dense vector.

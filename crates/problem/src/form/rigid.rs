@@ -165,29 +165,6 @@ impl Rigid {
         Self { starts, ..self }
     }
 
-    /// These contacts and scalar rows, numbered through both and in order, with their bodies. `slots`
-    /// gets the new index of each of those bodies, and must be [`FIXED`] for them before.
-    pub(crate) fn select(&self, items: &[u32], slots: &mut [u32]) -> Self {
-        let (mut bodies, mut inverses) = (Vec::new(), Vec::new());
-        let mut slot = |body: u32| {
-            let Some(slot) = slots.get_mut(body as usize) else { return FIXED };
-            if *slot == FIXED {
-                *slot = bodies.len() as u32;
-                bodies.push(self.bodies[body as usize]);
-                inverses.push(self.inverses[body as usize].clone());
-            }
-            *slot
-        };
-        let count = self.contacts.len();
-        let (contacts, rows) = items.split_at(items.partition_point(|&at| (at as usize) < count));
-        let contacts = contacts.iter().map(|&at| self.contacts.at(at as usize));
-        let contacts: Vec<_> =
-            contacts.map(|it| RigidContact { bodies: it.bodies.map(&mut slot), ..it }).collect();
-        let rows = rows.iter().map(|&at| self.rows[at as usize - count]);
-        let rows = rows.map(|it| RigidRow { bodies: it.bodies.map(&mut slot), ..it }).collect();
-        Self { bodies, inverses, contacts: contacts.into(), rows, starts: Vec::new() }
-    }
-
     /// The first row of a contact. One past the last contact, the scalar rows begin.
     #[inline]
     pub(crate) fn start_of(&self, contact: usize) -> usize {

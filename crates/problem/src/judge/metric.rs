@@ -1,6 +1,6 @@
 //! The diagonal metric G, in which the judge measures and the solvers work.
 
-use crate::{Cone, Problem, Shape};
+use crate::{Cone, Problem, Shape, parallel};
 
 impl Problem {
     /// G, one entry per row. In the variables `√G·γ` and `u/√G`, N's diagonal is about 1 and every
@@ -10,20 +10,33 @@ impl Problem {
     /// have other units, and so a mean of their own. On an elliptic cone `G_j = g/w_j`, with
     /// `w_j = (μ_j/μ_1)²` and g the mean of `w_j·N_jj`. Where a mean is not positive, the mean of
     /// the cones' positive ones stands in, or 1.
-    #[doc(hidden)]
-    pub fn metric(&self) -> Vec<f64> {
+    fn metric(&self) -> Vec<f64> {
         let (mut metric, mut sum, mut count) = (self.diagonal(), 0.0, 0.0);
         for (cone, rows) in self.blocks() {
             let own = &mut metric[rows];
-            average(cone, own);
+            match (cone, &mut *own) {
+                (Cone::Friction { .. }, [a, b, c]) => [*a, *b, *c] = [(*a + *b + *c) / 3.0; 3],
+                (_, [_]) => {}
+                _ => average(cone, own),
+            }
             if own[0] > 0.0 {
                 (sum, count) = (sum + own[0], count + 1.0);
             }
         }
         let stand_in = if count > 0.0 { sum / count } else { 1.0 };
-        metric.iter_mut().filter(|entry| **entry <= 0.0).for_each(|entry| *entry = stand_in);
-        self.blocks().for_each(|(cone, rows)| stretch(cone, &mut metric[rows]));
+        metric.iter_mut().for_each(|entry| *entry = if *entry <= 0.0 { stand_in } else { *entry });
+        if self.cones().distinct().iter().any(|cone| matches!(cone, Cone::Elliptic { .. })) {
+            self.blocks().for_each(|(cone, rows)| stretch(cone, &mut metric[rows]));
+        }
         metric
+    }
+
+    /// `√G`, one entry per row: what [the judge](crate::Judge) multiplies each impulse by, and divides
+    /// each velocity by.
+    pub fn metric_roots(&self) -> Vec<f64> {
+        let mut roots = self.metric();
+        parallel::update(&mut roots, |_, entry| *entry = entry.sqrt());
+        roots
     }
 
     /// For each cone, the `g_i` of the residual: the mean of N's diagonal over its normal and
@@ -37,7 +50,6 @@ impl Problem {
 impl Cone {
     /// Replaces this cone's part of N's diagonal by its part of G. Without the other cones, 1
     /// stands in for a mean that is not positive.
-    #[doc(hidden)]
     #[inline]
     pub fn to_metric(self, diagonal: &mut [f64]) {
         average(self, diagonal);

@@ -11,12 +11,16 @@ pub use norms::Norms;
 pub use report::{ConeReport, ConeState};
 
 use crate::cone::{CONTACT_ROWS, padded};
+use crate::parallel::{self, PIECE};
 use crate::scale::norm;
 use crate::{Cone, Law, Problem, Projector, Shape};
 
 /// A scale is at least this share of the load, so that a problem which zero impulses almost solve
 /// is not held to rounding error.
 const SCALE_FLOOR: f64 = 1e-6;
+
+/// All the impulses, unless they are zero, and all the velocities.
+type Point<'a> = (Option<&'a [f64]>, &'a [f64]);
 
 /// Judges impulses from the problem's data alone. The residual is free of units:
 ///
@@ -33,9 +37,12 @@ const SCALE_FLOOR: f64 = 1e-6;
 #[derive(Clone, Debug)]
 pub struct Judge<'p> {
     problem: &'p Problem,
+    free_velocity: &'p [f64],
     projector: Projector,
     /// `√G`.
     roots: Vec<f64>,
+    /// The first row of each piece of the cones but the first, as threads share them.
+    starts: Vec<usize>,
     /// The reciprocal of the [unit](Problem::unit) of all scaled variables and their norms.
     per_unit: f64,
     /// The two denominators.
@@ -62,21 +69,44 @@ pub struct Measures {
 impl<'p> Judge<'p> {
     /// A judge of `problem` under `law`.
     pub fn new(problem: &'p Problem, law: Law) -> Self {
-        let mut roots = problem.metric();
-        roots.iter_mut().for_each(|entry| *entry = entry.sqrt());
-        let projector = Projector::new(law);
-        let (energy_scale, speed_scale, at_zero) = (1.0, 1.0, Norms::default());
-        let per_unit = 1.0 / problem.unit(|row| roots[row]);
-        let mut judge =
-            Self { problem, projector, roots, per_unit, energy_scale, speed_scale, at_zero };
-        let free = problem.free_velocity();
-        let (at_zero, load) = (judge.error(&vec![0.0; free.len()], free), judge.load());
+        Self::with_free_velocity(problem, law, problem.free_velocity())
+    }
+
+    /// The same with another d, which has one finite entry per row.
+    pub(crate) fn with_free_velocity(
+        problem: &'p Problem,
+        law: Law,
+        free_velocity: &'p [f64],
+    ) -> Self {
+        let (roots, cones) = (problem.metric_roots(), problem.cones());
+        let rows = |piece: Range<usize>| piece.map(|cone| cones[cone].rows()).sum::<usize>();
+        let mut starts = parallel::pieces(cones.len().saturating_sub(1) / PIECE * PIECE, rows);
+        (1..starts.len()).for_each(|piece| starts[piece] += starts[piece - 1]);
+        let per_unit = 1.0 / problem.unit(free_velocity, |row| roots[row]);
+        let (projector, at_zero) = (Projector::new(law), Norms::default());
+        let (energy_scale, speed_scale) = (1.0, 1.0);
+        let judge = Self {
+            problem,
+            free_velocity,
+            projector,
+            roots,
+            starts,
+            per_unit,
+            energy_scale,
+            speed_scale,
+            at_zero,
+        };
+        let [at_zero, load] = judge.sums(None, free_velocity);
         let scale = |norm: fn(&Norms) -> f64| match norm(&at_zero).max(SCALE_FLOOR * norm(&load)) {
             0.0 => per_unit,
             scale => scale,
         };
-        (judge.energy_scale, judge.speed_scale) = (scale(Norms::energy), scale(Norms::speed));
-        Self { at_zero, ..judge }
+        Self {
+            at_zero,
+            energy_scale: scale(Norms::energy),
+            speed_scale: scale(Norms::speed),
+            ..judge
+        }
     }
 
     /// What `‖e‖` is divided by.
@@ -89,23 +119,29 @@ impl<'p> Judge<'p> {
         if impulses.len() != self.problem.rows() {
             return f64::INFINITY;
         }
-        self.residual_at(impulses, &self.problem.velocities(impulses))
+        self.residual_and_velocities(impulses).0
+    }
+
+    /// Zero impulses take no product with N.
+    pub(crate) fn residual_and_velocities(&self, impulses: &[f64]) -> (f64, Vec<f64>) {
+        if impulses.iter().all(|&impulse| impulse == 0.0) {
+            return (self.relative(self.at_zero, 0.0), self.free_velocity.to_vec());
+        }
+        let mut velocities = vec![0.0; impulses.len()];
+        self.problem.multiply(impulses, &mut velocities);
+        parallel::update(&mut velocities, |row, velocity| *velocity += self.free_velocity[row]);
+        (self.residual_at(impulses, &velocities), velocities)
     }
 
     /// Every measure of `impulses`, which has one entry per row.
     pub fn measures(&self, impulses: &[f64]) -> Measures {
-        self.measures_at(impulses, &self.problem.velocities(impulses))
-    }
-
-    /// The same, given the `velocities` that they cause.
-    #[doc(hidden)]
-    pub fn measures_at(&self, impulses: &[f64], velocities: &[f64]) -> Measures {
-        let free = self.problem.free_velocity();
-        let work = impulses.iter().zip(velocities).zip(free).map(|((x, u), d)| x * (u + d));
+        let (residual, velocities) = self.residual_and_velocities(impulses);
+        let work =
+            impulses.iter().zip(&velocities).zip(self.free_velocity).map(|((x, u), d)| x * (u + d));
         Measures {
-            residual: self.residual_at(impulses, velocities),
-            natural_residual: self.natural_residual(impulses, velocities),
-            speed_violation: self.problem.speed_violation(velocities),
+            residual,
+            natural_residual: self.natural_residual(impulses, &velocities),
+            speed_violation: self.problem.speed_violation(&velocities),
             objective: 0.5 * work.sum::<f64>(),
         }
     }
@@ -113,19 +149,10 @@ impl<'p> Judge<'p> {
     /// The residual that `impulses` would have if they caused `velocities`. Both have one entry per
     /// row. A solver may steer by it, with the velocities of a subproblem.
     pub fn residual_at(&self, impulses: &[f64], velocities: &[f64]) -> f64 {
-        let mut size = Norms::default();
-        size.add(1.0, impulses.iter().zip(&self.roots).map(|(x, root)| x * root * self.per_unit));
+        let [error, size] = self.sums(Some(impulses), velocities);
         // A projection may hide an overflowed velocity, so look at the velocities too.
-        match velocities.iter().all(|velocity| velocity.is_finite()) {
-            true => self.relative(self.error(impulses, velocities), size.energy()),
-            false => f64::INFINITY,
-        }
-    }
-
-    /// The residual of zero impulses, which takes no product with N.
-    #[doc(hidden)]
-    pub fn residual_at_zero(&self) -> f64 {
-        self.relative(self.at_zero, 0.0)
+        let is_finite = velocities.iter().fold(true, |all, velocity| all & velocity.is_finite());
+        if is_finite { self.relative(error, size.energy()) } else { f64::INFINITY }
     }
 
     /// The residual, from the error and `‖√G·γ‖`.
@@ -135,73 +162,92 @@ impl<'p> Judge<'p> {
         if finite { error / self.energy_scale } else { f64::INFINITY }
     }
 
-    fn error(&self, impulses: &[f64], velocities: &[f64]) -> Norms {
-        let mut norms = Norms::default();
-        for (cone, rows) in self.problem.blocks() {
-            self.add_error(cone, rows, [impulses, velocities], &mut norms);
-        }
-        norms
-    }
-
-    /// Adds one cone's `e_i`, given all the impulses and velocities.
-    #[inline(always)]
-    fn add_error(&self, cone: Cone, rows: Range<usize>, point: [&[f64]; 2], norms: &mut Norms) {
-        let (shape, root) = (self.projector.shape(cone), self.roots[rows.start]);
-        match shape.width() {
-            _ if shape == Shape::Free => {
-                norms.add(root, point[1][rows].iter().map(|u| u / root * self.per_unit));
+    /// The norms of the error, and of `√G·γ`. Without impulses, those of the error at zero and of the load.
+    fn sums(&self, impulses: Option<&[f64]>, velocities: &[f64]) -> [Norms; 2] {
+        let (cones, point) = (self.problem.cones(), (impulses, velocities));
+        let of_piece = |piece: Range<usize>| {
+            let mut row = (piece.start / PIECE).checked_sub(1).map_or(0, |at| self.starts[at]);
+            let mut sums = [Norms::default(); 2];
+            for index in piece {
+                // The two common cones are written out, so that their shapes and rows are constants.
+                row = match cones[index] {
+                    Cone::Friction { mu } => self.add(Cone::Friction { mu }, row, point, &mut sums),
+                    Cone::Unilateral => self.add(Cone::Unilateral, row, point, &mut sums),
+                    cone => self.add(cone, row, point, &mut sums),
+                };
             }
-            1 => norms.add(root, self.cone_error::<1>(shape, rows, point)),
-            2 | 3 => norms.add(root, self.cone_error::<3>(shape, rows, point)),
-            _ => norms.add(root, self.cone_error::<CONTACT_ROWS>(shape, rows, point)),
+            sums
+        };
+        let add = |sum: [Norms; 2], piece: [Norms; 2]| from_fn(|k| sum[k].plus(piece[k]));
+        parallel::pieces(cones.len(), of_piece).into_iter().fold(Default::default(), add)
+    }
+
+    /// Adds to the [`sums`](Self::sums) the cone that starts at `row`. Returns the row after it.
+    #[inline(always)]
+    fn add(&self, cone: Cone, row: usize, point: Point<'_>, sums: &mut [Norms; 2]) -> usize {
+        let rows = row..row + cone.rows();
+        match cone {
+            Cone::Bilateral { .. } => {
+                let root = self.roots[row];
+                let velocities = || point.1[rows.clone()].iter().map(|u| u / root * self.per_unit);
+                sums[0].add(root, velocities());
+                match point.0 {
+                    Some(all) => sums[1]
+                        .add(root, all[rows.clone()].iter().map(|x| x * root * self.per_unit)),
+                    None => sums[1].add(root, velocities()),
+                }
+            }
+            Cone::Unilateral | Cone::Box { .. } => {
+                self.add_padded::<1>(cone, rows.clone(), point, sums)
+            }
+            Cone::Friction { .. } | Cone::PlanarFriction { .. } => {
+                self.add_padded::<3>(cone, rows.clone(), point, sums)
+            }
+            _ => self.add_padded::<CONTACT_ROWS>(cone, rows.clone(), point, sums),
         }
+        rows.end
     }
 
     #[inline(always)]
-    fn cone_error<const B: usize>(
+    fn add_padded<const B: usize>(
         &self,
-        shape: Shape,
+        cone: Cone,
         rows: Range<usize>,
-        point: [&[f64]; 2],
-    ) -> [f64; B] {
-        let (shape, [impulse, velocity]) = self.scaled(shape, rows, point);
-        self.projector.error(&shape, &impulse, &velocity)
+        point: Point<'_>,
+        sums: &mut [Norms; 2],
+    ) {
+        let root = self.roots[rows.start];
+        let (shape, [impulse, mut velocity]) = self.scaled::<B>(cone, rows, point);
+        sums[0].add(root, self.projector.error(&shape, &impulse, &velocity));
+        if point.0.is_some() {
+            return sums[1].add(root, impulse);
+        }
+        velocity[0] = if let Shape::Interval { .. } = shape { 0.0 } else { velocity[0].min(0.0) };
+        sums[1].add(root, velocity);
     }
 
     /// One cone in scaled variables: its shape, `√G·γ` and `u/√G`.
     #[inline(always)]
     fn scaled<const B: usize>(
         &self,
-        shape: Shape,
+        cone: Cone,
         rows: Range<usize>,
-        [impulses, velocities]: [&[f64]; 2],
+        point: Point<'_>,
     ) -> (Shape, [[f64; B]; 2]) {
-        let (impulse, velocity) = (&impulses[rows.clone()], &velocities[rows.clone()]);
-        let (impulse, velocity, own) =
-            (padded::<B>(impulse), padded::<B>(velocity), &self.roots[rows]);
-        let roots: [f64; B] = from_fn(|row| own.get(row).copied().unwrap_or(1.0));
+        let impulse = point.0.map_or([0.0; B], |all| padded(&all[rows.clone()]));
+        let (velocity, own) = (padded::<B>(&point.1[rows.clone()]), &self.roots[rows]);
+        // The rows of a plain contact share their scale.
+        let is_plain = matches!(cone, Cone::Friction { .. });
+        let roots: [f64; B] =
+            from_fn(|row| own.get(if is_plain { 0 } else { row }).copied().unwrap_or(1.0));
         let impulse = from_fn(|k| impulse[k] * roots[k] * self.per_unit);
         let velocity = from_fn(|k| velocity[k] / roots[k] * self.per_unit);
-        let shape = match shape.scaled(&roots) {
-            interval @ Shape::Interval { .. } => interval.scaled(&[self.per_unit]),
-            cone => cone,
+        let shape = match self.projector.shape(cone) {
+            shape if is_plain => shape,
+            interval @ Shape::Interval { .. } => interval.scaled(&roots).scaled(&[self.per_unit]),
+            shape => shape.scaled(&roots),
         };
         (shape, [impulse, velocity])
-    }
-
-    fn load(&self) -> Norms {
-        let (free, mut norms) = (self.problem.free_velocity(), Norms::default());
-        for (cone, rows) in self.problem.blocks() {
-            let scaled = |row: usize| free[row] / self.roots[row] * self.per_unit;
-            let first = match self.projector.shape(cone) {
-                Shape::Free => scaled(rows.start),
-                Shape::Interval { .. } => 0.0,
-                Shape::Round(_) | Shape::Pyramid { .. } => scaled(rows.start).min(0.0),
-            };
-            let others = (rows.start + 1..rows.end).map(scaled);
-            norms.add(self.roots[rows.start], std::iter::once(first).chain(others));
-        }
-        norms
     }
 
     fn natural_residual(&self, impulses: &[f64], velocities: &[f64]) -> f64 {
@@ -218,7 +264,7 @@ impl<'p> Judge<'p> {
             self.projector.project(cone, &mut trial);
             error.extend(impulse.iter().zip(trial).map(|(impulse, image)| impulse - image));
         }
-        let free = norm(self.problem.free_velocity());
+        let free = norm(self.free_velocity);
         norm(&error) / if free > 0.0 { free } else { 1.0 }
     }
 }

@@ -32,6 +32,21 @@ impl Norms {
         self.speed = if speed > self.speed { speed } else { self.speed };
     }
 
+    /// The size of two vectors together.
+    #[must_use]
+    pub fn plus(self, other: Self) -> Self {
+        Self {
+            squares: self.squares + other.squares,
+            largest: self.largest.max(other.largest),
+            speed: self.speed.max(other.speed),
+        }
+    }
+
+    /// The ratio of its two norms, or 1 for a zero vector.
+    pub fn speed_per_energy(&self) -> f64 {
+        if self.energy() > 0.0 { self.speed / self.energy() } else { 1.0 }
+    }
+
     /// `‖e‖`, the root of an energy. It is NaN if an entry is.
     #[inline]
     pub fn energy(&self) -> f64 {

@@ -50,14 +50,13 @@ impl Judge<'_> {
     pub fn cone_reports(&self, impulses: &[f64]) -> Vec<ConeReport> {
         let velocities = self.problem.velocities(impulses);
         let report = |(cone, rows): (_, std::ops::Range<usize>)| {
-            let (mut norms, point) = (Norms::default(), [impulses, &velocities[..]]);
-            self.add_error(cone, rows.clone(), point, &mut norms);
-            let (shape, [x, y]) =
-                self.scaled::<CONTACT_ROWS>(self.projector.shape(cone), rows, point);
+            let (mut sums, point) = ([Norms::default(); 2], (Some(impulses), &velocities[..]));
+            self.add(cone, rows.start, point, &mut sums);
+            let (shape, [x, y]) = self.scaled::<CONTACT_ROWS>(cone, rows, point);
             let mut trial: [f64; CONTACT_ROWS] = from_fn(|row| x[row] - y[row]);
             trial[0] -= self.projector.shift_on(&shape, &y);
             let state = state(&shape, &trial, &self.projector.nearest(&shape, trial));
-            ConeReport { state, error: norms.energy() / self.per_unit }
+            ConeReport { state, error: sums[0].energy() / self.per_unit }
         };
         self.problem.blocks().map(report).collect()
     }
@@ -82,7 +81,6 @@ fn state(shape: &Shape, trial: &[f64], image: &[f64]) -> ConeState {
 impl Problem {
     /// The fastest motion that no impulse in the cones would allow: an approach at a contact, any
     /// speed along a bilateral row, or one towards the unbounded side of a box row.
-    #[doc(hidden)]
     pub fn speed_violation(&self, velocities: &[f64]) -> f64 {
         let violation = |(cone, rows): (_, std::ops::Range<usize>)| {
             let first = velocities[rows.start];

@@ -159,7 +159,7 @@ impl Task<'_> {
                 worker.exec(&args.solver, problem, law, *settings, guess, &|| false)?;
             // An outside solver's history has one clock.
             let row = |at: &TracePoint| history_row(at.iteration, [at.cpu_seconds; 2], at.residual);
-            let measures = measure(&mut solution, || Judge::new(problem, law));
+            let measures = measure(&mut solution, problem);
             return Ok(Solved { solution, measures, history: trace.iter().map(row).collect() });
         };
         let mut run = Run::new(problem).settings(*settings);
@@ -177,18 +177,18 @@ impl Task<'_> {
                     &history_row(at.iteration, [at.wall_seconds, at.cpu_seconds], at.residual);
             });
         }
-        let (mut solution, judge) = run.solve_with_judge(solver).map_err(|reason| {
+        let mut solution = run.solve(solver).map_err(|reason| {
             FormatError::new(&args.file.path, format!("{} does not apply: {reason}", args.solver))
         })?;
-        let measures = measure(&mut solution, || judge);
+        let measures = measure(&mut solution, problem);
         Ok(Solved { solution, measures, history })
     }
 }
 
 /// The solution's measures, whose time is added to that of its judge.
-fn measure<'p>(solution: &mut Solution, judge: impl FnOnce() -> Judge<'p>) -> Measures {
+fn measure(solution: &mut Solution, problem: &Problem) -> Measures {
     let start = Instant::now();
-    let measures = judge().measures_at(&solution.impulses, &solution.velocities);
+    let measures = Judge::new(problem, solution.law).measures(&solution.impulses);
     solution.seconds.judge += start.elapsed().as_secs_f64();
     measures
 }

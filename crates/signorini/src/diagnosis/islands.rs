@@ -1,70 +1,44 @@
 //! The parts of a problem that do not act on each other.
 
-use std::collections::HashMap;
-
-use crate::{FIXED, Form, Problem};
+use crate::{FIXED, Form, Islands, Problem};
 
 /// The rows of each group of cones that are coupled, directly or through others. N is not formed.
 pub fn islands(problem: &Problem) -> Vec<Vec<usize>> {
-    // The nodes are the rows, and after them any degrees of freedom or bodies.
+    // The vertices are the rows, and after them any degrees of freedom or bodies. The first edges are one
+    // for each row, which joins it to its cone.
     let rows = problem.rows();
-    let mut sets = Sets((0..rows).collect());
+    let mut edges = Vec::from_iter(
+        problem.blocks().flat_map(|(_, own)| own.clone().map(move |row| [own.start, row])),
+    );
+    let is_stored = |entry: &(usize, usize, &f64)| *entry.2 != 0.0;
     match problem.form() {
         Form::Factored(factored) => {
-            sets.0.extend(rows..rows + factored.mass().nrows());
-            for (one, other, _) in factored.mass().triplet_iter().filter(|entry| *entry.2 != 0.0) {
-                sets.join(rows + one, rows + other);
-            }
-            for (freedom, row, _) in
-                factored.jacobian().triplet_iter().filter(|entry| *entry.2 != 0.0)
-            {
-                sets.join(row, rows + freedom);
-            }
+            let masses = factored.mass().triplet_iter().filter(is_stored);
+            edges.extend(masses.map(|(one, other, _)| [rows + one, rows + other]));
+            let entries = factored.jacobian().triplet_iter().filter(is_stored);
+            edges.extend(entries.map(|(freedom, row, _)| [row, rows + freedom]));
         }
         Form::Rigid(rigid) => {
-            sets.0.extend(rows..rows + rigid.bodies().len());
-            let firsts = problem.blocks().map(|(_, rows)| rows.start);
-            let contacts = firsts.zip(rigid.contacts().iter().map(|contact| contact.bodies));
+            let contacts = problem.blocks().map(|(_, own)| own.start).zip(rigid.contacts().pairs());
             let scalars =
-                (rows - rigid.rows().len()..).zip(rigid.rows().iter().map(|row| row.bodies));
+                (rows - rigid.rows().len()..).zip(rigid.rows().iter().map(|row| &row.bodies));
             for (row, bodies) in contacts.chain(scalars) {
-                for body in bodies.into_iter().filter(|&body| body != FIXED) {
-                    sets.join(row, rows + body as usize);
-                }
+                edges.extend(
+                    bodies
+                        .iter()
+                        .filter(|&&body| body != FIXED)
+                        .map(|&body| [row, rows + body as usize]),
+                );
             }
         }
         _ => {
-            for (row, column, _) in
-                problem.assemble().triplet_iter().filter(|entry| *entry.2 != 0.0)
-            {
-                sets.join(row, column);
-            }
+            edges.extend(problem.assemble().triplet_iter().filter(is_stored).map(|it| [it.0, it.1]))
         }
     }
-    for (_, rows) in problem.blocks() {
-        rows.clone().for_each(|row| sets.join(rows.start, row));
-    }
-    let mut islands: HashMap<usize, Vec<usize>> = HashMap::new();
-    (0..rows).for_each(|row| islands.entry(sets.root(row)).or_default().push(row));
-    let mut islands = Vec::from_iter(islands.into_values());
-    islands.sort();
-    islands
-}
-
-/// Disjoint sets, as each node's parent.
-struct Sets(Vec<usize>);
-
-impl Sets {
-    fn root(&mut self, mut node: usize) -> usize {
-        while self.0[node] != node {
-            self.0[node] = self.0[self.0[node]];
-            node = self.0[node];
-        }
-        node
-    }
-
-    fn join(&mut self, one: usize, other: usize) {
-        let (one, other) = (self.root(one), self.root(other));
-        self.0[one.max(other)] = one.min(other);
-    }
+    let vertices = edges.as_flattened().iter().max().map_or(0, |last| last + 1);
+    let islands = Islands::new(vertices, edges.iter().map(|edge| edge.map(|vertex| vertex as u32)));
+    let own = |edges: &[u32]| {
+        Vec::from_iter(edges.iter().map(|&edge| edge as usize).take_while(|&edge| edge < rows))
+    };
+    islands.iter().map(own).filter(|rows| !rows.is_empty()).collect()
 }

@@ -3,26 +3,20 @@
 //! Work is in nanoseconds as the solvers' cost models forecast them. No clock is read, so the same
 //! problem always takes the same path.
 
-use std::f64::consts::{LOG10_2, LOG10_E};
-
-/// A solve that factors takes about so many factorisations: with compliance on every row, and
-/// without.
+/// A solve that factors takes about so many factorisations: of a mechanism, of a compliant island, and of
+/// any other that is small.
+const MECHANISM_FACTORISATIONS: f64 = 5.0;
 const COMPLIANT_FACTORISATIONS: f64 = 8.0;
-const HARD_FACTORISATIONS: f64 = 30.0;
-/// Under Coulomb's law the count grows with the root of a factorisation's work, beyond this work:
-/// piles of 500 to 4,000 bodies took hundreds.
-const SMALL_FACTORISATION: f64 = 1e6;
-/// Newton's method takes about so many where it does well.
-const NEWTON_FACTORISATIONS: f64 = 10.0;
-/// A forecast is rough, so matrix-free sweeps first get this share of the work that would replace
-/// them. Under a convex law they are sure to converge, and get more.
-const COULOMB_SHARE: f64 = 0.15;
-const CONVEX_SHARE: f64 = 0.3;
+const SMALL_FACTORISATIONS: f64 = 10.0;
+/// Beyond this work of one factorisation, their number grows with its root: under a convex law up to the
+/// second figure, and under Coulomb's to hundreds on piles of 500 to 4,000 bodies.
+const SMALL_WORK: f64 = 1e5;
+const CONVEX_FACTORISATIONS: f64 = 30.0;
+/// A forecast is rough, so sweeps first get this share of the work that would replace them. On a large convex
+/// island they are sure to converge, and the share grows with the number of factorisations.
+const SHARE: f64 = 0.1;
 /// So much factoring is always worth it if the iteration limit would stop the sweeps.
 const NEGLIGIBLE_WORK: f64 = 4e7;
-
-/// Under Coulomb's law, momentum gets so many sweeps before its progress is held against it.
-const SWEEPS_WITH_MOMENTUM: u64 = 4096;
 
 /// Newton's first trial ends after so many factorisations, and so many more for each digit gained.
 const TRIAL: f64 = 10.0;
@@ -63,105 +57,6 @@ const ATTEMPTS: u64 = 30;
 /// and the same work buys so many attempts.
 const JAMMED_ATTEMPTS: u64 = 100;
 
-/// The decimal logarithm, to six places. The system's rounds differently from one machine to the
-/// next, and loading it takes longer than a small solve.
-fn digits(ratio: f64) -> f64 {
-    if !ratio.is_normal() {
-        return ratio.log10();
-    }
-    let exponent = (ratio.to_bits() >> 52) as f64 - 1023.0;
-    let fraction = f64::from_bits((ratio.to_bits() << 12 >> 12) | 1f64.to_bits());
-    let s = (fraction - 1.0) / (fraction + 1.0);
-    let series =
-        [9.0, 7.0, 5.0, 3.0, 1.0].into_iter().fold(0.0, |sum, odd| sum * s * s + 1.0 / odd);
-    exponent * LOG10_2 + 2.0 * s * series * LOG10_E
-}
-
-/// How many more periods like the last, in which the error went from `before` to `now`, reach `goal`.
-pub(super) fn periods_to_goal(before: f64, now: f64, goal: f64) -> f64 {
-    match now {
-        _ if now <= goal => 0.0,
-        _ if now < before => digits(now / goal) / digits(before / now),
-        _ => f64::INFINITY,
-    }
-}
-
-/// Where the matrix-free sweeps on the whole problem stand.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Sweeping {
-    /// Their work so far, the forecast of what is left, and what the iteration limit allows.
-    pub(super) spent: f64,
-    pub(super) ahead: f64,
-    pub(super) allowed: f64,
-    /// Whether there is a tolerance to reach.
-    pub(super) has_goal: bool,
-    pub(super) compliant: bool,
-    pub(super) coulomb: bool,
-    /// The work of splitting the problem into islands and ordering them.
-    pub(super) set_up: f64,
-    /// The work of factoring every island once, if they have been ordered.
-    pub(super) factorisation: Option<f64>,
-}
-
-/// What to do about the sweeps.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Verdict {
-    Sweep,
-    /// Find the work of a factorisation, and ask again.
-    Order,
-    Factor,
-}
-
-/// Leaves the sweeps if factoring promises to be done sooner. Its cost is looked into only once the
-/// sweeps have cost enough to warrant the look.
-pub(super) fn after_sweeps(facts: Sweeping) -> Verdict {
-    let Sweeping { spent, ahead, allowed, .. } = facts;
-    let share = if facts.coulomb { COULOMB_SHARE } else { CONVEX_SHARE };
-    let worth = match facts.has_goal && ahead > allowed {
-        // Sweeps would miss the tolerance, and factoring needs far fewer iterations.
-        true => (spent / share).max(NEGLIGIBLE_WORK),
-        false => ahead.min(allowed).min(spent / share),
-    };
-    let count = if facts.compliant { COMPLIANT_FACTORISATIONS } else { HARD_FACTORISATIONS };
-    let growth = |work: f64| match facts.coulomb {
-        true => (work / SMALL_FACTORISATION).sqrt().max(1.0),
-        false => 1.0,
-    };
-    match facts.factorisation {
-        None if worth > count * facts.set_up / 2.0 => Verdict::Order,
-        Some(work) if worth > count * growth(work) * work => Verdict::Factor,
-        _ => Verdict::Sweep,
-    }
-}
-
-/// A kind of matrix-free sweep.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) enum Sweep {
-    /// With momentum, and under Coulomb's law with Alart and Curnier's step.
-    #[default]
-    Accelerated,
-    /// A shortened step of Alart and Curnier's, without momentum.
-    Damped,
-    /// The papers' projection, without momentum.
-    Plain,
-}
-
-/// The sweep to go on with, when the error went from `before` to `now` in the second half of `count`
-/// sweeps. Under Coulomb's law momentum can feed an oscillation. Of the sweeps without it, the damped
-/// one got farthest on a silo and the plain one on a pebble bed, so each gives way when it stalls.
-pub(super) fn next_sweep(
-    sweep: Sweep,
-    coulomb: bool,
-    count: u64,
-    [before, now]: [f64; 2],
-) -> Sweep {
-    match sweep {
-        _ if !coulomb || count < SWEEPS_WITH_MOMENTUM || now < 0.5 * before => sweep,
-        Sweep::Accelerated | Sweep::Plain => Sweep::Damped,
-        Sweep::Damped => Sweep::Plain,
-    }
-}
-
 /// A method at work on an island.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Stage {
@@ -198,13 +93,13 @@ pub(super) struct Report {
     pub(super) coulomb: bool,
     /// Whether the problem is a convex program, as far as has been checked.
     pub(super) convex: bool,
-    /// Whether every row has compliance.
+    /// Whether most of its cones have compliance, and whether a third of its rows are those of joints.
     pub(super) compliant: bool,
+    pub(super) mechanism: bool,
     /// Whether the method could take another step.
     pub(super) sound: bool,
-    /// The stage's error now, before its last step and at its start.
+    /// The stage's error now and at its start.
     pub(super) error: f64,
-    pub(super) previous_error: f64,
     pub(super) first_error: f64,
     /// The least error of all stages, and the one that is wanted.
     pub(super) least_error: f64,
@@ -213,8 +108,12 @@ pub(super) struct Report {
     pub(super) steps: u64,
     pub(super) factorisations: u64,
     pub(super) since_gain: u64,
-    /// The work of one step of sweeps.
-    pub(super) sweep_work: f64,
+    /// The work of the sweeps so far, the forecast of what is left, and what the iteration limit allows.
+    pub(super) spent: f64,
+    pub(super) ahead: f64,
+    pub(super) allowed: f64,
+    /// The work that a time step has left, for any stage.
+    pub(super) affordable: f64,
     /// The work of a Newton step: a lower bound, and the forecast once the island is ordered.
     pub(super) least_newton_work: f64,
     pub(super) newton_work: Option<f64>,
@@ -231,7 +130,7 @@ pub(super) struct Report {
     pub(super) other_factorisations: u64,
 }
 
-/// With compliance on every row, a convex problem takes Newton's method a handful of steps from any
+/// A convex problem with compliance takes Newton's method a handful of steps from any
 /// start, and sweeps save none of them.
 pub(super) fn first_stage(report: &Report) -> Stage {
     if report.convex && report.compliant { Stage::Primal } else { Stage::Sweeps }
@@ -263,9 +162,9 @@ pub(super) fn after_step(stage: Stage, report: &Report) -> Decision {
     };
     let trial_is_behind = report.trial_factorisations < report.other_factorisations;
     match stage {
-        Stage::Sweeps => after_island_sweeps(report),
+        Stage::Sweeps => after_sweeps(report),
         Stage::Trial => {
-            let gained = digits(report.first_error / error.min(report.least_error));
+            let gained = (report.first_error / error.min(report.least_error)).log10();
             stay_if((report.factorisations as f64) < TRIAL + TRIAL_PER_DIGIT * gained, fresh_start)
         }
         Stage::Resumed => stay_if(trial_is_behind, fresh_start),
@@ -298,30 +197,38 @@ pub(super) fn curve_compliance(report: &Report) -> f64 {
     if is_stiff { 0.0 } else { CURVE_COMPLIANCE }
 }
 
-/// Leaves an island's sweeps if Newton's method promises to be done sooner. The island is ordered
-/// only if it could.
-fn after_island_sweeps(report: &Report) -> Decision {
-    if !report.sound {
-        return Decision::Begin(Stage::Trial);
-    }
-    let newton = |work: f64| match report.convex && work > TRIAL_WORK {
-        true if report.error > HANDOVER_ERROR => Stage::Interior,
-        true => Stage::Primal,
-        false => Stage::Trial,
-    };
-    let ahead =
-        report.sweep_work * periods_to_goal(report.previous_error, report.error, report.goal);
-    // A forecast is rough, so sweeps first get as much work as one Newton step takes.
-    let tried = |work: f64| {
-        report.steps as f64 * report.sweep_work >= work
-            || report.error > DIVERGING * report.least_error
+/// Leaves the sweeps if factoring promises to be done sooner. Its cost is looked into only once the sweeps
+/// have cost enough to warrant the look.
+fn after_sweeps(report: &Report) -> Decision {
+    let Report { spent, ahead, allowed, .. } = *report;
+    let has_diverged = !report.sound || report.error > DIVERGING * report.least_error;
+    let pays = |work: f64| {
+        let most = if report.coulomb { f64::INFINITY } else { CONVEX_FACTORISATIONS };
+        let count = match report {
+            Report { mechanism: true, .. } => MECHANISM_FACTORISATIONS,
+            Report { compliant: true, .. } => COMPLIANT_FACTORISATIONS,
+            _ => (SMALL_FACTORISATIONS * (work / SMALL_WORK).sqrt())
+                .clamp(SMALL_FACTORISATIONS, most),
+        };
+        let growth = if report.coulomb { 1.0 } else { (count / SMALL_FACTORISATIONS).max(1.0) };
+        let patience = spent / (SHARE * growth);
+        let worth = match report.goal > 0.0 && ahead > allowed {
+            _ if has_diverged => f64::MAX,
+            // Sweeps would miss the tolerance, and factoring needs far fewer iterations.
+            true => patience.max(NEGLIGIBLE_WORK),
+            false => ahead.min(allowed).min(patience),
+        };
+        worth.min(report.affordable) > count * work
     };
     match report.newton_work {
-        None if ahead > NEWTON_FACTORISATIONS * report.least_newton_work => Decision::Order,
-        Some(work) if ahead > NEWTON_FACTORISATIONS * work && tried(work) => {
-            Decision::Begin(newton(work))
-        }
-        _ => Decision::Stay,
+        None if pays(report.least_newton_work) => Decision::Order,
+        Some(work) if pays(work) => Decision::Begin(match report.convex && work > TRIAL_WORK {
+            true if report.error > HANDOVER_ERROR => Stage::Interior,
+            true => Stage::Primal,
+            false => Stage::Trial,
+        }),
+        _ if report.sound => Decision::Stay,
+        _ => Decision::GiveUp,
     }
 }
 

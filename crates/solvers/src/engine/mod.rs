@@ -21,7 +21,6 @@ mod measure;
 mod momentum;
 mod number;
 mod scalar;
-mod smoother;
 mod state;
 mod step;
 mod vector;
@@ -32,15 +31,15 @@ pub(crate) use device::{Device, Task};
 pub(crate) use measure::{Aim, At, Measure};
 pub(crate) use momentum::{Accelerated, Momentum};
 pub(crate) use number::{Condition, Number};
-pub(crate) use scalar::node_steps;
+pub(crate) use scalar::{all_steps, node_steps};
 use signorini_problem::{Law, Problem, Projector, Unsupported};
-pub(crate) use smoother::{SMOOTHING, Smoother};
 use state::{State, Weights};
-pub(crate) use step::{Relaxation, STABLE_BELOW, StepRule, Steps};
+pub(crate) use step::{Relaxation, STABLE_BELOW, StepRule};
 
 use self::scalar::{ScalarJacobi, ScalarSweep};
 use self::vector::Lanes;
 use crate::layout::{width, with_width};
+use crate::operator::{Members, System};
 
 /// Running velocities are recomputed after so many iterations, before their rounding error shows.
 pub(crate) const REFRESH_PERIOD: u64 = 256;
@@ -76,6 +75,25 @@ pub(crate) trait Jacobi: Engine {
     fn step(&mut self, from: &State, to: &mut State, relaxation: Relaxation);
     /// `ΔγᵀNΔγ` of the last step.
     fn curvature(&self, from: &State, to: &State) -> f64;
+}
+
+/// Sweeps on the CPU.
+pub(crate) type Host<'p> = Cpu<dyn GaussSeidel + 'p>;
+
+/// The sweep in colours on one island, if that is one of rigid bodies.
+pub(crate) fn island_on_lanes<'p>(
+    members: Members<'_, 'p>,
+    rule: StepRule,
+) -> Option<Box<Host<'p>>> {
+    Some(Box::new(Cpu::new(Box::new(Lanes::of_island(members, rule)?), rule)))
+}
+
+/// The sweep of one island in the problem's order.
+pub(crate) fn island_in_order<const B: usize>(
+    system: System<'_, B>,
+    rule: StepRule,
+) -> Box<Host<'_>> {
+    Box::new(Cpu::new(Box::new(ScalarSweep::of_system(system, rule)), rule))
 }
 
 /// The fastest Jacobi engine for this problem.

@@ -5,7 +5,7 @@ use signorini_problem::{Law, Problem, Unsupported};
 use super::step::Steps;
 use super::{At, Engine, GaussSeidel, Jacobi, Measure, Relaxation, State, StepRule, Weights};
 use crate::layout::vector::{dot, minus, plus};
-use crate::operator::System;
+use crate::operator::{Purpose, System};
 
 /// The step of each node. One without a diagonal takes that of the unit diagonal.
 pub(crate) fn node_steps<const B: usize>(system: &System<'_, B>, rule: StepRule) -> Vec<f64> {
@@ -14,7 +14,7 @@ pub(crate) fn node_steps<const B: usize>(system: &System<'_, B>, rule: StepRule)
 }
 
 /// The steps of each node, for any rule.
-pub(super) fn all_steps<const B: usize>(system: &System<'_, B>, rule: StepRule) -> Vec<Steps<B>> {
+pub(crate) fn all_steps<const B: usize>(system: &System<'_, B>, rule: StepRule) -> Vec<Steps<B>> {
     let (nodes, coulomb) = (system.nodes.iter().enumerate(), system.projector.is_coulomb());
     nodes
         .map(|(i, node)| rule.steps(&system.diagonal(i), (&node.shape, node.rows), coulomb))
@@ -40,7 +40,7 @@ impl<'p, const B: usize> Stepped<'p, B> {
     /// A state with the impulses of `guess`, and room for a response of this length.
     fn start(&mut self, free_velocity: &[f64], guess: &[f64], response: usize) -> State {
         let mut state = State::zeros(B * self.system.size(), response);
-        let impulses = self.system.start(free_velocity, guess, 1.0).impulses;
+        let impulses = self.system.start(free_velocity, guess).impulses;
         state.impulses.copy_from_slice(impulses.as_flattened());
         state
     }
@@ -78,7 +78,14 @@ impl<'p, const B: usize> ScalarSweep<'p, B> {
         rule: StepRule,
         symmetric: bool,
     ) -> Result<Self, Unsupported> {
-        Ok(Self { stepped: Stepped::new(System::for_sweeps(problem, law)?, rule), symmetric })
+        Ok(Self {
+            stepped: Stepped::new(System::whole(problem, law, Purpose::Sweeps)?, rule),
+            symmetric,
+        })
+    }
+
+    pub(super) fn of_system(system: System<'p, B>, rule: StepRule) -> Self {
+        Self { stepped: Stepped::new(system, rule), symmetric: false }
     }
 
     pub(super) fn sweep_in_order(
@@ -167,7 +174,7 @@ pub(super) struct ScalarJacobi<'p, const B: usize> {
 
 impl<'p, const B: usize> ScalarJacobi<'p, B> {
     pub(super) fn new(problem: &'p Problem, law: Law, rule: StepRule) -> Result<Self, Unsupported> {
-        let system = System::for_products(problem, law)?;
+        let system = System::whole(problem, law, Purpose::Products)?;
         let (change, response) =
             (vec![[0.0; B]; system.size()], vec![0.0; system.operator.freedoms()]);
         Ok(Self { stepped: Stepped::new(system, rule), change, response, curvature: 0.0 })

@@ -21,21 +21,12 @@ pub(crate) struct Node<const B: usize> {
 }
 
 impl<const B: usize> Node<B> {
-    /// The problem's cones in order, with each bilateral one cut into nodes of `joint_rows` rows.
+    /// The node of these `rows`, whose shape is given in their own variables. `roots` is all of `√G`.
     #[inline(always)]
-    pub(crate) fn list(problem: &Problem, projector: &Projector, joint_rows: usize) -> Vec<Self> {
-        let (metric, mut nodes) = (problem.metric(), Vec::with_capacity(problem.cones().len()));
-        for (cone, all) in problem.blocks() {
-            let shape = projector.shape(cone);
-            let most = if shape == Shape::Free { joint_rows } else { all.len() };
-            for start in all.clone().step_by(most) {
-                let rows = most.min(all.end - start);
-                let roots =
-                    from_fn(|row| if row < rows { metric[start + row].sqrt() } else { 1.0 });
-                nodes.push(Self { shape: shape.scaled(&roots), start, rows, roots });
-            }
-        }
-        nodes
+    pub(crate) fn new(shape: Shape, rows: Range<usize>, roots: &[f64]) -> Self {
+        let own = &roots[rows.clone()];
+        let roots = from_fn(|row| own.get(row).copied().unwrap_or(1.0));
+        Self { shape: shape.scaled(&roots), start: rows.start, rows: rows.len(), roots }
     }
 
     /// Its rows in the problem.
@@ -55,7 +46,7 @@ impl<const B: usize> Node<B> {
 /// The shortest arrays that hold every cone of `problem`: 1, 2, 3 or 6.
 #[inline(always)]
 pub(crate) fn width(problem: &Problem, projector: &Projector) -> usize {
-    problem.cones().iter().map(|&cone| projector.shape(cone).width()).max().unwrap_or(1)
+    problem.cones().distinct().iter().map(|&cone| projector.shape(cone).width()).max().unwrap_or(1)
 }
 
 /// Evaluates an expression with a constant that holds a [`width`], compiling it once for each.

@@ -4,12 +4,9 @@ use signorini_problem::Budget;
 use signorini_sparse::FactorError;
 use signorini_sparse::block::{Block, BlockLu, BlockMatrix, Elimination, apply, block, product};
 
-use super::Equation;
+use super::{Cost, Equations};
+use crate::costs;
 use crate::layout::vector::minus;
-
-/// Nanoseconds for a product of two blocks, and more for each of its multiplications.
-const WORK_PER_PRODUCT: f64 = 1.0;
-const WORK_PER_MULTIPLICATION: f64 = 0.18;
 
 #[derive(Default)]
 pub(super) struct InImpulses<const B: usize> {
@@ -20,21 +17,20 @@ pub(super) struct InImpulses<const B: usize> {
 }
 
 impl<const B: usize> InImpulses<B> {
-    /// Orders the `active` nodes. Returns the nanoseconds and the bytes of their factorisation.
-    pub(super) fn plan(
-        &mut self,
-        matrix: &BlockMatrix<B>,
-        active: impl Fn(usize) -> bool,
-    ) -> (f64, f64) {
+    /// Orders the `active` nodes.
+    pub(super) fn plan(&mut self, matrix: &BlockMatrix<B>, active: impl Fn(usize) -> bool) -> Cost {
         self.plan.plan(matrix.pattern(), active);
-        let each = WORK_PER_PRODUCT + WORK_PER_MULTIPLICATION * B.pow(3) as f64;
-        (each * self.plan.work(), (self.plan.fill() * size_of::<Block<B>>()) as f64)
+        let products = self.plan.work();
+        Cost {
+            nanoseconds: costs::BLOCK_FACTORS.of([products, products * B.pow(3) as f64]),
+            bytes: (self.plan.fill() * size_of::<Block<B>>()) as f64,
+        }
     }
 
     pub(super) fn factor(
         &mut self,
         matrix: &BlockMatrix<B>,
-        equations: &[Option<Equation<B>>],
+        equations: &Equations<B>,
         budget: Budget,
     ) -> Result<(), FactorError> {
         self.lu.factor(
@@ -42,11 +38,12 @@ impl<const B: usize> InImpulses<B> {
             &self.plan,
             || budget.expired(),
             |row, column, slot| {
-                let Some(Equation { own, coupling }) = &equations[row] else {
-                    return [[0.0; B]; B];
-                };
-                let coupled = product(coupling, &matrix.blocks()[slot]);
-                if row == column { block(|i, j| coupled[i][j] + own[i][j]) } else { coupled }
+                let coupled = product(&equations.couplings[row], &matrix.blocks()[slot]);
+                if row != column {
+                    return coupled;
+                }
+                let own = equations.own(row);
+                block(|i, j| coupled[i][j] + own[i][j])
             },
         )
     }
@@ -58,17 +55,16 @@ impl<const B: usize> InImpulses<B> {
     pub(super) fn solve(
         &mut self,
         matrix: &BlockMatrix<B>,
-        equations: &[Option<Equation<B>>],
+        equations: &Equations<B>,
         side: &mut [[f64; B]],
     ) {
-        let is_known =
-            |(side, equation): (&[f64; B], &Option<_>)| equation.is_none() && *side != [0.0; B];
-        if side.iter().zip(equations).any(is_known) {
+        let is_known = |(side, is_active): (&[f64; B], &bool)| !is_active && *side != [0.0; B];
+        if side.iter().zip(&equations.is_active).any(is_known) {
             let known = |pair: (&[f64; B], _)| if is_known(pair) { *pair.0 } else { [0.0; B] };
             self.known.clear();
-            self.known.extend(side.iter().zip(equations).map(known));
-            for (node, (side, equation)) in side.iter_mut().zip(equations).enumerate() {
-                if let Some(Equation { coupling, .. }) = equation {
+            self.known.extend(side.iter().zip(&equations.is_active).map(known));
+            for (node, side) in side.iter_mut().enumerate() {
+                if let Some(coupling) = equations.coupling(node) {
                     let caused = matrix.add_row_product(node, &self.known, [0.0; B]);
                     *side = minus(side, &apply(coupling, &caused));
                 }

@@ -1,50 +1,78 @@
 //! The limit on the memory of the solvers that factor.
 
-use signorini_problem::{Form, OptionError, Options, Problem};
+use signorini_problem::{OptionError, Options, Problem, Unsupported};
+
+use crate::operator::{Census, Operator, Purpose};
 
 const MEBIBYTE: f64 = 1024.0 * 1024.0;
-/// What a system takes for each entry of a sparse N or D, which it holds in padded blocks.
-const BYTES_PER_ENTRY: f64 = 32.0;
-/// The same for each row of a rigid problem: its Jacobian on two bodies, and a dozen vectors.
-const BYTES_PER_RIGID_ROW: f64 = 256.0;
+/// Forming N from M and D takes so many bytes for each of its entries, at the peak.
+const BYTES_PER_FORMED_ENTRY: f64 = 72.0;
+/// A method keeps at most so many blocks and vectors for each node, its system's included.
+const BLOCKS_PER_NODE: usize = 6;
+const VECTORS_PER_NODE: usize = 28;
 
-/// The most memory for the systems, and again for the factors of one island.
+/// The most memory for the systems and their factors.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Memory {
     mebibytes: f64,
+    /// The bytes that are promised already.
+    taken: f64,
+    /// The holder's share of the rest.
+    share: f64,
 }
 
 impl Default for Memory {
     fn default() -> Self {
-        Self { mebibytes: 1024.0 }
+        Self { mebibytes: 1024.0, taken: 0.0, share: 1.0 }
     }
 }
 
 impl Memory {
     pub(crate) fn from_options(options: &mut Options) -> Result<Self, OptionError> {
-        let help = "the largest copy of the problem, and the largest factors, in MiB";
-        Ok(Self { mebibytes: options.positive("memory", Self::default().mebibytes, help)? })
+        let help = "the most memory for the problem's layout and its factors, in MiB";
+        let mebibytes = options.positive("memory", Self::default().mebibytes, help)?;
+        Ok(Self { mebibytes, ..Self::default() })
     }
 
-    /// Says why the systems of `problem` would not fit. It does not build them.
-    pub(crate) fn admit(self, problem: &Problem) -> Result<(), String> {
-        let bytes = match problem.form() {
-            Form::Assembled(matrix) => BYTES_PER_ENTRY * matrix.nnz() as f64,
-            Form::Factored(factored) => BYTES_PER_ENTRY * factored.jacobian().nnz() as f64,
-            _ => BYTES_PER_RIGID_ROW * problem.rows() as f64,
-        };
-        self.check("a copy of the problem", bytes)
+    /// What is left once N has been formed, if the operator for factors does that.
+    pub(crate) fn after_forming(self, problem: &Problem) -> Self {
+        let entries = (problem.rows() as f64).powi(2);
+        let is_formed = Operator::assembles(problem, Purpose::Factors);
+        Self { taken: self.taken + f64::from(is_formed) * BYTES_PER_FORMED_ENTRY * entries, ..self }
     }
 
-    pub(super) fn check(self, what: &str, bytes: f64) -> Result<(), String> {
-        let (needed, limit) = (bytes / MEBIBYTE, self.mebibytes);
-        if needed > limit {
-            let needed = needed.ceil();
-            return Err(format!(
-                "{what} would take {needed} MiB, over the limit of {limit} MiB: \
-                 set memory={needed}, or use a matrix-free solver"
-            ));
+    /// What is left beside an island's system and a method's vectors on it.
+    pub(crate) fn after_system(self, Census { nodes, width, links, entries, .. }: Census) -> Self {
+        let matrix = if entries > 0 { entries + 3 * links } else { links * (width * width + 1) };
+        let numbers = matrix + nodes * width * (BLOCKS_PER_NODE * width + VECTORS_PER_NODE);
+        Self { taken: self.taken + (size_of::<f64>() * numbers) as f64, ..self }
+    }
+
+    /// For an island that has this share of the problem.
+    pub(crate) fn with_share(self, share: f64) -> Self {
+        Self { share, ..self }
+    }
+
+    /// The bytes that the holder may take.
+    pub(crate) fn bytes(self) -> f64 {
+        self.share * (self.mebibytes * MEBIBYTE - self.taken)
+    }
+
+    /// Says why the systems themselves do not fit.
+    pub(crate) fn admit(self) -> Result<(), Unsupported> {
+        self.check("the problem's layout", 0.0).map_err(Unsupported::new)
+    }
+
+    /// Says why the holder cannot have so many `bytes`.
+    pub(crate) fn check(self, what: &str, bytes: f64) -> Result<(), String> {
+        if bytes <= self.bytes() {
+            return Ok(());
         }
-        Ok(())
+        let (needed, limit) =
+            (((self.taken + bytes / self.share) / MEBIBYTE).ceil(), self.mebibytes);
+        Err(format!(
+            "{what} would take {needed} MiB, over the limit of {limit} MiB: \
+             set memory={needed}, or use a matrix-free solver"
+        ))
     }
 }

@@ -5,44 +5,29 @@
 //! ```
 //!
 //! A method sets the blocks, factors and solves. A system with an assembled N is factored
-//! [in impulses](impulses), and a matrix-free one [in velocities](velocities).
+//! [in impulses](impulses). A matrix-free one is solved [in velocities](velocities), by whichever
+//! [`BodySolver`](velocities::BodySolver) is cheapest: [dense] factors or [sparse] ones.
 
+mod assembly;
+mod dense;
+mod equations;
 mod impulses;
 mod memory;
+mod sparse;
 mod velocities;
 
+pub(crate) use equations::Equation;
 pub(crate) use memory::Memory;
 use signorini_problem::Budget;
 use signorini_sparse::FactorError;
-use signorini_sparse::block::{Block, block};
 
+use self::equations::Equations;
 use self::impulses::InImpulses;
 use self::velocities::InVelocities;
-use crate::operator::{Operator, System};
+use crate::costs;
+use crate::operator::{Matrix, System};
 
-/// Nanoseconds that a method spends on a node around one factorisation: on its blocks, its
-/// right-hand side and its line search. A rough figure, for contacts of three rows.
-const WORK_PER_NODE: f64 = 120.0;
-/// The same for each multiplication in a product with N, of which it takes a few.
-const WORK_PER_MULTIPLICATION: f64 = 1.3;
-
-/// One node's `A_i` and `C_i`.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Equation<const B: usize> {
-    pub(crate) own: Block<B>,
-    pub(crate) coupling: Block<B>,
-}
-
-impl<const B: usize> Equation<B> {
-    /// The equation in which `N + diag(added)` takes the place of N, as with compliance.
-    #[inline(always)]
-    pub(crate) fn with_diagonal(self, added: [f64; B]) -> Self {
-        let Self { own, coupling } = self;
-        Self { own: block(|i, j| own[i][j] + coupling[i][j] * added[j]), coupling }
-    }
-}
-
-/// Why there are no factors.
+/// Why a linear solve has no answer.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Failure {
     /// The matrix is singular in floating point. More regularisation may help.
@@ -62,42 +47,63 @@ impl From<FactorError> for Failure {
     }
 }
 
-/// Factors that follow one system through any number of factorisations.
+/// What one factorisation takes.
+#[derive(Clone, Copy, Debug)]
+struct Cost {
+    nanoseconds: f64,
+    bytes: f64,
+}
+
+/// The space of the unknowns, chosen when the system is first seen.
+enum Space<const B: usize> {
+    Unchosen,
+    Impulses(Box<InImpulses<B>>),
+    Velocities(InVelocities<B>),
+}
+
+/// Factors that follow one system through any number of factorisations and right-hand sides.
 pub(crate) struct LinearSolver<const B: usize> {
-    /// `None` stands for `Δ_i = b_i`, as at an open contact.
-    pub(crate) equations: Vec<Option<Equation<B>>>,
-    /// Factorisations so far.
+    pub(crate) equations: Equations<B>,
+    /// Factorisations since the start, with those that kept the last factors, and the nanoseconds that were
+    /// forecast for their iterations.
     pub(crate) count: u64,
+    pub(crate) work: f64,
     memory: Memory,
     /// Whether every `A_i⁻¹C_i` will be symmetric and semidefinite.
     symmetric: bool,
-    /// Only the one that suits the system's operator is ever used.
-    impulses: InImpulses<B>,
-    velocities: Option<Box<InVelocities<B>>>,
+    space: Space<B>,
 }
 
 impl<const B: usize> LinearSolver<B> {
     pub(crate) fn new(memory: Memory, symmetric: bool) -> Self {
-        let impulses = InImpulses::default();
-        Self { equations: Vec::new(), count: 0, memory, symmetric, impulses, velocities: None }
+        Self {
+            equations: Equations::default(),
+            count: 0,
+            work: 0.0,
+            memory,
+            symmetric,
+            space: Space::Unchosen,
+        }
+    }
+
+    pub(crate) fn forget_counts(&mut self) {
+        (self.count, self.work) = (0, 0.0);
     }
 
     /// Whether it has analysed the bodies' matrix.
     pub(crate) fn is_in_velocities(&self) -> bool {
-        self.velocities.is_some()
+        matches!(self.space, Space::Velocities(_))
     }
 
-    /// Sets every node's equation.
-    #[inline]
-    pub(crate) fn set(&mut self, equations: impl Iterator<Item = Option<Equation<B>>>) {
-        self.equations.clear();
-        self.equations.extend(equations);
+    /// Sets every node's equation. `None` stands for `Δ_i = b_i`.
+    #[inline(always)]
+    pub(crate) fn set(&mut self, equations: impl ExactSizeIterator<Item = Option<Equation<B>>>) {
+        self.equations.set(equations);
     }
 
     /// The nanoseconds of an iteration that factors, leaving out the factorisation itself.
     pub(crate) fn least_work(system: &System<'_, B>) -> f64 {
-        WORK_PER_MULTIPLICATION * system.operator.multiplications()
-            + WORK_PER_NODE * system.size() as f64
+        costs::NEWTON_STEP.of([system.size() as f64, system.operator.multiplications()])
     }
 
     /// The nanoseconds of an iteration in which only the `active` nodes have an equation, or why
@@ -107,48 +113,68 @@ impl<const B: usize> LinearSolver<B> {
         system: &System<'_, B>,
         active: impl Fn(usize) -> bool,
     ) -> Result<f64, String> {
-        let (work, bytes) = match &system.operator {
-            Operator::Blocks(matrix) => self.impulses.plan(matrix, active),
-            Operator::Links(links) => {
-                if self.velocities.is_none() {
-                    velocities::require_room_for_graph(links)?;
-                }
-                let symmetric = || self.symmetric && system.operator.is_symmetric();
-                let analyse = || Box::new(InVelocities::new(links, symmetric()));
-                self.velocities.get_or_insert_with(analyse).cost()
-            }
-        };
-        self.memory.check("the factors", bytes)?;
+        if let Matrix::Blocks(_) = *system.operator {
+            self.equations.unchanged.fill(false);
+        }
+        let work = self.space.plan(system, (self.memory, self.symmetric), active)?;
         Ok(work + Self::least_work(system))
     }
 
-    /// Factors the equations as they stand.
+    /// Factors the equations as they stand, unless they are those of the last factors.
     pub(crate) fn factor(&mut self, system: &System<'_, B>, budget: Budget) -> Result<(), Failure> {
-        let equations = std::mem::take(&mut self.equations);
-        let fits = self.forecast(system, |node| equations[node].is_some());
-        self.equations = equations;
-        fits.map_err(Failure::TooLarge)?;
+        let Self { equations, space, .. } = self;
+        self.work += Self::least_work(system);
+        if !equations.unchanged.contains(&false) {
+            self.count += 1;
+            return Ok(());
+        }
+        let active = |node: usize| equations.is_active[node];
+        self.work +=
+            space.plan(system, (self.memory, self.symmetric), active).map_err(Failure::TooLarge)?;
         self.count += 1;
-        Ok(match (&system.operator, &mut self.velocities) {
-            (Operator::Blocks(matrix), _) => self.impulses.factor(matrix, &self.equations, budget),
-            (Operator::Links(links), Some(form)) => form.factor(links, &self.equations, budget),
-            (Operator::Links(_), None) => unreachable!("the forecast has made the analysis"),
-        }?)
+        let outcome = match (space, &*system.operator) {
+            (Space::Impulses(form), Matrix::Blocks(matrix)) => {
+                form.factor(matrix, equations, budget)
+            }
+            (Space::Velocities(form), Matrix::Links(links)) => {
+                form.factor(links, equations, budget)
+            }
+            _ => unreachable!("the plan has chosen the space of this system"),
+        };
+        equations.unchanged.fill(outcome.is_ok());
+        Ok(outcome?)
     }
 
     /// Whether `det(A + CN) < 0` at the last factorisation, given that M and each `A_i` have a
     /// positive determinant.
     pub(crate) fn is_negative(&self) -> bool {
-        self.velocities.as_ref().map_or_else(|| self.impulses.is_negative(), |it| it.is_negative())
+        match &self.space {
+            Space::Unchosen => false,
+            Space::Impulses(form) => form.is_negative(),
+            Space::Velocities(form) => form.is_negative(),
+        }
     }
 
     /// Replaces b by Δ. The last factorisation has succeeded, and the equations are as they were.
-    pub(crate) fn solve(&mut self, system: &System<'_, B>, side: &mut [[f64; B]]) {
-        match (&system.operator, &mut self.velocities) {
-            (Operator::Blocks(matrix), _) => self.impulses.solve(matrix, &self.equations, side),
-            (Operator::Links(links), Some(form)) => form.solve(links, &self.equations, side),
-            (Operator::Links(_), None) => unreachable!("a factorisation has made the analysis"),
+    ///
+    /// An iterative solver may leave an error of `tolerance`, as the root of an energy. With 0 it goes as
+    /// far as rounding allows.
+    pub(crate) fn solve(
+        &mut self,
+        system: &System<'_, B>,
+        side: &mut [[f64; B]],
+        (tolerance, budget): (f64, Budget),
+    ) -> Result<(), Failure> {
+        match (&mut self.space, &*system.operator) {
+            (Space::Impulses(form), Matrix::Blocks(matrix)) => {
+                form.solve(matrix, &self.equations, side)
+            }
+            (Space::Velocities(form), Matrix::Links(links)) => {
+                form.solve(links, &self.equations, side, (tolerance, budget))?
+            }
+            _ => unreachable!("a factorisation has chosen the space of this system"),
         }
+        Ok(())
     }
 
     /// Replaces `out` by `NΔ`, for the Δ of the last solve.
@@ -158,13 +184,36 @@ impl<const B: usize> LinearSolver<B> {
         step: &[[f64; B]],
         out: &mut Vec<[f64; B]>,
     ) {
-        match &self.velocities {
-            Some(form) => out.clone_from(&form.product),
-            None => {
-                out.clear();
-                out.extend((0..step.len()).map(|i| system.operator.read(i, step, &[], [0.0; B])));
-            }
+        out.clear();
+        match &self.space {
+            Space::Velocities(form) => out.extend(&form.product),
+            _ => out.extend((0..step.len()).map(|i| system.operator.read(i, step, &[], [0.0; B]))),
         }
+    }
+}
+
+impl<const B: usize> Space<B> {
+    /// Orders the unknowns. Returns the nanoseconds of a factorisation, or why it would not fit.
+    fn plan(
+        &mut self,
+        system: &System<'_, B>,
+        (memory, symmetric): (Memory, bool),
+        active: impl Fn(usize) -> bool,
+    ) -> Result<f64, String> {
+        if let Self::Unchosen = self {
+            *self = match &*system.operator {
+                Matrix::Blocks(_) => Self::Impulses(Box::default()),
+                Matrix::Links(links) => {
+                    Self::Velocities(InVelocities::new(links, symmetric, memory)?)
+                }
+            };
+        }
+        let Cost { nanoseconds, bytes } = match (self, &*system.operator) {
+            (Self::Impulses(form), Matrix::Blocks(matrix)) => form.plan(matrix, active),
+            (Self::Velocities(form), _) => form.cost(),
+            _ => unreachable!("a solver follows one system"),
+        };
+        memory.check("the factors", bytes).map(|()| nanoseconds)
     }
 }
 

@@ -1,242 +1,184 @@
-//! The solve in velocities. With `K = A⁻¹C` and `c = A⁻¹b` for each node,
+//! The solve in velocities. With the *weight* `K = A⁻¹C` and `c = A⁻¹b` for each node,
 //!
 //! ```text
 //! (M + J·K·Jᵀ)·v = J·c        Δ = c − K·Jᵀv        NΔ = Jᵀv
 //! ```
 //!
 //! The matrix has the graph of the bodies, which is far smaller than that of the contacts. M is the
-//! identity where the Jacobians are weighted. The factors are Cholesky's if K and M are symmetric,
-//! and otherwise LU on the same pattern.
+//! identity where the Jacobians are weighted.
 
-use fearless_simd::{Level, dispatch};
-use signorini_problem::{Budget, require_room};
+use signorini_problem::Budget;
 use signorini_sparse::FactorError;
-use signorini_sparse::block::{
-    Block, Pattern, apply, apply_transposed, identity, inverse, product,
-};
-use signorini_sparse::supernodal::{Analysis, Factors, Method, Slot};
+use signorini_sparse::block::{Block, apply, identity, inverse, product};
+use signorini_sparse::product::{SPARE, Square};
 
-use super::Equation;
+use super::assembly::{Direct, Factors};
+use super::dense::Dense;
+use super::sparse::Sparse;
+use super::{Cost, Equations, Memory};
+use crate::costs;
 use crate::layout::vector::minus;
 use crate::operator::Links;
 
-/// Nanoseconds for each operation of a factorisation, for each entry of its factors (to clear it,
-/// to move it and to solve with it), and for each multiplication that forms the matrix.
-const WORK_PER_FLOP: f64 = 0.04;
-const WORK_PER_ENTRY: f64 = 5.0;
-const WORK_PER_MULTIPLICATION: f64 = 0.3;
-
-pub(super) struct InVelocities<const B: usize> {
-    analysis: Analysis,
-    method: Method,
-    /// The multiplications that form `J·K·Jᵀ`.
-    multiplications: f64,
-    /// Made for the first factorisation.
-    matrix: Option<Matrix>,
-    /// `A⁻¹` and K, of the nodes whose A is not the identity. The K of the others is their C.
-    inverted: Vec<(usize, Block<B>, Block<B>)>,
-    /// `NΔ` of the last solve.
-    pub(super) product: Vec<[f64; B]>,
-    velocity: Vec<f64>,
-    scratch: Vec<f64>,
+/// The matrix `M + J·K·Jᵀ`.
+#[derive(Clone, Copy)]
+pub(super) struct BodyMatrix<'a> {
+    pub(super) links: &'a Links<'a>,
+    pub(super) is_active: &'a [bool],
+    /// Each node's K, in a block of `width` rows. It is zero where the node is not active.
+    pub(super) weights: &'a [f64],
+    pub(super) width: usize,
 }
 
-/// The factors, and where each term goes in them.
-struct Matrix {
-    factors: Factors,
-    /// For each node, the slot of each pair of its links.
-    pairs: Vec<Slot>,
-    /// Each block of M with its number of columns, and where it starts in `mass_values`.
-    mass: Vec<(Slot, usize, usize)>,
-    mass_values: Vec<f64>,
+impl<'a> BodyMatrix<'a> {
+    /// The node's K, if it is active and moves a body.
+    #[inline]
+    pub(super) fn weight(self, node: usize) -> Option<Square<'a>> {
+        let entries = &self.weights[node * self.width * self.width..][..self.width * self.width];
+        let rows = self.links.of(node).first()?.rows.into();
+        self.is_active[node].then_some(Square { entries, rows, strides: [self.width, 1] })
+    }
+}
+
+/// A way to solve with the bodies' matrix.
+pub(super) trait BodySolver: Send {
+    fn cost(&self) -> Cost;
+
+    /// Gets ready to solve with `matrix`. It is told whose weights are those of its last success.
+    fn factor(
+        &mut self,
+        matrix: BodyMatrix<'_>,
+        unchanged: &[bool],
+        budget: Budget,
+    ) -> Result<(), FactorError>;
+
+    /// Replaces `J·c` by v. Both have [`SPARE`] zeros after their end. The error of v is at most
+    /// `tolerance`, in the norm of the matrix.
+    fn solve(
+        &mut self,
+        matrix: BodyMatrix<'_>,
+        side: &mut [f64],
+        tolerance: f64,
+        budget: Budget,
+    ) -> Result<(), FactorError>;
+
+    /// Whether the determinant is negative.
+    fn is_negative(&self) -> bool;
+}
+
+pub(super) struct InVelocities<const B: usize> {
+    solver: Box<dyn BodySolver>,
+    /// Each node's K and `A⁻¹`. Both are empty if every A is the identity, so that K is C.
+    weights: Vec<Block<B>>,
+    inverses: Vec<Block<B>>,
+    /// v and `NΔ` of the last solve.
+    velocity: Vec<f64>,
+    pub(super) product: Vec<[f64; B]>,
+}
+
+/// The cheapest solver for these links. Dense factors that cost less than an analysis are taken without one.
+fn cheapest(
+    links: &Links<'_>,
+    symmetric: bool,
+    memory: Memory,
+) -> Result<Box<dyn BodySolver>, String> {
+    let symmetric = symmetric && links.mass.is_none_or(|factored| factored.is_symmetric());
+    let dense = (symmetric && links.mass.is_none()).then(|| Direct::new(Dense::new(links), links));
+    let dense = dense.filter(|dense| dense.cost().bytes <= memory.bytes());
+    let analysis = costs::ANALYSIS.of([links.freedoms() as f64]);
+    let dense = match dense {
+        Some(dense) if dense.factors.factor_work() <= analysis => return Ok(Box::new(dense)),
+        other => other,
+    };
+    let sparse = Sparse::new(links, symmetric, memory).map(|sparse| Direct::new(sparse, links));
+    Ok(match (dense, sparse) {
+        (Some(dense), Ok(sparse)) if dense.cost().nanoseconds < sparse.cost().nanoseconds => {
+            Box::new(dense)
+        }
+        (Some(dense), Err(_)) => Box::new(dense),
+        (_, sparse) => Box::new(sparse?),
+    })
 }
 
 impl<const B: usize> InVelocities<B> {
-    pub(super) fn new(links: &Links<'_, B>, symmetric: bool) -> Self {
-        let ((starts, list), owners) = (links.by_body(), owners(links));
-        let pattern = Pattern::new(links.bodies.len() - 1, |body, out| {
-            for (node, _) in &list[starts[body]..starts[body + 1]] {
-                out.extend(links.of(*node as usize).iter().map(|link| link.body));
-            }
-            if let Some((columns, rows, _)) = links.mass.map(|factored| factored.mass().csc_data())
-            {
-                let entries = columns[links.bodies[body]]..columns[links.bodies[body + 1]];
-                out.extend(rows[entries].iter().map(|&row| owners[row]));
-            }
-        });
-        let squares = (0..links.nodes()).map(|node| {
-            links.of(node).iter().map(|link| links.jacobian(link).len()).sum::<usize>().pow(2)
-        });
-        Self {
-            analysis: Analysis::new(&pattern, |body| links.bodies[body + 1] - links.bodies[body]),
-            method: if symmetric { Method::Cholesky } else { Method::Lu },
-            multiplications: (B * squares.sum::<usize>()) as f64,
-            matrix: None,
-            inverted: Vec::new(),
-            product: Vec::new(),
+    pub(super) fn new(links: &Links<'_>, symmetric: bool, memory: Memory) -> Result<Self, String> {
+        Ok(Self {
+            solver: cheapest(links, symmetric, memory)?,
+            weights: Vec::new(),
+            inverses: Vec::new(),
             velocity: Vec::new(),
-            scratch: Vec::new(),
-        }
+            product: Vec::new(),
+        })
     }
 
-    /// The nanoseconds and the bytes of a factorisation.
-    pub(super) fn cost(&self) -> (f64, f64) {
-        let entries = self.analysis.entries(self.method) as f64;
-        let work = WORK_PER_FLOP * self.analysis.flops(self.method)
-            + WORK_PER_ENTRY * entries
-            + WORK_PER_MULTIPLICATION * self.multiplications;
-        (work, entries * size_of::<f64>() as f64)
+    pub(super) fn cost(&self) -> Cost {
+        self.solver.cost()
     }
 
     pub(super) fn factor(
         &mut self,
-        links: &Links<'_, B>,
-        equations: &[Option<Equation<B>>],
+        links: &Links<'_>,
+        equations: &Equations<B>,
         budget: Budget,
     ) -> Result<(), FactorError> {
-        self.inverted.clear();
-        for (node, equation) in equations.iter().enumerate() {
-            if let Some(Equation { own, coupling }) =
-                equation.as_ref().filter(|it| it.own != identity(1.0))
-            {
-                let inverse = inverse(*own).ok_or(FactorError::Singular)?;
-                self.inverted.push((node, inverse, product(&inverse, coupling)));
-            }
+        self.inverses.clear();
+        self.weights.clear();
+        for ((own, coupling), &is_active) in
+            equations.owns.iter().zip(&equations.couplings).zip(&equations.is_active)
+        {
+            let is_unit = !is_active || *own == identity(1.0);
+            let inverse =
+                if is_unit { *own } else { inverse(*own).ok_or(FactorError::Singular)? };
+            self.weights.push(if is_unit { *coupling } else { product(&inverse, coupling) });
+            self.inverses.push(inverse);
         }
-        let matrix = match &mut self.matrix {
-            Some(matrix) => matrix,
-            None => {
-                self.matrix.insert(Matrix::new(links, Factors::new(&self.analysis, self.method)?))
-            }
-        };
-        dispatch!(Level::new(), _simd => matrix.assemble(links, weights(equations, &self.inverted)));
-        matrix.factors.factor(&|| budget.expired())
+        self.solver.factor(matrix(links, equations, &self.weights), &equations.unchanged, budget)
     }
 
     pub(super) fn is_negative(&self) -> bool {
-        self.matrix.as_ref().is_some_and(|matrix| matrix.factors.is_negative())
+        self.solver.is_negative()
     }
 
     pub(super) fn solve(
         &mut self,
-        links: &Links<'_, B>,
-        equations: &[Option<Equation<B>>],
+        links: &Links<'_>,
+        equations: &Equations<B>,
         side: &mut [[f64; B]],
-    ) {
-        let Some(Matrix { factors, .. }) = &self.matrix else { return };
-        for (node, inverse, _) in &self.inverted {
-            side[*node] = apply(inverse, &side[*node]);
-        }
-        self.velocity.resize(links.freedoms(), 0.0);
+        (tolerance, budget): (f64, Budget),
+    ) -> Result<(), FactorError> {
+        side.iter_mut()
+            .zip(&self.inverses)
+            .for_each(|(side, inverse)| *side = apply(inverse, side));
+        self.velocity.resize(links.freedoms() + SPARE, 0.0);
         links.momentum(side, &mut self.velocity);
-        factors.solve(&mut self.velocity, &mut self.scratch);
-        self.product.clear();
-        self.product.extend((0..side.len()).map(|node| links.read(node, &self.velocity, [0.0; B])));
-        let weights = weights(equations, &self.inverted);
-        for ((side, weight), caused) in side.iter_mut().zip(weights).zip(&self.product) {
-            if let Some(weight) = weight {
-                *side = minus(side, &apply(weight, caused));
+        self.solver.solve(
+            matrix(links, equations, &self.weights),
+            &mut self.velocity,
+            tolerance,
+            budget,
+        )?;
+        self.product.resize(side.len(), [0.0; B]);
+        let weights = if self.weights.is_empty() { &equations.couplings } else { &self.weights };
+        for (node, (side, caused)) in side.iter_mut().zip(&mut self.product).enumerate() {
+            *caused = links.read(node, &self.velocity, [0.0; B]);
+            if equations.is_active[node] {
+                *side = minus(side, &apply(&weights[node], caused));
             }
         }
+        Ok(())
     }
 }
 
-/// A node joins all of its bodies to each other, and one row of D may touch thousands.
-pub(super) fn require_room_for_graph<const B: usize>(links: &Links<'_, B>) -> Result<(), String> {
-    let pairs: usize = (0..links.nodes()).map(|node| links.of(node).len().pow(2)).sum();
-    require_room("the graph of the bodies", pairs as f64 * size_of::<Slot>() as f64)
-        .map_err(|cause| cause.to_string())
-}
-
-/// Each node's K.
-fn weights<'a, const B: usize>(
-    equations: &'a [Option<Equation<B>>],
-    inverted: &'a [(usize, Block<B>, Block<B>)],
-) -> impl Iterator<Item = Option<&'a Block<B>>> {
-    let mut inverted = inverted.iter().peekable();
-    equations.iter().enumerate().map(move |(node, equation)| {
-        match inverted.next_if(|it| it.0 == node) {
-            Some((.., weight)) => Some(weight),
-            None => equation.as_ref().map(|it| &it.coupling),
-        }
-    })
-}
-
-/// The body of each degree of freedom, if M is explicit.
-fn owners<const B: usize>(links: &Links<'_, B>) -> Vec<u32> {
-    let bodies = (0..).zip(links.bodies.windows(2)).filter(|_| links.mass.is_some());
-    bodies.flat_map(|(body, span)| std::iter::repeat_n(body, span[1] - span[0])).collect()
-}
-
-impl Matrix {
-    fn new<const B: usize>(links: &Links<'_, B>, factors: Factors) -> Self {
-        let count = (0..links.nodes()).map(|node| links.of(node).len().pow(2)).sum();
-        let mut pairs = Vec::with_capacity(count);
-        for own in (0..links.nodes()).map(|node| links.of(node)) {
-            for first in own {
-                let row = first.body as usize;
-                pairs.extend(own.iter().map(|second| factors.slot(row, second.body as usize)));
-            }
-        }
-        let mut matrix = Self { factors, pairs, mass: Vec::new(), mass_values: Vec::new() };
-        matrix.cut_mass(links);
-        matrix
-    }
-
-    /// Lists M by dense blocks.
-    fn cut_mass<const B: usize>(&mut self, links: &Links<'_, B>) {
-        let (starts, owners) = (&links.bodies, owners(links));
-        // Where the last block of each row of blocks starts.
-        let mut places = vec![usize::MAX; starts.len()];
-        for body in 0..starts.len() - 1 {
-            let (first, width) = (self.mass_values.len(), starts[body + 1] - starts[body]);
-            let mut put = |other: usize, i: usize, j: usize, value: f64| {
-                if !(first..self.mass_values.len()).contains(&places[other]) {
-                    places[other] = self.mass_values.len();
-                    self.mass.push((self.factors.slot(other, body), width, places[other]));
-                    let height = starts[other + 1] - starts[other];
-                    self.mass_values.resize(places[other] + height * width, 0.0);
-                }
-                self.mass_values[places[other] + i * width + j] = value;
-            };
-            for j in 0..width {
-                let Some(column) = links.mass.map(|given| given.mass().col(starts[body] + j))
-                else {
-                    put(body, j, j, 1.0);
-                    continue;
-                };
-                for (&row, &value) in column.row_indices().iter().zip(column.values()) {
-                    put(owners[row] as usize, row - starts[owners[row] as usize], j, value);
-                }
-            }
-        }
-    }
-
-    /// Forms `M + J·K·Jᵀ`.
-    #[inline(always)]
-    fn assemble<'a, const B: usize>(
-        &mut self,
-        links: &Links<'_, B>,
-        weights: impl Iterator<Item = Option<&'a Block<B>>>,
-    ) {
-        self.factors.clear();
-        for &(slot, width, start) in &self.mass {
-            self.factors.add(slot, |i, j| self.mass_values[start + i * width + j]);
-        }
-        let (mut pairs, mut weighted) = (&self.pairs[..], Vec::new());
-        for (node, weight) in weights.enumerate() {
-            let own = links.of(node);
-            for first in own {
-                let slots = pairs.split_off(..own.len()).unwrap_or_default();
-                let Some(weight) = weight else { continue };
-                weighted.resize(links.jacobian(first).len(), [0.0; B]);
-                for (weighted, row) in weighted.iter_mut().zip(links.jacobian(first)) {
-                    *weighted = apply_transposed(weight, row);
-                }
-                for (second, &slot) in own.iter().zip(slots).filter(|(_, slot)| slot.is_read()) {
-                    self.factors.add_product(slot, &weighted, links.jacobian(second));
-                }
-            }
-        }
+fn matrix<'a, const B: usize>(
+    links: &'a Links<'_>,
+    equations: &'a Equations<B>,
+    weights: &'a [Block<B>],
+) -> BodyMatrix<'a> {
+    let weights = if weights.is_empty() { &equations.couplings } else { weights };
+    BodyMatrix {
+        links,
+        is_active: &equations.is_active,
+        weights: weights.as_flattened().as_flattened(),
+        width: B,
     }
 }

@@ -75,7 +75,7 @@ impl Solver for Admm {
         problem: &'p Problem,
         law: Law,
     ) -> Result<Box<dyn Iteration + 'p>, Unsupported> {
-        Ok(islands::prepare(*self, problem, law)?)
+        islands::prepare(*self, problem, law)
     }
 }
 
@@ -86,7 +86,7 @@ impl IslandSolver for Admm {
         self.memory
     }
 
-    fn is_symmetric(&self, _: Law) -> bool {
+    fn is_symmetric(&self, _: bool) -> bool {
         true
     }
 
@@ -173,7 +173,11 @@ impl<const B: usize> IslandMethod<B> for Splitting<B> {
             *x = plus(&pull, PROXIMAL, x);
             x[0] -= system.projector.shift_on(&system.nodes[node].shape, y);
         }
-        linear.solve(system, &mut self.unconstrained);
+        if linear.solve(system, &mut self.unconstrained, (0.0, goal.budget)).is_err() {
+            self.unconstrained.clone_from(&iterate.impulses);
+            self.factored = None;
+            return Ok(());
+        }
 
         let (mut primal, mut dual) = (0.0, 0.0);
         for (node, (x, y)) in self.unconstrained.iter().zip(&mut self.multipliers).enumerate() {

@@ -22,7 +22,7 @@ use signorini_problem::{
 use crate::engine::{REFRESH_PERIOD, STABLE_BELOW, StepRule, node_steps};
 use crate::layout::vector::{dot, minus, plus};
 use crate::layout::{width, with_width};
-use crate::operator::{Iterate, System};
+use crate::operator::{Iterate, Purpose, System};
 use crate::requirements::dense_assembly_seconds;
 use crate::tasks;
 
@@ -70,7 +70,7 @@ impl Solver for BlockJacobi {
         law: Law,
     ) -> Result<Box<dyn Iteration + 'p>, Unsupported> {
         with_width!(width(problem, &Projector::new(law)), B => {
-            Ok(Box::new(Rounds::<B>::new(*self, System::for_sweeps(problem, law)?)))
+            Ok(Box::new(Rounds::<B>::new(*self, System::whole(problem, law, Purpose::Sweeps)?)))
         })
     }
 }
@@ -211,7 +211,7 @@ impl<'p, const B: usize> Rounds<'p, B> {
 
 impl<const B: usize> Iteration for Rounds<'_, B> {
     fn start(&mut self, free_velocity: &[f64], guess: &[f64]) {
-        self.iterate = self.shared.system.start(free_velocity, guess, 1.0);
+        self.iterate = self.shared.system.start(free_velocity, guess);
         (self.next, self.rounds) = (self.iterate.clone(), 0);
     }
 

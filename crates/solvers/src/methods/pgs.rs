@@ -91,11 +91,6 @@ impl Pgs {
         Self { order, ..self }
     }
 
-    /// Takes Alart and Curnier's step with this ω, in place of the projection.
-    pub(crate) fn with_alart_curnier(self, omega: f64) -> Self {
-        Self { rule: StepRule { omega, ..self.rule }, split: Some(true), ..self }
-    }
-
     /// Turns restarted momentum on or off.
     pub fn with_momentum(self, momentum: bool) -> Self {
         Self { momentum, ..self }

@@ -21,8 +21,8 @@ use signorini_problem::{
 };
 use signorini_sparse::block::{Block, block};
 
-use crate::engine::Smoother;
 use crate::engine::islands::{self, Goal, Halt, Island, IslandMethod, IslandSolver};
+use crate::engine::{StepRule, all_steps};
 use crate::layout::vector::{minus, norm, plus, times};
 use crate::linear::{Equation, Failure, Memory};
 use crate::operator::{Iterate, System};
@@ -79,7 +79,7 @@ impl Solver for ProxNewton {
         problem: &'p Problem,
         law: Law,
     ) -> Result<Box<dyn Iteration + 'p>, Unsupported> {
-        Ok(islands::prepare(*self, problem, law)?)
+        islands::prepare(*self, problem, law)
     }
 }
 
@@ -93,6 +93,31 @@ impl IslandSolver for ProxNewton {
     fn start<const B: usize>(&self, _: &Island<'_, B>, _: &Iterate<B>) -> ProximalSteps<B> {
         ProximalSteps { sweeps: self.sweeps, ..ProximalSteps::new(self.sigma) }
     }
+}
+
+/// A measured iterate after so many plain sweeps, which find most of the contacts that close.
+fn swept<const B: usize>(
+    system: &System<'_, B>,
+    mut iterate: Iterate<B>,
+    count: u64,
+) -> Iterate<B> {
+    let (steps, relaxation) = (all_steps(system, StepRule::SPLIT), StepRule::SPLIT.relaxation());
+    for _ in 0..count {
+        system.sweep(
+            (&mut iterate.impulses, &mut iterate.response),
+            0..system.size(),
+            |node, u, x| {
+                relaxation.alart_curnier(
+                    &system.projector,
+                    (&system.nodes[node].shape, &steps[node]),
+                    u,
+                    x,
+                )
+            },
+        );
+    }
+    system.measure(&mut iterate);
+    iterate
 }
 
 /// The method on one island.
@@ -118,9 +143,11 @@ impl<const B: usize> IslandMethod<B> for ProximalSteps<B> {
         goal: Goal,
     ) -> Result<(), Halt> {
         if self.sweeps > 0 && island.system.operator.can_sweep() {
-            let (mut swept, count) = (iterate.clone(), std::mem::take(&mut self.sweeps));
-            Smoother::new(&island.system).sweep(&island.system, &mut swept, count);
-            iterate.keep_better(&swept);
+            iterate.keep_better(&swept(
+                &island.system,
+                iterate.clone(),
+                std::mem::take(&mut self.sweeps),
+            ));
         }
         if iterate.error <= goal.error {
             return Ok(());
@@ -199,7 +226,7 @@ impl<const B: usize> ProximalSteps<B> {
         self.step.clear();
         self.step
             .extend(rows().map(|(node, [x, z])| minus(&system.projector.map(&node.shape, *z), x)));
-        linear.solve(system, &mut self.step);
+        linear.solve(system, &mut self.step, (0.0, goal.budget))?;
         linear.product(system, &self.step, &mut self.trial_step);
         for (node, (caused, own)) in self.trial_step.iter_mut().zip(&self.step).enumerate() {
             *caused = plus(own, -rho, &plus(caused, 1.0, &times(&diagonal(node), own)));

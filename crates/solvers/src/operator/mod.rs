@@ -1,89 +1,114 @@
-//! N in scaled variables, as blocks or as links between nodes and bodies, and the [`System`] that
-//! joins it to the cones and d. Every scalar method works on a system.
+//! The one description of N that every solver starts from, and its view for scalar code.
+//!
+//! An [`Operator`] holds no copy of the problem. It cuts the rows into [spans](Span), and gives each
+//! span's Jacobian on a body, weighted by that body's mass. Its [`Islands`] are the sets of spans that N
+//! couples to no others. A view stores the Jacobians in the way that its code reads them: the [`System`]
+//! here, and the vector and GPU layouts of the engine.
 
 mod blocks;
-mod build;
+mod bodies;
+mod islands;
 mod links;
+mod matrix;
 mod system;
 
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::Arc;
+
+pub(crate) use bodies::{Bodies, Given};
+pub(crate) use islands::{Census, Islands, LEAST_COMPLIANCE, Members};
 pub(crate) use links::Links;
-use signorini_sparse::block::{Block, BlockMatrix};
+pub(crate) use matrix::Matrix;
+use nalgebra_sparse::CsrMatrix;
+use signorini_problem::{Cone, Form, Law, Problem, Projector, Unsupported};
 pub(crate) use system::{Iterate, System};
 
-/// N without the compliance.
-pub(crate) enum Operator<'p, const B: usize> {
-    /// A velocity is read from the impulses themselves, so N need not be symmetric.
-    Blocks(BlockMatrix<B>),
-    /// A velocity is read from the *response*: the bodies' velocities under the impulses.
-    Links(Links<'p, B>),
+/// What the views are for.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Purpose {
+    Sweeps,
+    Products,
+    Factors,
 }
 
-impl<const B: usize> Operator<'_, B> {
-    /// Whether a response can follow a change of one node's impulse, as a sweep needs.
-    pub(crate) fn can_sweep(&self) -> bool {
-        !matches!(self, Self::Links(Links { mass: Some(_), .. }))
-    }
+/// The rows of one cone, or one row of a bilateral cone.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Span {
+    pub(crate) cone: u32,
+    pub(crate) start: u32,
+    pub(crate) rows: u32,
+}
 
-    /// Whether N is symmetric, to within rounding.
-    pub(crate) fn is_symmetric(&self) -> bool {
-        match self {
-            Self::Blocks(matrix) => blocks::is_symmetric(matrix),
-            Self::Links(links) => links.is_symmetric(),
-        }
-    }
-
-    /// The number of multiplications in one product with N, those of a solve with M left out.
-    pub(crate) fn multiplications(&self) -> f64 {
-        match self {
-            Self::Blocks(matrix) => (B * B * matrix.pattern().blocks()) as f64,
-            Self::Links(links) => (2 * B * links.entries()) as f64,
-        }
-    }
-
-    /// The length of a response.
-    pub(crate) fn freedoms(&self) -> usize {
-        match self {
-            Self::Blocks(_) => 0,
-            Self::Links(links) => links.freedoms(),
-        }
-    }
-
-    /// Computes the response to `impulses`.
-    pub(crate) fn respond(&self, impulses: &[[f64; B]], response: &mut [f64]) {
-        if let Self::Links(links) = self {
-            links.respond(impulses, response);
-        }
-    }
-
-    /// `sum` plus the node's rows of N times the impulses.
+impl Span {
     #[inline(always)]
-    pub(crate) fn read(
-        &self,
-        node: usize,
-        impulses: &[[f64; B]],
-        response: &[f64],
-        sum: [f64; B],
-    ) -> [f64; B] {
-        match self {
-            Self::Blocks(matrix) => matrix.add_row_product(node, impulses, sum),
-            Self::Links(links) => links.read(node, response, sum),
-        }
+    pub(crate) fn range(self) -> Range<usize> {
+        self.start as usize..(self.start + self.rows) as usize
+    }
+}
+
+/// Where the entries of N come from.
+pub(crate) enum Source<'p> {
+    Matrix(Cow<'p, CsrMatrix<f64>>),
+    Bodies(Arc<Bodies<'p>>),
+}
+
+/// A problem under a law.
+pub(crate) struct Operator<'p> {
+    pub(crate) problem: &'p Problem,
+    pub(crate) projector: Arc<Projector>,
+    /// That of the convex law, if the law is Coulomb's.
+    convex: Option<Arc<Projector>>,
+    pub(crate) source: Source<'p>,
+    purpose: Purpose,
+}
+
+impl<'p> Operator<'p> {
+    /// It stays matrix-free, unless M has no small symmetric blocks and the purpose is better served by N.
+    pub(crate) fn new(
+        problem: &'p Problem,
+        law: Law,
+        purpose: Purpose,
+    ) -> Result<Self, Unsupported> {
+        let source = match (problem.form(), Bodies::new(problem)) {
+            (_, Some(bodies)) if !Self::assembles(problem, purpose) => {
+                Source::Bodies(Arc::new(bodies))
+            }
+            _ => Source::Matrix(problem.stiff_matrix()?),
+        };
+        let convex = law.is_coulomb().then(|| Arc::new(Projector::new(law.convex())));
+        Ok(Self { problem, projector: Arc::new(Projector::new(law)), convex, source, purpose })
     }
 
-    /// Adds the effect of a change of the node's impulse to the response.
-    #[inline(always)]
-    fn push(&self, node: usize, change: &[f64; B], response: &mut [f64]) {
-        if let Self::Links(links) = self {
-            links.push(node, change, response);
-        }
+    /// Without friction the laws coincide, so an island is solved as it would be on its own.
+    pub(crate) fn projector_for(&self, census: Census) -> &Arc<Projector> {
+        self.convex.as_ref().filter(|_| !census.has_friction).unwrap_or(&self.projector)
     }
 
-    /// `N_ii`.
-    #[inline]
-    fn diagonal(&self, node: usize) -> Block<B> {
-        match self {
-            Self::Blocks(matrix) => matrix.blocks()[matrix.pattern().diagonal(node)],
-            Self::Links(links) => links.diagonal(node),
+    /// Whether N has to be formed from M and D.
+    pub(crate) fn assembles(problem: &Problem, purpose: Purpose) -> bool {
+        let Form::Factored(factored) = problem.form() else { return false };
+        factored.roots().is_none()
+            && match purpose {
+                Purpose::Sweeps => true,
+                Purpose::Products => false,
+                // A dense N of few rows is smaller than the factors of M.
+                Purpose::Factors => {
+                    (problem.rows() as f64).powi(2) <= 4.0 * factored.mass().nnz() as f64
+                }
+            }
+    }
+}
+
+/// Calls `visit` for every span of a problem, in order.
+#[inline(always)]
+pub(crate) fn for_each_span(problem: &Problem, mut visit: impl FnMut(Span)) {
+    for (index, (cone, rows)) in problem.blocks().enumerate() {
+        let each = if let Cone::Bilateral { .. } = cone { 1 } else { rows.len() };
+        let mut start = rows.start;
+        while start < rows.end {
+            visit(Span { cone: index as u32, start: start as u32, rows: each as u32 });
+            start += each;
         }
     }
 }

@@ -2,25 +2,27 @@
 
 use std::sync::Arc;
 
-use signorini_problem::{Norms, Projector, Shape};
+use signorini_problem::{Law, Norms, Problem, Projector, Shape, Unsupported, require_room};
 use signorini_sparse::block::Block;
 
-use super::Operator;
+use super::{Census, Islands, Links, Matrix, Members, Operator, Purpose, Source, blocks};
 use crate::layout::Node;
 use crate::layout::vector::{minus, norm, plus, times};
 
+/// What an entry of N takes in a system: its value, its share of a block's padding and of the indices.
+const BYTES_PER_ENTRY: f64 = 16.0;
+
 /// `u = (N + R)γ + d` on some nodes that are coupled to no others. R is the compliance.
+#[derive(Clone)]
 pub(crate) struct System<'p, const B: usize> {
     pub(crate) nodes: Vec<Node<B>>,
-    pub(crate) operator: Operator<'p, B>,
+    pub(crate) operator: Arc<Matrix<'p, B>>,
     pub(crate) projector: Arc<Projector>,
     /// d.
     pub(crate) free: Vec<[f64; B]>,
     /// The diagonal of R; empty if there is none.
     compliance: Vec<[f64; B]>,
-    /// Impulses, velocities and bounds are in multiples of this.
-    unit: f64,
-    /// The ratio of the judge's scales of speed and of energy, on the whole problem.
+    /// The ratio of the judge's scales of speed and of energy, on these nodes.
     pub(crate) speed_per_energy: f64,
 }
 
@@ -59,17 +61,64 @@ impl<const B: usize> Iterate<B> {
 }
 
 impl<'p, const B: usize> System<'p, B> {
-    pub(super) fn new(
-        nodes: Vec<Node<B>>,
-        operator: Operator<'p, B>,
-        compliance: Option<&[f64]>,
-        projector: Arc<Projector>,
-    ) -> Self {
+    /// The whole problem, for sweeps or for products with N.
+    pub(crate) fn whole(
+        problem: &'p Problem,
+        law: Law,
+        purpose: Purpose,
+    ) -> Result<Self, Unsupported> {
+        let operator = Operator::new(problem, law, purpose)?;
+        if let Source::Matrix(matrix) = &operator.source {
+            require_room("a copy of N", BYTES_PER_ENTRY * matrix.nnz() as f64)?;
+        }
+        let islands = Islands::new(operator);
+        Ok(Self::new(islands.members(0), islands.members(0).census()))
+    }
+
+    /// One island. For factors, it has the matrix that is cheaper to factor.
+    pub(crate) fn new(members: Members<'_, 'p>, census: Census) -> Self {
+        let Operator { problem, source, purpose, .. } = members.operator();
+        let (mut nodes, mut last_cone) = (Vec::<Node<B>>::with_capacity(members.spans().len()), 0);
+        for (span, _) in members.spans() {
+            let node = members.node::<B>(span);
+            // The papers' sweeps update the rows of a joint one by one. Factors are faster on full blocks.
+            let may_join =
+                *purpose == Purpose::Factors && node.shape == Shape::Free && span.cone == last_cone;
+            match nodes
+                .last_mut()
+                .filter(|last| may_join && last.rows < B && last.span().end == node.start)
+            {
+                Some(last) => (last.roots[last.rows], last.rows) = (node.roots[0], last.rows + 1),
+                None => nodes.push(node),
+            }
+            last_cone = span.cone;
+        }
         let scaled =
             |all| nodes.iter().map(|node| node.take(all, |r, root| r / (root * root))).collect();
-        let compliance = compliance.map_or_else(Vec::new, scaled);
-        let free = Vec::new();
-        Self { nodes, operator, projector, free, compliance, unit: 1.0, speed_per_energy: 1.0 }
+        let compliance = problem.compliance().map_or_else(Vec::new, scaled);
+        let matrix = match source {
+            Source::Matrix(matrix) => Matrix::Blocks(blocks::cut(matrix, members, &nodes)),
+            Source::Bodies(bodies) => {
+                let links = Links::new(bodies, (members, census), &nodes);
+                // Impulses stay accurate as the regularisation vanishes, which compliant rows never need.
+                let may_assemble = *purpose == Purpose::Factors && !census.is_compliant;
+                match may_assemble && links.favours_impulses(B) {
+                    true => Matrix::Blocks(links.assemble()),
+                    false => Matrix::Links(links),
+                }
+            }
+        };
+        let (operator, projector) =
+            (Arc::new(matrix), Arc::clone(members.operator().projector_for(census)));
+        Self { nodes, operator, projector, free: Vec::new(), compliance, speed_per_energy: 1.0 }
+    }
+
+    /// Those of all islands, for factors.
+    #[cfg(test)]
+    pub(crate) fn of_each_island(problem: &'p Problem, law: Law) -> Vec<Self> {
+        let islands = Islands::new(Operator::new(problem, law, Purpose::Factors).unwrap());
+        let all = (0..islands.count()).map(|index| islands.members(index));
+        all.map(|members| Self::new(members, members.census())).collect()
     }
 
     /// The number of nodes.
@@ -84,36 +133,13 @@ impl<'p, const B: usize> System<'p, B> {
         self.compliance.get(node).copied().unwrap_or([0.0; B])
     }
 
-    /// The largest scaled entry of d or of the impulses nearest to zero. It is the natural unit.
-    pub(crate) fn magnitude(&self, free_velocity: &[f64]) -> f64 {
-        let of_node = |node: &Node<B>| {
-            let forced = match node.shape {
-                Shape::Interval { lower, upper } => lower.max(-upper).max(0.0) * self.unit,
-                Shape::Free | Shape::Round(_) | Shape::Pyramid { .. } => 0.0,
-            };
-            let mut free = node.take(free_velocity, |d, root| d / root);
-            // As for the judge, a wide gap says nothing of the impulses' size.
-            if free[0] > 0.0 && node.shape.rounded().is_some() {
-                free[0] = 0.0;
-            }
-            free.into_iter().fold(forced, |most, d| d.abs().max(most))
-        };
-        self.nodes.iter().map(of_node).fold(0.0, f64::max)
-    }
-
-    /// Takes d, and lays out `guess`, both in multiples of `unit`: a power of two.
-    pub(crate) fn start(&mut self, free_velocity: &[f64], guess: &[f64], unit: f64) -> Iterate<B> {
-        let change = [std::mem::replace(&mut self.unit, unit) / unit];
-        for node in &mut self.nodes {
-            if let Shape::Interval { .. } = node.shape {
-                node.shape = node.shape.scaled(&change);
-            }
-        }
-        let (nodes, inverse) = (|| self.nodes.iter(), 1.0 / unit);
-        self.free =
-            nodes().map(|node| node.take(free_velocity, |d, root| d / root * inverse)).collect();
+    /// Takes d, and lays out `guess`.
+    pub(crate) fn start(&mut self, free_velocity: &[f64], guess: &[f64]) -> Iterate<B> {
+        self.free.clear();
+        self.free
+            .extend(self.nodes.iter().map(|node| node.take(free_velocity, |d, root| d / root)));
         Iterate {
-            impulses: nodes().map(|node| node.take(guess, |x, root| x * root * inverse)).collect(),
+            impulses: self.nodes.iter().map(|node| node.take(guess, |x, root| x * root)).collect(),
             response: vec![0.0; self.operator.freedoms()],
             ..Iterate::default()
         }
@@ -123,7 +149,7 @@ impl<'p, const B: usize> System<'p, B> {
     pub(crate) fn write(&self, scaled: &[[f64; B]], impulses: &mut [f64]) {
         for (node, scaled) in self.nodes.iter().zip(scaled) {
             for (row, impulse) in impulses[node.span()].iter_mut().enumerate() {
-                *impulse = scaled[row] * self.unit / node.roots[row];
+                *impulse = scaled[row] / node.roots[row];
             }
         }
     }
@@ -161,19 +187,6 @@ impl<'p, const B: usize> System<'p, B> {
             .extend(rows.map(|(node, &free)| self.add_product(node, impulses, response, free)));
         let error = self.error(impulses.iter().zip(&*velocities));
         iterate.error = error.combined(iterate.size(), self.speed_per_energy);
-    }
-
-    /// [`measure`](Self::measure) for zero impulses, whose error is `load`.
-    pub(crate) fn measure_zero(&self, iterate: &mut Iterate<B>, load: Norms) {
-        iterate.impulses.fill([0.0; B]);
-        iterate.response.fill(0.0);
-        iterate.velocities.clone_from(&self.free);
-        iterate.error = load.combined(0.0, self.speed_per_energy);
-    }
-
-    /// The error of zero impulses, which is the natural unit of impulses and velocities.
-    pub(crate) fn load(&self) -> Norms {
-        self.error(self.free.iter().map(|free| (&[0.0; B], free)))
     }
 
     #[inline]

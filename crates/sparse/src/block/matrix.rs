@@ -129,6 +129,12 @@ impl<const B: usize> BlockMatrix<B> {
         &self.blocks
     }
 
+    /// The columns of a row, and its blocks, to be changed.
+    #[inline]
+    pub fn row_mut(&mut self, row: usize) -> (&[u32], &mut [Block<B>]) {
+        (self.pattern.row(row), &mut self.blocks[self.pattern.slots(row)])
+    }
+
     /// The blocks, by slot, to be changed.
     #[inline]
     pub fn blocks_mut(&mut self) -> &mut [Block<B>] {

@@ -1,29 +1,27 @@
 //! The numbers: a matrix while it is assembled, then its factors in the same memory.
 
 use super::layout::Layout;
-use super::{Analysis, Method, product, schedule, solve};
+use super::{Analysis, Method, schedule, solve};
 use crate::FactorError;
+use crate::product::{self, Product};
 
 /// Where one block of the matrix is stored.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Slot {
     offset: usize,
     stride: u32,
-    rows: u32,
-    columns: u32,
     side: Side,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 enum Side {
     /// In L.
     Lower,
-    /// On the diagonal of Cholesky's L.
-    Diagonal,
     /// In Uᵀ.
     Upper,
     /// In L, and so many entries later in Uᵀ.
     Both(usize),
+    #[default]
     Unread,
 }
 
@@ -33,6 +31,18 @@ impl Slot {
     #[inline]
     pub fn is_read(self) -> bool {
         self.side != Side::Unread
+    }
+
+    /// Where an entry is in L, which is stored column by column, and in Uᵀ.
+    #[inline(always)]
+    fn places(self, [row, column]: [usize; 2]) -> [Option<usize>; 2] {
+        let at = |row: usize, column: usize| self.offset + column * self.stride as usize + row;
+        match self.side {
+            Side::Lower => [Some(at(row, column)), None],
+            Side::Upper => [None, Some(at(column, row))],
+            Side::Both(distance) => [Some(at(row, column)), Some(at(column, row) + distance)],
+            Side::Unread => [None, None],
+        }
     }
 }
 
@@ -61,7 +71,7 @@ impl Factors {
         let (row, column) = (self.layout.nodes[row], self.layout.nodes[column]);
         let (rows, columns, above) = (row.size, column.size, row.start < column.start);
         if rows == 0 || columns == 0 || (above && self.method == Method::Cholesky) {
-            return Slot { offset: 0, stride: 0, rows, columns, side: Side::Unread };
+            return Slot::default();
         }
         let (earlier, later) = if above { (row, column) } else { (column, row) };
         let panel = &self.layout.panels[earlier.panel as usize];
@@ -70,10 +80,14 @@ impl Factors {
         let (offset, side) = match self.method {
             Method::Lu if above => (offset + panel.entries, Side::Upper),
             Method::Lu if row.start == column.start => (offset, Side::Both(panel.entries)),
-            Method::Cholesky if row.start == column.start => (offset, Side::Diagonal),
             _ => (offset, Side::Lower),
         };
-        Slot { offset, stride: panel.height as u32, rows, columns, side }
+        Slot { offset, stride: panel.height as u32, side }
+    }
+
+    /// The stored numbers, in no stated order.
+    pub fn values(&mut self) -> &mut [f64] {
+        &mut self.values
     }
 
     /// Makes this the zero matrix.
@@ -81,65 +95,30 @@ impl Factors {
         self.values.fill(0.0);
     }
 
-    /// Adds `entry(row, column)` to every entry of a block. It may be asked twice for an entry.
+    /// Adds to the entry in this row and column of a block.
     #[inline]
-    pub fn add(&mut self, slot: Slot, entry: impl Fn(usize, usize) -> f64) {
-        self.add_sized(slot, slot.rows as usize, slot.columns as usize, entry);
+    pub fn add_entry(&mut self, slot: Slot, within: [usize; 2], value: f64) {
+        slot.places(within).into_iter().flatten().for_each(|at| self.values[at] += value);
     }
 
-    /// Adds a block, given row by row, whose size is known when compiling.
-    #[inline]
-    pub fn add_block<const ROWS: usize, const COLUMNS: usize>(
-        &mut self,
-        slot: Slot,
-        block: &[[f64; COLUMNS]; ROWS],
-    ) {
-        debug_assert!(
-            !slot.is_read() || (slot.rows, slot.columns) == (ROWS as u32, COLUMNS as u32)
-        );
-        self.add_sized(slot, ROWS, COLUMNS, |row, column| block[row][column]);
-    }
-
-    /// Adds `left·rightᵀ`, of which each has one array for each row or column of the block.
-    #[inline(always)]
-    pub fn add_product<const B: usize>(
-        &mut self,
-        slot: Slot,
-        left: &[[f64; B]],
-        right: &[[f64; B]],
-    ) {
-        let (values, stride) = (&mut self.values[slot.offset..], slot.stride as usize);
-        let (left, right, diagonal) = match slot.side {
-            Side::Unread => return,
-            Side::Lower => (left, right, false),
-            Side::Diagonal => (left, right, true),
-            Side::Upper => (right, left, false),
-            Side::Both(distance) => {
-                product::add((&mut values[distance..], stride), right, left, false);
-                (left, right, false)
-            }
-        };
-        product::add((values, stride), left, right, diagonal);
-    }
-
-    #[inline(always)]
-    fn add_sized(
-        &mut self,
-        slot: Slot,
-        rows: usize,
-        columns: usize,
-        entry: impl Fn(usize, usize) -> f64,
-    ) {
-        let (values, stride) = (&mut self.values[slot.offset..], slot.stride as usize);
-        if matches!(slot.side, Side::Lower | Side::Diagonal | Side::Both(_)) {
-            add_columns(values, stride, rows, columns, &entry);
+    /// Adds a block, given row by row.
+    pub fn add_block<const COLUMNS: usize>(&mut self, slot: Slot, block: &[[f64; COLUMNS]]) {
+        for (i, row) in block.iter().enumerate() {
+            (0..COLUMNS).for_each(|j| self.add_entry(slot, [i, j], row[j]));
         }
-        let upper = match slot.side {
-            Side::Upper => values,
-            Side::Both(distance) => &mut values[distance..],
-            Side::Lower | Side::Diagonal | Side::Unread => return,
-        };
-        add_columns(upper, stride, columns, rows, |row, column| entry(column, row));
+    }
+
+    /// Adds to the part of a block that starts in this row and column of it.
+    #[inline(always)]
+    pub fn add_product(&mut self, slot: Slot, within: [usize; 2], product: Product<'_>) {
+        let ([lower, upper], stride) = (slot.places(within), slot.stride as usize);
+        if let Some(at) = lower {
+            let transposed = (product.2, product.1.transposed(), product.0);
+            product::add(&mut self.values[at..], stride, transposed);
+        }
+        if let Some(at) = upper {
+            product::add(&mut self.values[at..], stride, product);
+        }
     }
 
     /// Replaces the matrix by its factors, on the threads of the current pool. Their number changes
@@ -176,20 +155,5 @@ impl Factors {
     pub fn solve(&self, side: &mut [f64], scratch: &mut Vec<f64>) {
         assert_eq!(side.len(), self.layout.rows.len(), "one entry per row");
         solve::solve(self, side, scratch);
-    }
-}
-
-#[inline(always)]
-fn add_columns(
-    values: &mut [f64],
-    stride: usize,
-    rows: usize,
-    columns: usize,
-    entry: impl Fn(usize, usize) -> f64,
-) {
-    for column in 0..columns {
-        for (row, value) in values[column * stride..][..rows].iter_mut().enumerate() {
-            *value += entry(row, column);
-        }
     }
 }

@@ -31,7 +31,7 @@ macro_rules! with_width {
         }
     };
 }
-pub(super) use with_width;
+pub(crate) use with_width;
 
 #[inline(always)]
 pub(super) fn load<S: Simd>(simd: S, values: &[f64], at: usize) -> f64x8<S> {

@@ -30,12 +30,11 @@
 mod analysis;
 mod factors;
 mod forms;
-mod kernel;
+pub(crate) mod kernel;
 mod layout;
 mod numeric;
 mod ordering;
 mod pivot;
-mod product;
 mod schedule;
 mod solve;
 mod tree;

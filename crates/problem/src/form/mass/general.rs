@@ -38,10 +38,10 @@ pub(super) fn sandwich(
 }
 
 impl ByBlocks {
-    pub(super) fn new(mass: &CscMatrix<f64>) -> Result<Self, InvalidProblem> {
+    pub(super) fn new(mass: &CscMatrix<f64>, symmetric: bool) -> Result<Self, InvalidProblem> {
         let blocks = Blocks::new(mass);
-        let large = blocks.iter().filter(|rows| !small::is_small(mass, rows));
-        let large = large.map(|rows| LargeBlock::new(mass, &blocks, rows));
+        let large = blocks.rows.iter().filter(|rows| !small::is_small(mass, rows));
+        let large = large.map(|rows| LargeBlock::new(mass, &blocks, rows, symmetric));
         Ok(Self { small: small::invert(mass, &blocks)?, large: large.collect::<Result<_, _>>()? })
     }
 

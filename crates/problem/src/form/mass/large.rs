@@ -10,9 +10,6 @@ use super::blocks::Blocks;
 use crate::InvalidProblem;
 use crate::form::sparse_dot;
 
-/// Two mirror entries count as equal if they differ by less than this share of the geometric mean
-/// of their diagonal entries. That is the rounding of assembly, and below that of factoring.
-const ASYMMETRY: f64 = 8.0 * f64::EPSILON;
 /// The largest backward error for which an LU with few row exchanges is kept.
 const BACKWARD_ERROR: f64 = 1e-14;
 
@@ -35,6 +32,7 @@ impl LargeBlock {
         mass: &CscMatrix<f64>,
         blocks: &Blocks,
         rows: &[usize],
+        symmetric: bool,
     ) -> Result<Self, InvalidProblem> {
         let (mut starts, mut entries) = (vec![0], (Vec::new(), Vec::new()));
         for &column in rows {
@@ -43,7 +41,7 @@ impl LargeBlock {
         }
         let block =
             CscMatrix::try_from_csc_data(rows.len(), rows.len(), starts, entries.0, entries.1);
-        match Inverse::new(&block.expect("a block's rows ascend")) {
+        match Inverse::new(&block.expect("a block's rows ascend"), symmetric) {
             Ok(inverse) => Ok(Self { rows: rows.to_vec(), inverse }),
             Err(error) => {
                 Err(InvalidProblem(format!("cannot factor M at row {}: {error}", rows[0])))
@@ -82,16 +80,16 @@ impl LargeBlock {
 
 impl Inverse {
     /// The fastest factors that are accurate.
-    fn new(block: &CscMatrix<f64>) -> Result<Self, FactorError> {
+    fn new(block: &CscMatrix<f64>, symmetric: bool) -> Result<Self, FactorError> {
         let pattern = Pattern::new(block.ncols(), |column, out| {
             out.extend(block.col(column).row_indices().iter().map(|&row| row as u32));
         });
         let analysis = Analysis::new(&pattern, |_| 1);
-        let methods = is_symmetric(block).then_some(Method::Cholesky).into_iter();
+        let methods = symmetric.then_some(Method::Cholesky).into_iter();
         for method in methods.chain([Method::Lu]) {
             let mut factors = Factors::new(&analysis, method)?;
             for (row, column, &value) in block.triplet_iter() {
-                factors.add_block(factors.slot(row, column), &[[value]]);
+                factors.add_entry(factors.slot(row, column), [0, 0], value);
             }
             let exists = factors.factor(&|| false).is_ok();
             if exists && (method == Method::Cholesky || is_accurate(block, &factors)) {
@@ -100,14 +98,6 @@ impl Inverse {
         }
         Lu::new(block).map(Self::Pivoted)
     }
-}
-
-fn is_symmetric(block: &CscMatrix<f64>) -> bool {
-    let entry = |row, column| block.index_entry(row, column).into_value();
-    let roots: Vec<f64> = (0..block.nrows()).map(|k| entry(k, k).abs().sqrt()).collect();
-    block.triplet_iter().all(|(row, column, value)| {
-        (value - entry(column, row)).abs() <= ASYMMETRY * roots[row] * roots[column]
-    })
 }
 
 /// Whether one solve leaves, in every row, a residual no larger than rounding.

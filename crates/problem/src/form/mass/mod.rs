@@ -22,10 +22,10 @@ pub(super) enum InverseMass {
 }
 
 impl InverseMass {
-    pub(super) fn new(mass: &CscMatrix<f64>) -> Result<Self, InvalidProblem> {
-        match Roots::of_sparse(mass) {
+    pub(super) fn new(mass: &CscMatrix<f64>, symmetric: bool) -> Result<Self, InvalidProblem> {
+        match symmetric.then(|| Roots::new(mass)).flatten() {
             Some(roots) => Ok(Self::Roots(roots, OnceLock::new())),
-            None => ByBlocks::new(mass).map(Self::General),
+            None => ByBlocks::new(mass, symmetric).map(Self::General),
         }
     }
 

@@ -3,14 +3,12 @@
 //! The last row is eliminated first. A robot lists its joints from the trunk outwards, and in that
 //! order L keeps the zeros between its limbs.
 
-use nalgebra_sparse::{CooMatrix, CscMatrix, CsrMatrix};
+use std::ops::Range;
 
-use crate::RigidBody;
+use nalgebra_sparse::{CooMatrix, CscMatrix, CsrMatrix};
 
 /// The most rows of a block. A humanoid has 27, and one with hands about 80.
 const LARGEST_BLOCK: usize = 96;
-/// How far M may be from symmetric, relative to its diagonal: a few dozen roundings.
-const ROUNDING: f64 = 1e-14;
 
 /// L, row by row. A row runs from its first entry that can be nonzero to the diagonal, of which it
 /// holds the reciprocal.
@@ -21,40 +19,15 @@ pub struct Roots {
 }
 
 impl Roots {
-    /// `None` unless every inertia is positive definite.
-    pub fn of_rigid(bodies: &[RigidBody]) -> Option<Self> {
-        let (mut starts, mut values) = (vec![0], Vec::with_capacity(9 * bodies.len()));
-        for RigidBody { mass, inertia, .. } in bodies {
-            starts.extend([1, 2, 3, 4, 6, 9].map(|end| values.len() + end));
-            values.extend([mass; 3]);
-            (0..3).for_each(|i| values.extend((0..=i).map(|j| inertia[(i, j)])));
-        }
-        Self { starts, values }.factor()
-    }
-
-    /// `None` unless M has small, symmetric, positive definite blocks of consecutive rows.
-    pub(super) fn of_sparse(mass: &CscMatrix<f64>) -> Option<Self> {
+    /// `None` unless M, which is symmetric, has small, positive definite blocks of consecutive rows.
+    pub(super) fn new(mass: &CscMatrix<f64>) -> Option<Self> {
         let ((spans, rows, entries), starts) = (mass.csc_data(), envelope(mass)?);
-        // The triangle above the diagonal, transposed, and the one below it.
         let mut values = vec![0.0; starts[mass.ncols()]];
-        let mut mirror = values.clone();
-        for (column, span) in spans.windows(2).enumerate() {
-            for (&row, &entry) in rows[span[0]..span[1]].iter().zip(&entries[span[0]..span[1]]) {
-                let (later, distance) = (row.max(column), row.abs_diff(column));
-                if distance < starts[later + 1] - starts[later] {
-                    let triangle = if row <= column { &mut values } else { &mut mirror };
-                    triangle[starts[later + 1] - 1 - distance] = entry;
-                } else if entry != 0.0 {
-                    return None;
-                }
-            }
-        }
-        let diagonal = |row: usize| values[starts[row + 1] - 1];
-        for (row, span) in starts.windows(2).enumerate() {
-            for (at, column) in (span[0]..span[1] - 1).zip(row + 1 - (span[1] - span[0])..) {
-                let skew = (values[at] - mirror[at]).abs();
-                (skew == 0.0 || skew <= ROUNDING * diagonal(row).max(diagonal(column)))
-                    .then_some(())?;
+        for (column, (span, own)) in spans.windows(2).zip(starts.windows(2)).enumerate() {
+            let (first, own) = (column + 1 + own[0] - own[1], &mut values[own[0]..own[1]]);
+            let above = rows[span[0]..span[1]].iter().take_while(|&&row| row <= column);
+            for (row, &entry) in above.zip(&entries[span[0]..]) {
+                own.get_mut(row.wrapping_sub(first)).into_iter().for_each(|value| *value = entry);
             }
         }
         Self { starts, values }.factor()
@@ -87,33 +60,48 @@ impl Roots {
         (&self.values[self.starts[row]..diagonal], self.values[diagonal])
     }
 
-    /// Where each block starts, and where the last ends.
-    pub fn cuts(&self) -> Vec<usize> {
-        (0..self.size()).filter(|&row| self.row(row).0.is_empty()).chain([self.size()]).collect()
+    /// Whether a block starts with this row.
+    #[inline]
+    pub fn is_cut(&self, row: usize) -> bool {
+        self.starts[row + 1] - self.starts[row] == 1
     }
 
-    /// `X ← L⁻ᵀX`, for B columns on the whole blocks that start with the row `first`.
+    /// The diagonal of `L⁻¹` on some whole blocks, if it has no other entries there.
     #[inline]
-    pub fn weigh<const B: usize>(&self, first: usize, columns: &mut [[f64; B]]) {
-        for k in (0..columns.len()).rev() {
-            let ((row, reciprocal), mut known) = (self.row(first + k), columns[k]);
-            known.iter_mut().for_each(|entry| *entry *= reciprocal);
-            columns[k] = known;
-            if !row.is_empty() && known != [0.0; B] {
-                for (earlier, entry) in columns[k - row.len()..k].iter_mut().zip(row) {
-                    (0..B).for_each(|j| earlier[j] -= entry * known[j]);
-                }
+    pub fn diagonal_on(&self, rows: Range<usize>) -> Option<&[f64]> {
+        let values = &self.values[self.starts[rows.start]..self.starts[rows.end]];
+        (values.len() == rows.len()).then_some(values)
+    }
+
+    /// `x ← L⁻ᵀx` on the `rows` of some whole blocks, for each x of the `vectors`.
+    #[inline(always)]
+    pub fn weigh(&self, rows: Range<usize>, vectors: &mut [f64]) {
+        let (first, vectors) = (rows.start, vectors.chunks_exact_mut(rows.len().max(1)));
+        match self.diagonal_on(rows) {
+            Some(diagonal) => {
+                vectors.for_each(|x| x.iter_mut().zip(diagonal).for_each(|(x, root)| *x *= root))
+            }
+            None => vectors.for_each(|x| self.eliminate(first, x)),
+        }
+    }
+
+    fn eliminate(&self, first: usize, x: &mut [f64]) {
+        for k in (0..x.len()).rev() {
+            if x[k] != 0.0 {
+                let (row, reciprocal) = self.row(first + k);
+                let known = x[k] * reciprocal;
+                x[k] = known;
+                x[k - row.len()..k].iter_mut().zip(row).for_each(|(x, entry)| *x -= entry * known);
             }
         }
     }
 
     /// `x ← M⁻¹x`, on the whole blocks that start with the row `first`.
     pub(super) fn solve(&self, first: usize, x: &mut [f64]) {
+        self.weigh(first..first + x.len(), x);
         if self.values.len() == self.size() {
-            x.iter_mut().zip(&self.values[first..]).for_each(|(x, root)| *x = *x * root * root);
-            return;
+            return self.weigh(first..first + x.len(), x);
         }
-        self.weigh::<1>(first, x.as_chunks_mut().0);
         for k in 0..x.len() {
             let (row, reciprocal) = self.row(first + k);
             let known: f64 = x[k - row.len()..k].iter().zip(row).map(|(x, entry)| x * entry).sum();
@@ -154,7 +142,8 @@ impl Roots {
     /// M⁻¹, with every entry of its blocks.
     pub(super) fn inverse(&self, mass: &CscMatrix<f64>) -> CsrMatrix<f64> {
         let mut entries = CooMatrix::new(self.size(), self.size());
-        for block in self.cuts().windows(2).map(|cut| cut[0]..cut[1]) {
+        let cuts = (0..self.size()).filter(|&row| self.is_cut(row)).chain([self.size()]);
+        for block in Vec::from_iter(cuts).windows(2).map(|cut| cut[0]..cut[1]) {
             for row in block.clone() {
                 let mut unit: Vec<f64> = block.clone().map(|k| f64::from(k == row)).collect();
                 match &mut unit[..] {

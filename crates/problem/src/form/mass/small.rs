@@ -23,7 +23,7 @@ pub(super) fn invert(
     mass: &CscMatrix<f64>,
     blocks: &Blocks,
 ) -> Result<CsrMatrix<f64>, InvalidProblem> {
-    let small = || blocks.iter().filter(|rows| is_small(mass, rows));
+    let small = || blocks.rows.iter().filter(|rows| is_small(mass, rows));
     let size = mass.nrows();
     let mut starts = vec![0; size + 1];
     small().for_each(|rows| rows.iter().for_each(|&row| starts[row + 1] = rows.len()));

@@ -1,75 +1,50 @@
 use super::*;
 
-/// Sweeps that have cost a second, and have a thousand more ahead.
-const SLOW: Sweeping = Sweeping {
-    spent: 1e9,
-    ahead: 1e12,
-    allowed: f64::INFINITY,
-    has_goal: true,
-    compliant: false,
-    coulomb: false,
-    set_up: 1e6,
-    factorisation: None,
-};
-
 fn sound() -> Report {
     Report { sound: true, error: 1e-2, least_error: 1e-2, goal: 1e-8, ..Report::default() }
 }
 
-#[test]
-fn digits_are_the_decimal_logarithm() {
-    for ratio in [1e-300, 0.3, 1.0, 1.0 + 1e-9, 1.999, 2.0, 7e8] {
-        assert!((digits(ratio) - f64::log10(ratio)).abs() < 1e-6, "{ratio}");
-    }
-    assert!(digits(1.0 + 1e-15) > 0.0);
-    assert_eq!(digits(f64::INFINITY), f64::INFINITY);
+/// Sweeps that have cost a second, and have a thousand more ahead.
+fn slow() -> Report {
+    let (allowed, affordable) = (f64::INFINITY, f64::INFINITY);
+    Report { spent: 1e9, ahead: 1e12, allowed, affordable, least_newton_work: 1e6, ..sound() }
 }
 
-#[test]
-fn progress_is_extrapolated_geometrically() {
-    assert!((periods_to_goal(1e-1, 1e-3, 1e-9) - 3.0).abs() < 1e-5);
-    assert_eq!(periods_to_goal(1e-1, 1e-9, 1e-8), 0.0);
-    assert_eq!(periods_to_goal(1e-3, 1e-3, 1e-8), f64::INFINITY);
-    assert_eq!(periods_to_goal(1e-3, f64::NAN, 1e-8), f64::INFINITY);
+fn leaves(report: Report, work: f64) -> bool {
+    matches!(after_sweeps(&Report { newton_work: Some(work), ..report }), Decision::Begin(_))
 }
 
 #[test]
 fn slow_sweeps_give_way_to_a_cheap_factorisation_only() {
-    assert_eq!(after_sweeps(SLOW), Verdict::Order);
-    assert_eq!(after_sweeps(Sweeping { factorisation: Some(1e7), ..SLOW }), Verdict::Factor);
-    assert_eq!(after_sweeps(Sweeping { factorisation: Some(1e10), ..SLOW }), Verdict::Sweep);
+    assert_eq!(after_sweeps(&slow()), Decision::Order);
+    assert!(leaves(slow(), 1e7) && !leaves(slow(), 1e10) && !leaves(slow(), f64::INFINITY));
 }
 
 #[test]
 fn coulombs_law_puts_off_only_large_factorisations() {
-    let verdict =
-        |coulomb, work| after_sweeps(Sweeping { coulomb, factorisation: Some(work), ..SLOW });
-    assert_eq!([verdict(false, 1e8), verdict(true, 1e6)], [Verdict::Factor; 2]);
-    assert_eq!(verdict(true, 1e8), Verdict::Sweep);
-}
-
-#[test]
-fn sweeps_change_only_after_a_long_stall_under_coulombs_law() {
-    let (stalled, gaining, first) = ([1e-3, 9e-4], [1e-3, 1e-4], Sweep::default());
-    assert_eq!(next_sweep(first, false, 8192, stalled), first);
-    assert_eq!(next_sweep(first, true, 64, stalled), first);
-    assert_eq!(next_sweep(first, true, 8192, gaining), first);
-    assert_eq!(next_sweep(first, true, 8192, stalled), Sweep::Damped);
-    assert_eq!(next_sweep(Sweep::Damped, true, 8192, stalled), Sweep::Plain);
-    assert_eq!(next_sweep(Sweep::Plain, true, 8192, stalled), Sweep::Damped);
+    let coulomb = Report { coulomb: true, ..slow() };
+    assert!(leaves(slow(), 1e8) && leaves(coulomb, 1e6) && !leaves(coulomb, 1e8));
 }
 
 #[test]
 fn sweeps_that_are_nearly_done_or_hardly_begun_go_on() {
-    assert_eq!(after_sweeps(Sweeping { ahead: 1e5, ..SLOW }), Verdict::Sweep);
-    assert_eq!(after_sweeps(Sweeping { spent: 1e4, ..SLOW }), Verdict::Sweep);
+    assert_eq!(after_sweeps(&Report { ahead: 1e5, ..slow() }), Decision::Stay);
+    assert_eq!(after_sweeps(&Report { spent: 1e4, ..slow() }), Decision::Stay);
 }
 
 #[test]
-fn a_fixed_count_of_sweeps_is_not_traded_for_a_dearer_factorisation() {
-    let few = Sweeping { spent: 1e5, allowed: 1e6, factorisation: Some(1e6), ..SLOW };
-    assert_eq!(after_sweeps(Sweeping { has_goal: false, ..few }), Verdict::Sweep);
-    assert_eq!(after_sweeps(few), Verdict::Factor);
+fn a_fixed_count_of_sweeps_or_a_time_steps_work_is_not_traded_for_a_dearer_factorisation() {
+    let few = Report { spent: 1e5, allowed: 1e6, ..slow() };
+    assert!(leaves(few, 1e6) && !leaves(Report { goal: 0.0, ..few }, 1e6));
+    assert!(!leaves(Report { affordable: 1e6, ..slow() }, 1e6));
+}
+
+#[test]
+fn sweeps_that_diverge_are_left_at_once_or_given_up() {
+    let diverged = Report { sound: false, spent: 0.0, ..slow() };
+    assert!(leaves(diverged, 1e10));
+    let too_large = Report { newton_work: Some(f64::INFINITY), ..diverged };
+    assert_eq!(after_sweeps(&too_large), Decision::GiveUp);
 }
 
 #[test]
@@ -80,25 +55,16 @@ fn only_a_convex_compliant_island_skips_the_sweeps() {
 }
 
 #[test]
-fn stagnant_sweeps_are_ordered_and_then_left() {
-    let stagnant = Report {
-        previous_error: 1e-2,
-        steps: 1,
-        sweep_work: 1e3,
-        least_newton_work: 1e3,
-        ..sound()
-    };
+fn the_stage_after_the_sweeps_goes_by_the_law_the_size_and_the_error() {
     let next = |report: Report| after_step(Stage::Sweeps, &report);
-    assert_eq!(next(stagnant), Decision::Order);
-    assert_eq!(next(Report { previous_error: 1e2, ..stagnant }), Decision::Stay);
-    let ordered = Report { newton_work: Some(1e4), ..stagnant };
-    assert_eq!(next(ordered), Decision::Stay);
-    assert_eq!(next(Report { steps: 10, ..ordered }), Decision::Begin(Stage::Trial));
-    let large = Report { steps: 1000, newton_work: Some(1e6), convex: true, ..ordered };
+    let large = Report { newton_work: Some(1e6), convex: true, ..slow() };
     assert_eq!(next(large), Decision::Begin(Stage::Interior));
-    let near = Report { error: 1e-6, previous_error: 1e-6, least_error: 1e-6, ..large };
-    assert_eq!(next(near), Decision::Begin(Stage::Primal));
+    assert_eq!(
+        next(Report { error: 1e-6, least_error: 1e-6, ..large }),
+        Decision::Begin(Stage::Primal)
+    );
     assert_eq!(next(Report { convex: false, ..large }), Decision::Begin(Stage::Trial));
+    assert_eq!(next(Report { newton_work: Some(1e3), ..large }), Decision::Begin(Stage::Trial));
 }
 
 #[test]

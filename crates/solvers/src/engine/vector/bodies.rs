@@ -1,178 +1,170 @@
-//! A problem seen as pairs of rigid bodies, whether it was given so or as sparse M and D.
+//! The operator seen as pairs of rigid bodies, whether it was given so or as sparse M and D.
 //!
-//! With `M = LLᵀ` for each body, sweeps work on the *scaled twist* `Lᵀv`. The scaled Jacobian
-//! `J = L⁻¹D` then both reads a velocity and pushes an impulse, and `N = JᵀJ`.
+//! Sweeps work on each body's *scaled twist* `Lv`, so the weighted Jacobian both reads a velocity and
+//! pushes an impulse.
 
-use nalgebra::{Matrix3, Matrix6, Vector3, Vector6};
+use std::sync::Arc;
+
 use signorini_problem::{
-    CONTACT_ROWS, Cone, FIXED, Factored, Form, Problem, Projector, Rigid, RigidBody, RigidRow,
-    Shape,
+    CONTACT_ROWS, Cone, FIXED, Factored, Problem, Projector, RigidContact, Shape,
 };
 
 use super::block::{Block, Blocks, Kind, MOST_ROWS, Row, Source};
-use super::central::{ROUNDING, Sphere, is_central, is_central_in};
-
-/// `L⁻¹` of one body.
-enum Scaling {
-    /// `1/√m` and `1/√I` of a body whose inertia is the same about every axis.
-    Isotropic([f64; 2]),
-    General(Box<Matrix6<f64>>),
-}
-
-/// The form in which the bodies were given.
-#[derive(Clone, Copy)]
-pub(super) enum Given<'p> {
-    Rigid(&'p Rigid),
-    Factored(&'p Factored),
-}
-
-impl<'p> Given<'p> {
-    /// The normals of the contacts, if they were given as such.
-    #[inline(always)]
-    pub(super) fn normals(self) -> &'p [Vector3<f64>] {
-        if let Self::Rigid(rigid) = self { rigid.contacts().normals() } else { &[] }
-    }
-}
+use super::central::{Sphere, is_central, is_central_in};
+pub(super) use crate::operator::Given;
+use crate::operator::{self, Members, Span, for_each_span};
 
 pub(super) struct Bodies<'p> {
     pub(super) problem: &'p Problem,
     pub(super) given: Given<'p>,
-    projector: Projector,
-    scalings: Vec<Scaling>,
+    weighted: Arc<operator::Bodies<'p>>,
+    pub(super) projector: Projector,
+    /// All of `√G`, if a bilateral cone has several rows: no one of them shows its scale.
+    roots: Arc<Vec<f64>>,
+}
+
+fn span_of(block: Block) -> Span {
+    Span { cone: block.owner() as u32, start: block.start() as u32, rows: block.rows() as u32 }
 }
 
 impl<'p> Bodies<'p> {
     /// Succeeds if M has symmetric positive definite 6×6 blocks.
     pub(super) fn recognise(problem: &'p Problem, projector: Projector) -> Option<Self> {
-        let (given, scalings): (_, Option<Vec<_>>) = match problem.form() {
-            Form::Rigid(rigid) => {
-                (Given::Rigid(rigid), rigid.bodies().iter().map(Scaling::of_body).collect())
+        let weighted = operator::Bodies::new(problem)?;
+        let size = weighted.freedoms();
+        let is_rigid = size.is_multiple_of(6) && (0..size).step_by(6).all(|at| weighted.is_cut(at));
+        let is_wide = |cone: &Cone| matches!(cone, Cone::Bilateral { rows: 2.. });
+        let roots = || {
+            if problem.cones().distinct().iter().any(is_wide) {
+                problem.metric_roots()
+            } else {
+                Vec::new()
             }
-            Form::Factored(factored) if factored.mass().ncols().is_multiple_of(6) => {
-                let bodies = 0..factored.mass().ncols() / 6;
-                let scalings = bodies.map(|body| Scaling::of_block(factored, body));
-                (Given::Factored(factored), scalings.collect())
-            }
-            _ => return None,
         };
-        let scalings = scalings.filter(|all| all.len().max(problem.rows()) <= MOST_ROWS)?;
-        Some(Self { problem, given, projector, scalings })
+        is_rigid.then(|| Self::new(problem, Arc::new(weighted), projector, Arc::new(roots())))?
     }
 
-    /// The problem's cones, with each bilateral one split into its rows, and each body as a sphere.
-    /// `None` if a block joins three bodies.
-    pub(super) fn blocks(&self) -> Option<(Blocks, Vec<Sphere>)> {
-        let sphere = |scaling: &Scaling| match *scaling {
-            Scaling::Isotropic(roots) => Sphere::candidate(roots),
-            Scaling::General(_) => Sphere::NEVER,
+    /// The same for the bodies of one island.
+    pub(super) fn of_island(members: Members<'_, 'p>, projector: &Projector) -> Option<Self> {
+        let operator::Operator { problem, source, .. } = members.operator();
+        let operator::Source::Bodies(weighted) = source else { return None };
+        let is_rigid = |&body: &u32| {
+            let own = members.freedoms(body);
+            own.len() == 6 && own.start.is_multiple_of(6) && weighted.is_cut(own.start)
         };
-        let mut spheres: Vec<_> = self.scalings.iter().map(sphere).collect();
-        let mut blocks = Blocks::new(spheres.len(), self.problem.cones().len());
-        let (cones, mut start) = (self.problem.cones(), 0);
-        // Rigid contacts get a loop of their own, which is much of the set-up of a packing.
-        if let Given::Rigid(rigid) = self.given {
-            for (owner, (contact, cone)) in rigid.contacts().iter().zip(cones.iter()).enumerate() {
-                let (rows, kind) =
-                    self.classify((owner, start), cone, |_| is_central(&contact, &mut spheres));
-                blocks.push(owner, start..start + rows, kind, contact.bodies);
-                start += rows;
-            }
-        }
-        for (owner, cone) in cones.iter().enumerate().skip(self.given.normals().len()) {
-            let count = if let Cone::Bilateral { rows } = *cone { rows } else { 1 };
-            for _ in 0..count {
-                let (rows, kind) = self.classify((owner, start), cone, |block| match self.given {
-                    Given::Rigid(_) => false,
-                    Given::Factored(factored) => is_central_in(factored, block, &mut spheres),
-                });
-                let pair = self.pair(Block::new(owner, start, rows, kind))?;
-                blocks.push(owner, start..start + rows, kind, pair);
-                start += rows;
-            }
+        let new = || {
+            Self::new(problem, Arc::clone(weighted), projector.clone(), Arc::clone(members.roots()))
+        };
+        members.bodies.iter().all(is_rigid).then(new)?
+    }
+
+    fn new(
+        problem: &'p Problem,
+        weighted: Arc<operator::Bodies<'p>>,
+        projector: Projector,
+        roots: Arc<Vec<f64>>,
+    ) -> Option<Self> {
+        let fits = weighted.freedoms().max(problem.rows()) <= MOST_ROWS;
+        fits.then(|| Self { problem, given: weighted.given, weighted, projector, roots })
+    }
+
+    /// The spans of the problem, and each body as a sphere. `None` if a span joins three bodies.
+    pub(super) fn blocks(&self) -> Option<(Blocks, Vec<Sphere>)> {
+        let mut spheres =
+            Vec::from_iter((0..self.weighted.freedoms() / 6).map(|body| self.sphere(body)));
+        let (mut blocks, mut is_paired) =
+            (Blocks::new(spheres.len(), self.problem.cones().len()), true);
+        for_each_span(self.problem, |span| {
+            is_paired &= self.add(span, |body| body, (&mut blocks, &mut spheres)).is_some();
+        });
+        is_paired.then_some((blocks, spheres))
+    }
+
+    /// The same for one island, whose bodies are numbered by their places in it.
+    pub(super) fn blocks_of(&self, members: Members<'_, 'p>) -> Option<(Blocks, Vec<Sphere>)> {
+        let index = |body: u32| members.freedoms(body).start / 6;
+        let mut spheres =
+            Vec::from_iter(members.bodies.iter().map(|&body| self.sphere(index(body))));
+        let mut blocks = Blocks::new(spheres.len(), members.spans().len());
+        for (span, touched) in members.spans() {
+            let find = |wanted: u32| touched.iter().find(|&&body| index(body) == wanted as usize);
+            let place = |body: u32| find(body).map_or(FIXED, |&body| members.place(body));
+            self.add(span, place, (&mut blocks, &mut spheres))?;
         }
         Some((blocks, spheres))
     }
 
-    /// The rows and the kind of the block of this `cone` that begins at `start`.
-    #[inline(always)]
-    fn classify(
-        &self,
-        (owner, start): (usize, usize),
-        cone: &Cone,
-        is_central: impl FnOnce(Block) -> bool,
-    ) -> (usize, Kind) {
-        let faceted = !self.projector.edges().is_empty();
-        let (rows, central) = match *cone {
-            Cone::Friction { .. } => (3, Some(Kind::Spheres).filter(|_| !faceted)),
-            Cone::Rolling { .. } => (cone.rows(), Some(Kind::RollingSpheres)),
-            Cone::Bilateral { .. } => (1, None),
-            _ => (cone.rows(), None),
+    fn sphere(&self, body: usize) -> Sphere {
+        let radius = match self.given {
+            Given::Rigid(rigid) => rigid.contacts().radii().map(|radii| radii[body]),
+            Given::Factored(_) => None,
         };
-        let block = |kind| Block::new(owner, start, rows, kind);
-        match central {
-            Some(kind) if self.is_hard(block(kind)) && is_central(block(kind)) => (rows, kind),
-            _ => (rows, Kind::of(&self.projector.shape(*cone), rows, faceted)),
-        }
+        self.weighted.isotropic(body).map_or(Sphere::NEVER, |roots| Sphere::new(roots, radius))
     }
 
-    #[inline]
-    fn is_hard(&self, block: Block) -> bool {
-        self.problem.compliance().is_none_or(|all| all[block.span()].iter().all(|&r| r == 0.0))
+    /// Adds the block of a span. `place` numbers the bodies, as `spheres` has them.
+    #[inline(always)]
+    fn add(
+        &self,
+        span: Span,
+        place: impl Fn(u32) -> u32,
+        (blocks, spheres): (&mut Blocks, &mut [Sphere]),
+    ) -> Option<()> {
+        let (owner, rows, faceted) =
+            (span.cone as usize, span.range(), !self.projector.edges().is_empty());
+        let block = Block::new(owner, rows.start, rows.len(), Kind::Scalar);
+        let (cone, pair) = (self.problem.cones()[owner], self.pair(block)?.map(place));
+        let is_hard = || {
+            self.problem.compliance().is_none_or(|all| all[rows.clone()].iter().all(|&r| r == 0.0))
+        };
+        let mut joins_spheres = || match self.given {
+            Given::Rigid(rigid) if rigid.contacts().radii().is_some() => {
+                pair.iter().all(|&body| spheres.get(body as usize).is_none_or(Sphere::is_one))
+            }
+            Given::Rigid(rigid) => {
+                is_central(&RigidContact { bodies: pair, ..rigid.contacts().at(owner) }, spheres)
+            }
+            Given::Factored(factored) => is_central_in(factored, block, pair, spheres),
+        };
+        let kind = match cone {
+            Cone::Friction { .. } if !faceted && is_hard() && joins_spheres() => Kind::Spheres,
+            Cone::Rolling { .. } if is_hard() && joins_spheres() => Kind::RollingSpheres,
+            _ => Kind::of(&self.projector.shape(cone), rows.len(), faceted),
+        };
+        blocks.push(owner, rows, kind, pair);
+        Some(())
     }
 
     #[inline(always)]
     fn pair(&self, block: Block) -> Option<[u32; 2]> {
         match self.given {
-            Given::Rigid(rigid) => Some(match rigid.contacts().pairs().get(block.owner()) {
-                Some(&pair) => pair,
-                None => rigid.rows()[self.scalar_row(rigid, block)].bodies,
-            }),
+            Given::Rigid(rigid) => Some(self.weighted.pair(rigid, span_of(block))),
             Given::Factored(factored) => pair(factored, block),
-        }
-    }
-
-    /// The index of a block that is no contact among the scalar rows.
-    fn scalar_row(&self, rigid: &Rigid, block: Block) -> usize {
-        block.start() + rigid.rows().len() - self.problem.rows()
-    }
-
-    /// Each row of D on the block's two bodies.
-    fn unscaled(&self, block: Block, pair: [u32; 2], rows: &mut [Row]) {
-        let mut write = |first: usize, given: &[RigidRow]| {
-            for (row, given) in rows.iter_mut().skip(first).zip(given) {
-                row.jacobian = given.jacobians.map(Into::into);
-            }
-        };
-        match self.given {
-            Given::Rigid(rigid) => match rigid.contacts().get(block.owner()) {
-                Some(contact) if block.rows() == 3 => write(0, &contact.rows()),
-                Some(contact) => {
-                    write(0, &contact.rows());
-                    write(3, &contact.moment_rows());
-                }
-                None => write(0, &[rigid.rows()[self.scalar_row(rigid, block)]]),
-            },
-            Given::Factored(factored) => {
-                let jacobians = jacobians(factored, block, pair);
-                rows.iter_mut().zip(jacobians).for_each(|(row, own)| row.jacobian = own);
-            }
         }
     }
 }
 
 impl Source for Bodies<'_> {
     fn describe(&self, block: Block, rows: &mut [Row]) -> Shape {
-        let pair = self.pair(block).unwrap_or([FIXED; 2]);
-        self.unscaled(block, pair, rows);
+        let bodies = self.pair(block).unwrap_or([FIXED; 2]).into_iter().enumerate();
+        for (side, first) in bodies.filter(|it| it.1 != FIXED).map(|it| (it.0, 6 * it.1 as usize)) {
+            let mut own = [[0.0; 6]; CONTACT_ROWS];
+            self.weighted.jacobian(
+                span_of(block),
+                first..first + 6,
+                own[..rows.len()].as_flattened_mut(),
+            );
+            rows.iter_mut().zip(own).for_each(|(row, own)| row.jacobian[side] = own);
+        }
         let (cone, mut roots) = (self.problem.cones()[block.owner()], [1.0; CONTACT_ROWS]);
         for ((row, at), diagonal) in rows.iter_mut().zip(block.span()).zip(&mut roots) {
-            for (side, body) in row.jacobian.iter_mut().zip(pair) {
-                *side = self.scalings.get(body as usize).map_or([0.0; 6], |own| own.apply(*side));
-            }
             row.compliance = self.problem.compliance().map_or(0.0, |all| all[at]);
             *diagonal = row.coupling(row) + row.compliance;
         }
         cone.to_metric(&mut roots[..rows.len()]);
+        if let Cone::Bilateral { rows: 2.. } = cone {
+            roots[0] = self.roots[block.start()].powi(2);
+        }
         for (row, root) in rows.iter_mut().zip(&mut roots) {
             *root = root.sqrt();
             let scale = 1.0 / *root;
@@ -184,54 +176,6 @@ impl Source for Bodies<'_> {
 
     fn width(&self, block: Block) -> usize {
         self.projector.shape(self.problem.cones()[block.owner()]).width()
-    }
-}
-
-impl Scaling {
-    fn isotropic(mass: f64, inertia: f64) -> Self {
-        Self::Isotropic([1.0 / mass.sqrt(), 1.0 / inertia.sqrt()])
-    }
-
-    fn general(mass: Matrix6<f64>) -> Option<Self> {
-        let inverse = mass.cholesky()?.l().solve_lower_triangular(&Matrix6::identity())?;
-        Some(Self::General(Box::new(inverse)))
-    }
-
-    fn of_body(body: &RigidBody) -> Option<Self> {
-        if body.inertia == Matrix3::from_diagonal_element(body.inertia.m11) {
-            return Some(Self::isotropic(body.mass, body.inertia.m11));
-        }
-        let mut mass = Matrix6::from_diagonal_element(body.mass);
-        mass.fixed_view_mut::<3, 3>(3, 3).copy_from(&body.inertia);
-        Self::general(mass)
-    }
-
-    fn of_block(factored: &Factored, body: usize) -> Option<Self> {
-        let mut mass = Matrix6::zeros();
-        for local in 0..6 {
-            let column = factored.mass().col(6 * body + local);
-            for (&row, &value) in column.row_indices().iter().zip(column.values()) {
-                if row / 6 == body {
-                    mass[(row % 6, local)] = value;
-                } else if value != 0.0 {
-                    return None;
-                }
-            }
-        }
-        let (m, i) = (mass[(0, 0)], mass[(3, 3)]);
-        if m > 0.0 && i > 0.0 && mass == Matrix6::from_diagonal(&[m, m, m, i, i, i].into()) {
-            return Some(Self::isotropic(m, i));
-        }
-        let symmetric = (mass - mass.transpose()).amax() <= ROUNDING * mass.amax();
-        Self::general(mass).filter(|_| symmetric)
-    }
-
-    #[inline]
-    fn apply(&self, row: [f64; 6]) -> [f64; 6] {
-        match self {
-            Self::Isotropic(roots) => std::array::from_fn(|k| row[k] * roots[k / 3]),
-            Self::General(inverse) => (**inverse * Vector6::from(row)).into(),
-        }
     }
 }
 

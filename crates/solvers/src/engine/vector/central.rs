@@ -12,7 +12,7 @@ use crate::layout::vector::{dot, plus};
 
 /// How far data may be from the shape that a layout assumes, relative to their size. It is a few
 /// dozen roundings, so the layout solves the problem that was given.
-pub(super) const ROUNDING: f64 = 1e-14;
+const ROUNDING: f64 = 1e-14;
 
 /// A body, as the kernels for spheres know it. The default stands for a fixed one.
 #[derive(Clone, Copy, Default)]
@@ -27,8 +27,13 @@ impl Sphere {
     /// No arm has this length.
     pub(super) const NEVER: Self = Self { roots: [0.0; 2], radius: Some(f64::NAN) };
 
-    pub(super) fn candidate(roots: [f64; 2]) -> Self {
-        Self { roots, radius: None }
+    pub(super) fn new(roots: [f64; 2], radius: Option<f64>) -> Self {
+        Self { roots, radius }
+    }
+
+    #[inline(always)]
+    pub(super) fn is_one(&self) -> bool {
+        self.radius.is_some_and(|radius| !radius.is_nan())
     }
 
     /// `1/√m` and `r/√I`, or zeros if it is no sphere.
@@ -66,8 +71,14 @@ pub(super) fn is_central(contact: &RigidContact, spheres: &mut [Sphere]) -> bool
     close(dot(&skew, &skew), 1.0) && admits(0, 1.0) && admits(1, -1.0)
 }
 
-/// Compares a block's columns of D with those of a contact between spheres in the same frame.
-pub(super) fn is_central_in(factored: &Factored, block: Block, spheres: &mut [Sphere]) -> bool {
+/// Compares a block's columns of D with those of a contact between spheres in the same frame. `places`
+/// are those of its bodies among the `spheres`.
+pub(super) fn is_central_in(
+    factored: &Factored,
+    block: Block,
+    places: [u32; 2],
+    spheres: &mut [Sphere],
+) -> bool {
     let Some(pair) = pair(factored, block) else { return false };
     let columns = jacobians(factored, block, pair);
     let frame = -part(&columns, 0, 0, 0);
@@ -84,7 +95,7 @@ pub(super) fn is_central_in(factored: &Factored, block: Block, spheres: &mut [Sp
         pair[side] == FIXED
             || close(unit_parts, 1.0)
                 && close(off(0, 3, turn * -radius), radius)
-                && spheres[pair[side] as usize].admits(&[radius, 0.0, 0.0], 1.0, &[1.0, 0.0, 0.0])
+                && spheres[places[side] as usize].admits(&[radius, 0.0, 0.0], 1.0, &[1.0, 0.0, 0.0])
     };
     let skew = frame.tr_mul(&frame) - Matrix3::identity();
     close(skew.norm_squared(), 1.0) && [(0, -1.0), (1, 1.0)].into_iter().all(fits)

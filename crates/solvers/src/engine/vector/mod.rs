@@ -14,7 +14,6 @@ mod colouring;
 mod gather;
 mod general;
 mod group;
-mod island;
 mod prefetch;
 mod schedule;
 mod singles;
@@ -29,16 +28,16 @@ use std::ops::{Add, Range};
 use fearless_simd::Level;
 use signorini_problem::{Law, Problem, Projector};
 
-use self::block::Kind;
+use self::block::{Blocks, Kind};
 use self::bodies::Bodies;
 use self::build::Builder;
+use self::central::Sphere;
 use self::group::{Action, Group, Line, Lines, Rule, Sums, Update};
-use self::island::Island;
 use self::prefetch::prefetch;
 use crate::engine::arrays::{distance_squared, leap};
 use crate::engine::state::{LINE, State};
 use crate::engine::{At, Engine, GaussSeidel, Jacobi, Measure, Relaxation, StepRule, Weights};
-use crate::operator::System;
+use crate::operator::Members;
 use crate::tasks;
 
 /// More lines than this do not stay in cache from one sweep to the next. A batch that waits for one
@@ -73,33 +72,31 @@ struct Part<'p> {
 impl<'p> Lanes<'p> {
     /// `None` unless the problem is one of rigid bodies.
     pub(crate) fn new(problem: &'p Problem, law: Law, rule: StepRule) -> Option<Self> {
-        let (projector, coulomb) = (Projector::new(law), law.is_coulomb());
-        let bodies = Bodies::recognise(problem, projector.clone())?;
-        let (blocks, spheres) = bodies.blocks()?;
-        let spheres = Some((&bodies, &spheres[..]));
-        let builder = Builder { source: &bodies, blocks: &blocks, spheres, rule, coulomb };
-        Some(Self::built(&builder, projector))
+        let bodies = Bodies::recognise(problem, Projector::new(law))?;
+        Some(Self::built(&bodies, bodies.blocks()?, rule))
     }
 
-    /// The same for an island. Its d and its impulses are then the system's own, flattened.
-    pub(crate) fn of_island<const B: usize>(
-        system: &System<'_, B>,
+    /// The same for one island. It reads and writes only that island's rows of the problem's vectors.
+    pub(crate) fn of_island(members: Members<'_, 'p>, rule: StepRule) -> Option<Self> {
+        let bodies =
+            Bodies::of_island(members, members.operator().projector_for(members.census()))?;
+        Some(Self::built(&bodies, bodies.blocks_of(members)?, rule))
+    }
+
+    fn built(
+        bodies: &Bodies<'p>,
+        (blocks, spheres): (Blocks, Vec<Sphere>),
         rule: StepRule,
-    ) -> Option<Self> {
-        let (island, coulomb) = (Island::recognise(system)?, system.projector.is_coulomb());
-        let blocks = &island.blocks();
-        let builder = Builder { source: &island, blocks, spheres: None, rule, coulomb };
-        Some(Self::built(&builder, Projector::clone(&system.projector)))
-    }
-
-    /// Whether [`of_island`](Self::of_island) succeeds.
-    pub(crate) fn takes<const B: usize>(system: &System<'_, B>) -> bool {
-        Island::recognise(system).is_some()
-    }
-
-    fn built(builder: &Builder<'_, 'p>, projector: Projector) -> Self {
-        let update = Update::new(builder.coulomb, builder.rule.alart_curnier);
-        Self { level: Level::new(), projector, update, layout: builder.build() }
+    ) -> Self {
+        let (projector, spheres) = (bodies.projector.clone(), Some((bodies, &spheres[..])));
+        let coulomb = projector.is_coulomb();
+        let layout = Builder { source: bodies, blocks: &blocks, spheres, rule, coulomb }.build();
+        Self {
+            level: Level::new(),
+            projector,
+            update: Update::new(coulomb, rule.alart_curnier),
+            layout,
+        }
     }
 
     fn rule(&self, relaxation: Relaxation) -> Rule<'_> {

@@ -9,8 +9,8 @@ use signorini_problem::{CONTACT_ROWS, Cone, FIXED, Judge, Rigid, RigidBody, Rigi
 
 use super::*;
 use crate::engine::Aim;
-use crate::engine::scalar::{ScalarJacobi, ScalarSweep, all_steps};
-use crate::layout::Node;
+use crate::engine::scalar::{ScalarJacobi, ScalarSweep};
+use crate::operator::{Islands, Operator, Purpose, System, for_each_span};
 
 const RULE: StepRule = StepRule { lambda: 0.8, ..StepRule::new(0.9, true) };
 const ALART_CURNIER: StepRule = StepRule { alart_curnier: true, ..RULE };
@@ -55,7 +55,8 @@ fn assert_close(found: &[f64], expected: &[f64]) {
 fn assert_sweeps_agree(problem: &Problem, rule: StepRule) {
     let mut lanes = Lanes::new(problem, problem.law(), rule).expect("rigid bodies");
     let mut scalar = ScalarSweep::<CONTACT_ROWS>::new(problem, problem.law(), rule, false).unwrap();
-    let nodes = Node::<CONTACT_ROWS>::list(problem, &lanes.projector, 1);
+    let nodes =
+        System::<CONTACT_ROWS>::whole(problem, problem.law(), Purpose::Sweeps).unwrap().nodes;
     let node = |start| nodes.binary_search_by_key(&start, |node| node.start).unwrap();
     let order: Vec<usize> = lanes.order().into_iter().map(node).collect();
     assert_eq!(order.len(), nodes.len());
@@ -192,23 +193,20 @@ proptest! {
     }
 
     #[test]
-    fn an_island_is_swept_as_its_system_would_be(problem in problems()) {
-        for mut system in System::<CONTACT_ROWS>::islands(&problem, problem.law()).unwrap() {
-            let mut iterate = system.start(problem.free_velocity(), &guess(&problem), 4.0);
-            let Some(mut lanes) = Lanes::of_island(&system, ALART_CURNIER) else { continue };
-            let mut state = lanes.start(system.free.as_flattened(), iterate.impulses.as_flattened());
+    fn an_island_is_swept_as_scalar_code_sweeps_it(problem in problems()) {
+        let islands = Islands::new(Operator::new(&problem, problem.law(), Purpose::Factors).unwrap());
+        let mut scalar = ScalarSweep::<CONTACT_ROWS>::new(&problem, problem.law(), RULE, false).unwrap();
+        let mut starts = Vec::new();
+        for_each_span(&problem, |span| starts.push(span.start as usize));
+        for members in (0..islands.count()).map(|index| islands.members(index)) {
+            let Some(mut lanes) = Lanes::of_island(members, RULE) else { continue };
+            let (mut state, mut wanted) = (warm_start(&mut lanes, &problem), warm_start(&mut scalar, &problem));
             lanes.sweep(&mut state, RELAXATION);
-            let mut found = vec![0.0; CONTACT_ROWS * system.size()];
+            let order = lanes.order().into_iter().map(|start| starts.binary_search(&start).unwrap());
+            scalar.sweep_in_order(&mut wanted, RELAXATION, order);
+            let mut found = guess(&problem);
             lanes.impulses(&state, &mut found);
-
-            system.measure(&mut iterate);
-            let steps = all_steps(&system, ALART_CURNIER);
-            let order = lanes.order().into_iter().map(|start| start / CONTACT_ROWS);
-            system.sweep((&mut iterate.impulses, &mut iterate.response), order, |node, u, x| {
-                let own = (&system.nodes[node].shape, &steps[node]);
-                RELAXATION.alart_curnier(&system.projector, own, u, x)
-            });
-            assert_close(&found, iterate.impulses.as_flattened());
+            assert_close(&found, &impulses(&scalar, &wanted, &problem));
         }
     }
 

@@ -46,8 +46,8 @@ impl Osqp {
 }
 
 impl Solver for Osqp {
-    fn supports(&self, _: Extension) -> bool {
-        true
+    fn supports(&self, extension: Extension) -> bool {
+        extension == Extension::Compliance
     }
 
     /// It factors a few times, and solves between two looks at the clock.
@@ -62,7 +62,6 @@ impl Solver for Osqp {
         problem: &'p Problem,
         law: Law,
     ) -> Result<Box<dyn Iteration + 'p>, Unsupported> {
-        requirements::require_only("osqp", problem, &[Extension::Compliance])?;
         requirements::require_facets("osqp", problem, law)?;
         Ok(crate::methods::shift::lift(
             super::splitting::prepare(problem, law, self.rho)?,

@@ -179,7 +179,7 @@ fn examine(
 
 /// `1/√G`, and the diagonal of T.
 fn weights(problem: &Problem) -> (Vec<f64>, Vec<f64>) {
-    let roots: Vec<f64> = problem.metric().into_iter().map(f64::sqrt).collect();
+    let roots = problem.metric_roots();
     let units: Vec<f64> = roots.iter().map(|root| root.recip()).collect();
     let (projector, mut weights) = (Projector::new(Law::CONVEX), units.clone());
     for (cone, rows) in problem.blocks() {

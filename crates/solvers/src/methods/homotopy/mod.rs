@@ -171,16 +171,16 @@ impl<const B: usize> Homotopy<B> {
         linear.factor(system, goal.budget)?;
         let mut solve = |mut impulses: Vec<[f64; B]>, delay: f64| {
             let mut trials = Vec::new();
-            linear.solve(system, &mut impulses);
+            linear.solve(system, &mut impulses, (0.0, goal.budget))?;
             linear.product(system, &impulses, &mut trials);
             for (node, (trial, impulse)) in trials.iter_mut().zip(&impulses).enumerate() {
                 let caused = plus(trial, 1.0, &times(&compliance(node), impulse));
                 let change = plus(&plus(impulse, -rho, &caused), delay, &drift(node));
                 *trial = from_fn(|row| change[row] / reaches[node]);
             }
-            Change { impulses, trials }
+            Ok::<_, Failure>(Change { impulses, trials })
         };
-        let (newton, slope) = (solve(residuals, 0.0), solve(drifts, 1.0));
+        let (newton, slope) = (solve(residuals, 0.0)?, solve(drifts, 1.0)?);
         Ok(Linearised { newton, slope, sense: if linear.is_negative() { -1.0 } else { 1.0 } })
     }
 

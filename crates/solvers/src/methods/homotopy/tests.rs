@@ -21,7 +21,10 @@ fn mixed(seed: u64) -> Recipe {
 fn at_random_points(check: impl Fn(&Node<B>, [f64; B])) {
     let mut random = ChaCha8Rng::seed_from_u64(1);
     for seed in 0..20 {
-        for node in Node::list(&mixed(seed).plant().problem, &Projector::new(Law::COULOMB), B) {
+        let problem = mixed(seed).plant().problem;
+        for node in
+            System::<B>::of_each_island(&problem, Law::COULOMB).into_iter().flat_map(|it| it.nodes)
+        {
             let z = from_fn(|row| f64::from(row < node.rows) * random.random_range(-1.0..1.0));
             check(&node, z);
         }
@@ -56,26 +59,27 @@ fn its_derivatives_are_those_of_central_differences() {
     });
 }
 
-/// Follows the curve of each island as far as it goes. Returns the judge's residual of its best point,
-/// and how often t turned.
+/// Follows the curve as far as it goes. Returns the judge's residual of its best point, and how often t
+/// turned.
 fn follow(problem: &Problem, compliance: f64) -> (f64, usize) {
-    let (mut impulses, mut folds) = (vec![0.0; problem.rows()], 0);
-    let goal = Goal { error: 0.0, budget: Budget::new(1) };
-    for mut system in System::<B>::islands(problem, Law::COULOMB).unwrap() {
-        let mut iterate = system.start(problem.free_velocity(), &vec![0.0; problem.rows()], 1.0);
-        let (load, linear) = (system.load().energy(), LinearSolver::new(Memory::default(), false));
-        let mut best = Iterate { error: f64::INFINITY, ..iterate.clone() };
-        let mut island = Island { system, linear, load };
-        let (mut homotopy, mut times) =
-            (Homotopy::new(&island, &iterate, compliance, || 1.0), Vec::new());
-        while island.linear.count < 1000 && homotopy.step(&mut island, &mut iterate, goal).is_ok() {
-            times.push(homotopy.point.time);
-            best.keep_better(&iterate);
-        }
-        times.dedup();
-        folds += times.windows(3).filter(|t| (t[1] - t[0]) * (t[2] - t[1]) < 0.0).count();
-        island.system.write(&best.impulses, &mut impulses);
+    let (mut impulses, goal) =
+        (vec![0.0; problem.rows()], Goal { error: 0.0, budget: Budget::new(1) });
+    let mut system =
+        System::<B>::whole(problem, Law::COULOMB, crate::operator::Purpose::Products).unwrap();
+    let mut iterate = system.start(problem.free_velocity(), &impulses);
+    system.measure(&mut iterate);
+    let (load, linear) = (iterate.error, LinearSolver::new(Memory::default(), false));
+    let mut best = Iterate { error: f64::INFINITY, ..iterate.clone() };
+    let mut island = Island { system, linear, load };
+    let (mut homotopy, mut times) =
+        (Homotopy::new(&island, &iterate, compliance, || 1.0), Vec::new());
+    while island.linear.count < 1000 && homotopy.step(&mut island, &mut iterate, goal).is_ok() {
+        times.push(homotopy.point.time);
+        best.keep_better(&iterate);
     }
+    times.dedup();
+    let folds = times.windows(3).filter(|t| (t[1] - t[0]) * (t[2] - t[1]) < 0.0).count();
+    island.system.write(&best.impulses, &mut impulses);
     (Judge::new(problem, Law::COULOMB).residual(&impulses), folds)
 }
 

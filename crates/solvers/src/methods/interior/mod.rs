@@ -65,7 +65,7 @@ impl Solver for Interior {
         problem: &'p Problem,
         law: Law,
     ) -> Result<Box<dyn Iteration + 'p>, Unsupported> {
-        Ok(islands::prepare(*self, problem, law)?)
+        islands::prepare(*self, problem, law)
     }
 }
 

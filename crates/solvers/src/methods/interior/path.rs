@@ -212,7 +212,7 @@ impl<const B: usize> Path<B> {
     }
 
     /// Finds Δξ for the constraints' targets. Returns the length of the step to the boundary.
-    fn find_step(&mut self, island: &mut Island<'_, B>) -> f64 {
+    fn find_step(&mut self, island: &mut Island<'_, B>, goal: Goal) -> Result<f64, Failure> {
         let rows = self.stretches.iter().zip(&self.current.velocities);
         self.step.clear();
         self.step
@@ -222,21 +222,21 @@ impl<const B: usize> Path<B> {
             let y = it.unshift(self.coulomb, plus(&it.y, 1.0, &apply(&it.scaling, &it.target)));
             self.step[it.node] = plus(&self.step[it.node], 1.0, &times(&it.signs, &y));
         }
-        island.linear.solve(&island.system, &mut self.step);
+        island.linear.solve(&island.system, &mut self.step, (0.0, goal.budget))?;
         for (step, stretch) in self.step.iter_mut().zip(&self.stretches) {
             *step = from_fn(|row| if stretch[row] > 0.0 { step[row] / stretch[row] } else { 0.0 });
         }
         let limits = self.constraints.iter().flat_map(|it| {
             it.scaled_steps(&self.step[it.node]).map(|step| inverse_step_limit(&it.lambda, &step))
         });
-        1.0 / limits.fold(0.0, f64::max)
+        Ok(1.0 / limits.fold(0.0, f64::max))
     }
 
     /// The predictor and the corrector. Returns the length of the step taken.
-    fn advance(&mut self, island: &mut Island<'_, B>) -> f64 {
+    fn advance(&mut self, island: &mut Island<'_, B>, goal: Goal) -> Result<f64, Failure> {
         let gap: f64 = self.constraints.iter().map(|it| dot(&it.x, &it.y)).sum();
         let tau = gap / self.constraints.len().max(1) as f64;
-        let predicted = self.find_step(island).min(1.0);
+        let predicted = self.find_step(island, goal)?.min(1.0);
         let (to_boundary, least) = if self.coulomb { COULOMB_PACE } else { CONVEX_PACE };
         let centring = (1.0 - predicted).powi(3).max(least);
         for it in &mut self.constraints {
@@ -245,7 +245,7 @@ impl<const B: usize> Path<B> {
             wanted[0] += centring * tau;
             it.target = minus(&divide(&wanted, &it.lambda), &it.lambda);
         }
-        let length = (to_boundary * self.find_step(island)).min(1.0);
+        let length = (to_boundary * self.find_step(island, goal)?).min(1.0);
 
         for it in &mut self.constraints {
             let step = &self.step[it.node];
@@ -266,7 +266,7 @@ impl<const B: usize> Path<B> {
         } else if length > FREE_STEP {
             self.damping *= 0.5;
         }
-        length
+        Ok(length)
     }
 }
 
@@ -279,13 +279,13 @@ impl<const B: usize> IslandMethod<B> for Path<B> {
         goal: Goal,
     ) -> Result<(), Halt> {
         let stalled = |reason: &str| Err(Halt::Stalled(reason.into()));
-        match self.factor(island, goal) {
-            Ok(()) => self.steps += 1,
+        let length = match self.factor(island, goal).and_then(|()| self.advance(island, goal)) {
+            Ok(length) => length,
             Err(Failure::OutOfTime) => return Ok(()),
             Err(Failure::Singular) => return stalled("the matrix of a step is singular"),
             Err(Failure::TooLarge(reason)) => return Err(Halt::Breakdown(reason)),
-        }
-        let length = self.advance(island);
+        };
+        self.steps += 1;
         self.least.1 += 1;
         if self.current.error < self.least.0 {
             self.least = (self.current.error, 0);

@@ -21,7 +21,7 @@ use signorini_problem::{
 
 use self::formulation::Formulation;
 use self::tableau::{Path, Tableau};
-use crate::requirements::{dense_assembly_seconds, require_facets, require_only};
+use crate::requirements::{dense_assembly_seconds, require_facets};
 
 const MEBIBYTE: f64 = 1024.0 * 1024.0;
 /// Paths on contact problems take a few pivots for each unknown; far more means cycling.
@@ -47,6 +47,11 @@ impl Default for Lemke {
 }
 
 impl Lemke {
+    /// With a tableau of at most so many bytes.
+    pub(crate) fn within(bytes: f64) -> Self {
+        Self { memory: Self::default().memory.min(bytes / MEBIBYTE), ..Self::default() }
+    }
+
     /// Reads `pivots` and `memory`.
     pub fn from_options(options: &mut Options) -> Result<Self, OptionError> {
         let Self { pivots, memory } = Self::default();
@@ -59,8 +64,8 @@ impl Lemke {
 }
 
 impl Solver for Lemke {
-    fn supports(&self, _: Extension) -> bool {
-        true
+    fn supports(&self, extension: Extension) -> bool {
+        extension == Extension::Compliance
     }
 
     fn uninterruptible_seconds(&self, problem: &Problem, _: Law) -> f64 {
@@ -72,7 +77,6 @@ impl Solver for Lemke {
         problem: &'p Problem,
         law: Law,
     ) -> Result<Box<dyn Iteration + 'p>, Unsupported> {
-        require_only("lemke", problem, &[Extension::Compliance])?;
         require_facets("lemke", problem, law)?;
         let formulation = Formulation::new(law);
         let count = |&cone: &Cone| match cone {

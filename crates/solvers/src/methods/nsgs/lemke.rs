@@ -17,7 +17,7 @@ use signorini_problem::{
 use super::lcp::LocalLcp;
 use super::{Contact, ContactSolver, Layout, SCALAR_EXTENSIONS};
 use crate::methods::lemke::tableau::{Path, Tableau};
-use crate::requirements::{dense_assembly_seconds, require_facets, require_only};
+use crate::requirements::{dense_assembly_seconds, require_facets};
 
 /// Block Gauss-Seidel with Lemke's method for each contact.
 #[derive(Clone, Copy, Debug)]
@@ -45,8 +45,8 @@ impl NsgsLemke {
 }
 
 impl Solver for NsgsLemke {
-    fn supports(&self, _: Extension) -> bool {
-        true
+    fn supports(&self, extension: Extension) -> bool {
+        SCALAR_EXTENSIONS.contains(&extension)
     }
 
     fn uninterruptible_seconds(&self, problem: &Problem, _: Law) -> f64 {
@@ -58,7 +58,6 @@ impl Solver for NsgsLemke {
         problem: &'p Problem,
         law: Law,
     ) -> Result<Box<dyn Iteration + 'p>, Unsupported> {
-        require_only("nsgs-lemke", problem, &SCALAR_EXTENSIONS)?;
         require_facets("nsgs-lemke", problem, law)?;
         Ok(Layout::new(problem, law)?.sweep_with(self.pivoting(law)))
     }

@@ -35,7 +35,7 @@ pub use self::qp::NsgsQp;
 pub use self::sphere::NsgsSphere;
 use crate::engine::REFRESH_PERIOD;
 use crate::layout::Node;
-use crate::operator::{Iterate, System};
+use crate::operator::{Iterate, Purpose, System};
 
 /// The extensions that leave every contact a plain one.
 const SCALAR_EXTENSIONS: [Extension; 2] = [Extension::Box, Extension::Compliance];
@@ -61,7 +61,7 @@ struct Layout<'p, const B: usize = 3> {
 
 impl<'p, const B: usize> Layout<'p, B> {
     fn new(problem: &'p Problem, law: Law) -> Result<Self, Unsupported> {
-        let system = System::for_sweeps(problem, law)?;
+        let system = System::whole(problem, law, Purpose::Sweeps)?;
         let local = |node: usize| LocalMatrix::new(system.diagonal(node), system.nodes[node].rows);
         Ok(Self { matrices: (0..system.size()).map(local).collect(), system })
     }
@@ -129,7 +129,7 @@ impl<const B: usize, S: ContactSolver<B>> Sweeps<'_, B, S> {
 
 impl<const B: usize, S: ContactSolver<B>> Iteration for Sweeps<'_, B, S> {
     fn start(&mut self, free_velocity: &[f64], guess: &[f64]) {
-        (self.iterate, self.sweeps) = (self.layout.system.start(free_velocity, guess, 1.0), 0);
+        (self.iterate, self.sweeps) = (self.layout.system.start(free_velocity, guess), 0);
     }
 
     fn advance(&mut self, budget: Budget) -> Result<Progress, Breakdown> {

@@ -18,7 +18,7 @@ use signorini_problem::{
 use super::active_set::ActiveSet;
 use super::fletcher::Fletcher;
 use super::{Contact, ContactSolver, Layout, SCALAR_EXTENSIONS};
-use crate::requirements::{dense_assembly_seconds, require_facets, require_only};
+use crate::requirements::{dense_assembly_seconds, require_facets};
 
 /// The shift has settled when it moves by less than this, relative to the size of γ and b.
 const SETTLED: f64 = 1e-14;
@@ -64,8 +64,8 @@ impl NsgsQp {
 }
 
 impl Solver for NsgsQp {
-    fn supports(&self, _: Extension) -> bool {
-        true
+    fn supports(&self, extension: Extension) -> bool {
+        SCALAR_EXTENSIONS.contains(&extension)
     }
 
     fn uninterruptible_seconds(&self, problem: &Problem, _: Law) -> f64 {
@@ -77,7 +77,6 @@ impl Solver for NsgsQp {
         problem: &'p Problem,
         law: Law,
     ) -> Result<Box<dyn Iteration + 'p>, Unsupported> {
-        require_only("nsgs-qp", problem, &SCALAR_EXTENSIONS)?;
         require_facets("nsgs-qp", problem, law)?;
         let layout = Layout::new(problem, law)?;
         match self.engine {

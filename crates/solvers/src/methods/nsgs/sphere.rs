@@ -14,7 +14,7 @@ use signorini_problem::{
 };
 
 use super::{Contact, ContactSolver, Layout, SCALAR_EXTENSIONS};
-use crate::requirements::{dense_assembly_seconds, require_only, require_round};
+use crate::requirements::{dense_assembly_seconds, require_round};
 
 /// How far a block may be from that shape, relative to its size: what a file of seven digits does
 /// to it. The difference slows the sweep by as little, and does not move its solutions.
@@ -33,8 +33,8 @@ impl NsgsSphere {
 }
 
 impl Solver for NsgsSphere {
-    fn supports(&self, _: Extension) -> bool {
-        true
+    fn supports(&self, extension: Extension) -> bool {
+        SCALAR_EXTENSIONS.contains(&extension)
     }
 
     fn uninterruptible_seconds(&self, problem: &Problem, _: Law) -> f64 {
@@ -46,7 +46,6 @@ impl Solver for NsgsSphere {
         problem: &'p Problem,
         law: Law,
     ) -> Result<Box<dyn Iteration + 'p>, Unsupported> {
-        require_only("nsgs-sphere", problem, &SCALAR_EXTENSIONS)?;
         require_round("nsgs-sphere", law)?;
         let layout = Layout::<3>::new(problem, law)?;
         for (_, node, local) in layout.contacts() {

@@ -18,14 +18,16 @@
 //! roughly; σ then shrinks, the faster the easier that was. The velocities are held as `M⁻¹Dλ`, so
 //! the method also runs where only N is known.
 
+mod ray;
+
 use std::array::from_fn;
-use std::ops::Range;
 
 use signorini_problem::{
-    Extension, Iteration, Law, OptionError, Options, Problem, Shape, Solver, Unsupported,
+    Extension, Iteration, Law, OptionError, Options, Problem, Projector, Shape, Solver, Unsupported,
 };
 use signorini_sparse::block::{apply, block, identity};
 
+use self::ray::Ray;
 use super::shift;
 use crate::engine::islands::{self, Goal, Halt, Island, IslandMethod, IslandSolver};
 use crate::layout::vector::{dot, minus, norm, plus, times};
@@ -95,6 +97,11 @@ impl Solver for PrimalNewton {
         problem: &'p Problem,
         law: Law,
     ) -> Result<Box<dyn Iteration + 'p>, Unsupported> {
+        if !problem.form().is_symmetric() {
+            let reason =
+                "primal-newton needs a symmetric N, and this one is unsymmetric: use prox-newton";
+            return Err(Unsupported::new(reason));
+        }
         Ok(shift::lift(islands::prepare(*self, problem, law.convex())?, problem, law))
     }
 }
@@ -104,12 +111,6 @@ impl IslandSolver for PrimalNewton {
 
     fn memory(&self) -> Memory {
         self.memory
-    }
-
-    fn check<const B: usize>(&self, system: &System<'_, B>) -> Result<(), Unsupported> {
-        let reason =
-            "primal-newton needs a symmetric N, and this one is unsymmetric: use prox-newton";
-        system.operator.is_symmetric().then_some(()).ok_or_else(|| Unsupported::new(reason))
     }
 
     fn start<const B: usize>(
@@ -130,6 +131,7 @@ pub(crate) struct PrimalSteps<const B: usize> {
     /// Newton's step in λ, and what it does to the velocities.
     step: Vec<[f64; B]>,
     caused: Vec<[f64; B]>,
+    rays: Vec<Option<Ray>>,
     /// The error after the last halving of it, and the factorisations since.
     last_gain: (f64, u64),
 }
@@ -152,26 +154,29 @@ struct Term<const B: usize> {
 
 impl<const B: usize> Term<B> {
     /// Starts a subproblem around `centre` in which the node has at least the compliance `sigma`.
+    #[inline(always)]
     fn pose(&mut self, system: &System<'_, B>, node: usize, centre: [f64; B], sigma: f64) {
         let (own, given) = (&system.nodes[node], system.compliance(node));
+        let is_equal = |total: f64, given: f64| total - given <= ROUNDING * given;
+        let is_level = (1..B).all(|row| row >= own.rows || given[row] == given[0]);
         // The rows that pad a node need no proximal term, and any weight.
-        let (mut total, mut roots) = (given, [1.0; B]);
-        let mut level = |rows: Range<usize>| {
-            let largest = given[rows.clone()].iter().fold(sigma, |most, &r| r.max(most));
-            total[rows.clone()].fill(largest);
-            roots[rows].fill(largest.sqrt());
-        };
-        match own.shape.rounded() {
-            Some(round) => {
-                level(0..1);
-                round.groups().for_each(|(rows, _)| level(rows));
+        let mut total: [f64; B] =
+            from_fn(|row| if row < own.rows { given[row].max(sigma) } else { 0.0 });
+        if is_level && !matches!(own.shape, Shape::Interval { .. }) {
+            (self.shape, self.weight) = (own.shape, [1.0 / total[0].sqrt(); B]);
+        } else {
+            for (rows, _) in own.shape.rounded().iter().flat_map(|round| round.groups()) {
+                let largest = total[rows.clone()].iter().fold(0.0, |most, r| r.max(most));
+                total[rows].fill(largest);
             }
-            None => (0..own.rows).for_each(|row| level(row..row + 1)),
+            let roots = total.map(|total| if total > 0.0 { total.sqrt() } else { 1.0 });
+            (self.shape, self.weight) = (own.shape.scaled(&roots), roots.map(f64::recip));
         }
-        let is_rounding = |row: usize| total[row] - given[row] <= ROUNDING * given[row];
-        self.proximal = from_fn(|row| if is_rounding(row) { 0.0 } else { total[row] - given[row] });
-        (self.centre, self.shape) = (centre, own.shape.scaled(&roots));
-        self.weight = roots.map(f64::recip);
+        self.proximal =
+            from_fn(
+                |row| if is_equal(total[row], given[row]) { 0.0 } else { total[row] - given[row] },
+            );
+        self.centre = centre;
         self.image = system.projector.nearest(&self.shape, self.trial());
     }
 
@@ -184,6 +189,14 @@ impl<const B: usize> Term<B> {
     #[inline(always)]
     fn trial_at(&self, velocity: &[f64; B]) -> [f64; B] {
         times(&self.weight, &minus(&times(&self.proximal, &self.centre), velocity))
+    }
+
+    /// What a [`Ray`] gives, for any shape.
+    fn probe(&self, projector: &Projector, caused: &[f64; B], length: f64) -> [f64; 2] {
+        let (z, along) =
+            (self.trial_at(&plus(&self.velocity, length, caused)), times(&self.weight, caused));
+        let bend = projector.derivative(&self.shape, &z).map(|it| dot(&along, &apply(&it, &along)));
+        [dot(&along, &projector.nearest(&self.shape, z)), bend.unwrap_or(0.0)]
     }
 }
 
@@ -216,6 +229,7 @@ impl<const B: usize> PrimalSteps<B> {
             terms,
             step: Vec::new(),
             caused: Vec::new(),
+            rays: Vec::new(),
             last_gain: (f64::INFINITY, 0),
         }
     }
@@ -238,23 +252,22 @@ impl<const B: usize> PrimalSteps<B> {
     }
 
     /// Steps with the last factors. False if that is no descent, as when rounding is all that is left.
-    fn descend(&mut self, island: &mut Island<'_, B>) -> bool {
+    fn descend(&mut self, island: &mut Island<'_, B>, goal: Goal) -> Result<bool, Failure> {
         let Island { system, linear, .. } = island;
         self.step.clear();
         self.step.extend(
             self.terms.iter().map(|term| minus(&times(&term.weight, &term.image), &term.dual)),
         );
-        linear.solve(system, &mut self.step);
+        linear.solve(system, &mut self.step, (0.0, goal.budget))?;
         linear.product(system, &self.step, &mut self.caused);
 
         // φ's curvature along the step has a part from the bodies and a part from the cones, and
         // Newton's equation makes its slope minus their sum.
         let (mut inertia, mut stiffness) = (0.0, 0.0);
-        for ((step, caused), equation) in self.step.iter().zip(&self.caused).zip(&linear.equations)
-        {
+        for (node, (step, caused)) in self.step.iter().zip(&self.caused).enumerate() {
             inertia += dot(step, caused);
             stiffness +=
-                equation.as_ref().map_or(0.0, |it| dot(caused, &apply(&it.coupling, caused)));
+                linear.equations.coupling(node).map_or(0.0, |it| dot(caused, &apply(it, caused)));
         }
         let descends = inertia + stiffness > 0.0;
         if descends {
@@ -264,35 +277,44 @@ impl<const B: usize> PrimalSteps<B> {
                 (term.velocity, term.image) = (plus(&term.velocity, length, caused), term.tried);
             }
         }
-        descends
+        Ok(descends)
     }
 
     /// The length at which φ's slope along the step vanishes, by Newton's method inside a bracket.
-    /// It is the last one tried.
+    /// The images at that length have been tried.
     fn search(&mut self, system: &System<'_, B>, first_slope: f64, inertia: f64) -> f64 {
+        let is_flat = |slope: f64| slope.abs() <= -FLAT * first_slope;
+        if is_flat(first_slope + inertia + self.rise(system, 1.0)) {
+            return 1.0;
+        }
+        // The cones' part of the slope is `pressure − Σ along·Π(z − length·along)`.
+        let (mut pressure, projector) = (0.0, &*system.projector);
+        self.rays.clear();
+        self.rays.extend(self.terms.iter().zip(&self.caused).map(|(term, caused)| {
+            let along = times(&term.weight, caused);
+            pressure += dot(&term.image, &along);
+            Ray::new(&term.shape, &term.trial(), &along)
+        }));
         let (mut low, mut high, mut length) = (0.0, f64::INFINITY, 1.0);
-        for _ in 0..LINE_TRIALS {
-            let slope = first_slope + length * inertia + self.rise(system, length);
-            if slope.abs() <= -FLAT * first_slope {
-                return length;
+        for trial in 1..=LINE_TRIALS {
+            let (mut slope, mut bend) = (first_slope + length * inertia + pressure, inertia);
+            for ((ray, term), caused) in self.rays.iter().zip(&self.terms).zip(&self.caused) {
+                let [push, stiffness] =
+                    ray.map_or_else(|| term.probe(projector, caused, length), |ray| ray.at(length));
+                (slope, bend) = (slope - push, bend + stiffness);
+            }
+            if is_flat(slope) {
+                break;
             }
             *if slope < 0.0 { &mut low } else { &mut high } = length;
-            let bends = self.terms.iter().zip(&self.caused).filter_map(|(term, caused)| {
-                let (z, along) = (
-                    term.trial_at(&plus(&term.velocity, length, caused)),
-                    times(&term.weight, caused),
-                );
-                Some(dot(&along, &apply(&system.projector.derivative(&term.shape, &z)?, &along)))
-            });
-            let next = length - slope / (inertia + bends.sum::<f64>());
-            length = if low < next && next < high {
-                next
-            } else {
-                (0.5 * (low + high)).min(2.0 * length)
+            length = match length - slope / bend {
+                _ if trial == LINE_TRIALS => low,
+                next if low < next && next < high => next,
+                _ => (0.5 * (low + high)).min(2.0 * length),
             };
         }
-        self.rise(system, low);
-        low
+        self.rise(system, length);
+        length
     }
 
     /// Tries a length. Returns how much the cones' part of φ's slope has risen by then.
@@ -338,8 +360,9 @@ impl<const B: usize> IslandMethod<B> for PrimalSteps<B> {
         let (mut goes_on, mut keeps_factors, mut missed_before) = (true, false, 0.0);
         while goes_on && !solved {
             steps += 1;
-            sound = match if keeps_factors { Ok(()) } else { self.factor(island, goal) } {
-                Ok(()) => self.descend(island),
+            let factored = if keeps_factors { Ok(()) } else { self.factor(island, goal) };
+            sound = match factored.and_then(|()| self.descend(island, goal)) {
+                Ok(descends) => descends,
                 Err(Failure::Singular) => false,
                 Err(Failure::OutOfTime) => true,
                 Err(Failure::TooLarge(reason)) => return Err(Halt::Breakdown(reason)),

@@ -1,0 +1,264 @@
+//! Runs a method on every island, each by itself. An iteration is one step on each island that needs it.
+
+use std::sync::Mutex;
+
+use signorini_problem::{Breakdown, Budget, Iteration, Law, Norms, Problem, Progress, Unsupported};
+
+use super::{Employer, Goal, Halt, IslandSolver, Job, Site, Tally};
+use crate::layout::vector::norm;
+use crate::layout::with_width;
+use crate::linear::Memory;
+use crate::operator::{Census, Islands, Operator, Purpose};
+use crate::tasks;
+
+/// The islands aim at this share of the tolerance, which leaves room for rounding in the judge.
+const MARGIN: f64 = 0.9;
+/// Islands go to several threads from so many nodes in all. Below, the hand-over costs more.
+const PARALLEL_NODES: usize = 500;
+/// Of several islands, one with fewer nodes is laid out when its turn comes, and dropped once it is solved.
+/// The next one then reuses its memory, which is still in the cache.
+const FEWEST_KEPT_NODES: usize = 64;
+
+/// Sets `solver` to work, unless the systems would not fit in its memory.
+pub(crate) fn prepare<'p, S: IslandSolver>(
+    solver: S,
+    problem: &'p Problem,
+    law: Law,
+) -> Result<Box<dyn Iteration + 'p>, Unsupported> {
+    let memory = solver.memory().after_forming(problem);
+    memory.admit()?;
+    let jobs = Jobs::new(solver, Operator::new(problem, law, Purpose::Factors)?, memory);
+    jobs.memory().admit()?;
+    Ok(Box::new(jobs))
+}
+
+/// One island's place in the whole.
+struct Entry<'p> {
+    index: usize,
+    census: Census,
+    load: Norms,
+    /// Infinite until its job has begun.
+    error: f64,
+    /// Without one, the island's impulses are in the exchange.
+    job: Option<Box<dyn Job<'p> + 'p>>,
+    halt: Option<Halt>,
+}
+
+/// What the islands have in common.
+struct Shared<'p, E> {
+    employer: E,
+    islands: Islands<'p>,
+    nodes: usize,
+    memory: Memory,
+    free: Vec<f64>,
+    guess: Vec<f64>,
+    exchange: Mutex<Vec<f64>>,
+    /// Of the jobs that have been dropped.
+    tally: Mutex<Tally>,
+}
+
+impl<'p, E: Employer> Shared<'p, E> {
+    fn share(&self, entry: &Entry<'p>) -> f64 {
+        entry.census.nodes as f64 / self.nodes as f64
+    }
+
+    fn is_kept(&self, entry: &Entry<'p>) -> bool {
+        entry.census.nodes >= FEWEST_KEPT_NODES || self.islands.count() == 1
+    }
+
+    fn site(&self, entry: &Entry<'p>) -> Site<'_, 'p> {
+        let (members, memory) =
+            (self.islands.members(entry.index), self.memory.with_share(self.share(entry)));
+        Site {
+            members,
+            census: entry.census,
+            free: &self.free,
+            load: entry.load,
+            memory,
+            exchange: &self.exchange,
+        }
+    }
+
+    fn employ(&self, site: Site<'_, 'p>) -> Box<dyn Job<'p> + 'p> {
+        with_width!(site.census.width, B => self.employer.job::<B>(site))
+    }
+
+    fn start(&self, entry: &mut Entry<'p>) {
+        let members = self.islands.members(entry.index);
+        entry.load = with_width!(entry.census.width, B => members.load::<B>(&self.free));
+        (entry.error, entry.halt) = (f64::INFINITY, None);
+        let site = self.site(entry);
+        if entry.load.energy() == 0.0 {
+            // Zero impulses solve an island without load, which has no scale to iterate by.
+            site.exchange(|all| members.spans().for_each(|(span, _)| all[span.range()].fill(0.0)));
+            (entry.error, entry.job) = (0.0, None);
+        } else if entry.job.is_some() || self.is_kept(entry) {
+            let job = entry.job.get_or_insert_with(|| self.employ(site));
+            job.start(site, &self.guess);
+            entry.error = job.error();
+        }
+    }
+
+    /// Returns the steps that it took.
+    fn advance(&self, entry: &mut Entry<'p>, goal: Goal) -> u64 {
+        let (site, mut steps) = (self.site(entry), 0);
+        let mut job = entry.job.take().unwrap_or_else(|| {
+            let mut job = self.employ(site);
+            match entry.error {
+                f64::INFINITY => job.start(site, &self.guess),
+                _ => site.exchange(|impulses| job.start(site, impulses)),
+            }
+            job
+        });
+        entry.halt = job.advance(site, goal, &mut steps).err();
+        entry.error = job.error();
+        // Within its share of the goal it will hardly be asked for more.
+        let is_over = goal.budget.island_work.is_some()
+            || entry.error <= goal.error * self.share(entry).sqrt();
+        if is_over && !self.is_kept(entry) {
+            site.exchange(|impulses| job.impulses(impulses));
+            job.tally(&mut self.tally.lock().expect("no holder panics"));
+        } else {
+            entry.job = Some(job);
+        }
+        steps
+    }
+
+    /// Runs `task` on each entry, on several threads if that pays. Returns the largest result.
+    fn each<'a>(
+        &self,
+        entries: impl Iterator<Item = &'a mut Entry<'p>>,
+        task: impl Fn(&mut Entry<'p>) -> u64 + Send + Sync,
+    ) -> u64
+    where
+        'p: 'a,
+    {
+        match self.nodes >= PARALLEL_NODES && rayon::current_num_threads() > 1 {
+            true => tasks::map(entries.collect(), task).into_iter().fold(0, u64::max),
+            false => entries.map(task).fold(0, u64::max),
+        }
+    }
+}
+
+/// The jobs of all islands.
+pub(crate) struct Jobs<'p, E> {
+    shared: Shared<'p, E>,
+    entries: Vec<Entry<'p>>,
+    /// The share of the whole problem's goal that each island is held to.
+    margin: f64,
+    /// Whether the last call ended because the islands thought the goal met.
+    has_claimed: bool,
+}
+
+impl<'p, E: Employer> Jobs<'p, E> {
+    pub(crate) fn new(employer: E, operator: Operator<'p>, mut memory: Memory) -> Self {
+        let (islands, mut nodes) = (Islands::new(operator), 0);
+        let entry = |index: usize| {
+            let census = islands.members(index).census();
+            (memory, nodes) = (memory.after_system(census), nodes + census.nodes);
+            Entry { index, census, load: Norms::default(), error: 0.0, job: None, halt: None }
+        };
+        let entries = (0..islands.count()).map(entry).collect();
+        let (free, guess, exchange, tally) = Default::default();
+        let shared = Shared { employer, islands, nodes, memory, free, guess, exchange, tally };
+        Self { shared, entries, margin: MARGIN, has_claimed: false }
+    }
+
+    /// d.
+    pub(crate) fn free_velocity(&self) -> &[f64] {
+        &self.shared.free
+    }
+
+    /// What the systems leave of the memory.
+    pub(crate) fn memory(&self) -> Memory {
+        self.shared.memory
+    }
+
+    /// The end of a run that has missed its goal, as the worst of the halted islands explains it.
+    fn end(&self, iterations: u64) -> Result<Progress, Breakdown> {
+        let halts =
+            self.entries.iter().filter_map(|entry| Some((entry.error, entry.halt.clone()?)));
+        match halts.max_by(|a, b| a.0.total_cmp(&b.0)).map_or_else(Halt::rounding, |worst| worst.1)
+        {
+            Halt::Breakdown(reason) => Err(Breakdown::new(reason).after(iterations)),
+            Halt::Stalled(reason) => Ok(Progress::ended(iterations, reason)),
+        }
+    }
+}
+
+impl<E: Employer> Iteration for Jobs<'_, E> {
+    fn start(&mut self, free_velocity: &[f64], guess: &[f64]) {
+        let shared = &mut self.shared;
+        free_velocity.clone_into(&mut shared.free);
+        guess.clone_into(&mut shared.guess);
+        (shared.exchange, shared.tally) = (Mutex::new(guess.to_vec()), Mutex::default());
+        (self.margin, self.has_claimed) = (MARGIN, false);
+        shared.each(self.entries.iter_mut(), |entry| {
+            shared.start(entry);
+            0
+        });
+    }
+
+    /// Each island first aims at the goal of the whole problem, and most end far below it. The goal is
+    /// tightened only if together they miss it. In a time step each island has a goal of its own.
+    fn advance(&mut self, budget: Budget) -> Result<Progress, Breakdown> {
+        let whole = self.entries.iter().fold(Norms::default(), |sum, entry| sum.plus(entry.load));
+        let wanted = |entry: &Entry<'_>| match budget.island_work {
+            Some(_) => entry.load.energy(),
+            None => whole.energy().min(whole.speed() / entry.load.speed_per_energy()),
+        } * budget.tolerance;
+        let worst = |entries: &[Entry<'_>]| {
+            let running = entries.iter().filter(|entry| entry.halt.is_none() && entry.error > 0.0);
+            running.map(|entry| entry.error / wanted(entry)).fold(0.0, f64::max)
+        };
+        if std::mem::take(&mut self.has_claimed) {
+            // The judge has turned down what looked good enough here.
+            self.margin = self.margin.min(0.5 * worst(&self.entries));
+        }
+        let mut done = 0;
+        loop {
+            let (shared, margin) = (&self.shared, self.margin);
+            let is_open = |it: &&mut Entry<'_>| it.halt.is_none() && it.error > margin * wanted(it);
+            let (mut own, open) = (budget, self.entries.iter_mut().filter(is_open));
+            (own.iterations, own.iterations_left) =
+                (own.iterations - done, own.iterations_left.saturating_sub(done));
+            done += shared.each(open, |entry| {
+                shared.advance(entry, Goal { error: margin * wanted(entry), budget: own })
+            });
+            if self.entries.iter_mut().any(|entry| is_open(&entry)) || budget.island_work.is_some()
+            {
+                return Ok(Progress::after(done));
+            }
+            // The squared errors of the running islands and of the halted ones, against the whole goal.
+            let [running, halted] = [false, true].map(|halted| {
+                let own = self.entries.iter().filter(|entry| entry.halt.is_some() == halted);
+                norm(own.map(|entry| [entry.error / (MARGIN * budget.tolerance * whole.energy())]))
+                    .powi(2)
+            });
+            if running + halted <= 1.0 && running > 0.0 {
+                self.has_claimed = true;
+                return Ok(Progress::after(done));
+            }
+            let room = if halted < 1.0 { 1.0 - halted } else { 1.0 };
+            if running <= room || running.is_nan() {
+                return self.end(done);
+            }
+            self.margin = MARGIN * worst(&self.entries) * (room / running).sqrt();
+            if done >= budget.iterations {
+                return Ok(Progress::after(done));
+            }
+        }
+    }
+
+    fn impulses(&self, out: &mut [f64]) {
+        out.copy_from_slice(&self.shared.exchange.lock().expect("no holder panics"));
+        self.entries.iter().flat_map(|entry| &entry.job).for_each(|job| job.impulses(out));
+    }
+
+    fn notes(&self) -> Vec<(String, String)> {
+        let mut tally = self.shared.tally.lock().expect("no holder panics").clone();
+        tally.add("islands", self.entries.len() as u64);
+        self.entries.iter().flat_map(|entry| &entry.job).for_each(|job| job.tally(&mut tally));
+        tally.into_notes()
+    }
+}
