@@ -69,7 +69,9 @@ def plant(seed: int, law: str, contacts: int, each: int, ratio: float, mu: float
         moved = [(body or 0, sign, arm) for body, sign, arm in sides]
         lightest = min(masses[body] for body, *_ in moved)
         axes = (normal, tangent, cross(normal, tangent))
-        for axis, impulse, velocity in zip(axes, *solution(dice, friction, law == "coulomb"), strict=True):
+        for axis, impulse, velocity in zip(
+            axes, *solution(dice, friction, law == "coulomb"), strict=True
+        ):
             row = {body: [sign * k for k in axis + cross(arm, axis)] for body, sign, arm in moved}
             rows.append((row, velocity))
             for body, k in itertools.product(row, range(6)):
@@ -86,7 +88,9 @@ def plant(seed: int, law: str, contacts: int, each: int, ratio: float, mu: float
 def seconds(file: Path, solver: str, limit: float) -> float:
     """The CPU time of a solve that converges within the limit, or else infinity."""
     try:
-        found = product.report("solve", file, "--solver", solver, "--time-limit", limit, "--threads", 1)
+        found = product.report(
+            "solve", file, "--solver", solver, "--time-limit", limit, "--threads", 1
+        )
     except product.Refused:
         return math.inf
     spent = sum(found["cpu_seconds"][phase] for phase in ("prepare", "iterate", "judge"))
@@ -115,7 +119,9 @@ def main() -> None:
             if best < bar:
                 behind += 1
                 print(f"{file.stem:36} auto {1e3 * ours:8.2f} ms, {winner} {1e3 * best:.2f} ms")
-    print(f"of {len(recipes)}: auto misses {unsolved}, and is behind on {behind / len(recipes):.1%}")
+    print(
+        f"of {len(recipes)}: auto misses {unsolved}, and is behind on {behind / len(recipes):.1%}"
+    )
 
 
 if __name__ == "__main__":

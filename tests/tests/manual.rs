@@ -5,7 +5,7 @@ use std::process::Command;
 
 use signorini::multibody::visual::Snapshot;
 use signorini::multibody::{Simulation, catalogue};
-use signorini::{Options, solvers};
+use signorini::{Options, Settings, solvers};
 
 /// Runs a page's snippet, counted from 1.
 macro_rules! snippet {
@@ -30,6 +30,9 @@ fn the_snippets_run() -> Result<(), Box<dyn Error>> {
     let mut compare = Command::new(env!("CARGO_BIN_EXE_signorini-under-test"));
     assert!(compare.args(["compare", problem, "--solver", "pgs"]).output()?.status.success());
     snippet!("campaigns-1");
+
+    let problem = signorini::formats::read_problem(problem)?;
+    snippet!("solvers-1");
 
     std::fs::write("arm.json", ARM)?;
     let mut simulation = Simulation::new(catalogue::load("arm.json", Options::default())?)?;

@@ -47,21 +47,24 @@ pub type Product<'a> = (Wide<'a>, Square<'a>, Wide<'a>);
 #[inline(always)]
 pub(crate) fn add(block: &mut [f64], stride: usize, product: Product<'_>) {
     match (product.0.columns, product.1.rows, product.2.columns) {
-        (6, 3, 6) => add_fixed::<3, 6>(block, stride, product),
-        (6, 1, 6) => add_fixed::<1, 6>(block, stride, product),
-        (3, 1, 3) => add_fixed::<1, 3>(block, stride, product),
+        (6, 3, 6) => add_fixed::<6, 3, 6>(block, stride, product),
+        (6, 1, 6) => add_fixed::<6, 1, 6>(block, stride, product),
+        (3, 1, 3) => add_fixed::<3, 1, 3>(block, stride, product),
+        (3, 3, 3) => add_fixed::<3, 3, 3>(block, stride, product),
+        (3, 1, 6) => add_fixed::<3, 1, 6>(block, stride, product),
+        (6, 1, 3) => add_fixed::<6, 1, 3>(block, stride, product),
         _ => add_any(block, stride, &product),
     }
 }
 
 #[inline(always)]
-fn add_fixed<const R: usize, const C: usize>(
+fn add_fixed<const L: usize, const R: usize, const C: usize>(
     block: &mut [f64],
     stride: usize,
     (left, middle, right): Product<'_>,
 ) {
     let (left, right) =
-        (left.entries[..R * C].as_chunks::<C>().0, right.entries[..R * C].as_chunks::<C>().0);
+        (left.entries[..R * L].as_chunks::<L>().0, right.entries[..R * C].as_chunks::<C>().0);
     let mut weighted = [[-0.0; C]; R];
     for r in 0..R {
         for s in 0..R {
@@ -71,7 +74,7 @@ fn add_fixed<const R: usize, const C: usize>(
             }
         }
     }
-    for i in 0..C {
+    for i in 0..L {
         let target: &mut [f64; C] = block[i * stride..].first_chunk_mut().expect("a whole row");
         let mut sums = *target;
         for r in 0..R {

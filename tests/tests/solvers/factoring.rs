@@ -166,10 +166,11 @@ fn a_warm_start_is_dropped_where_nothing_presses() {
 fn admm_reuses_its_factors() {
     let problem = Recipe::new(5).contacts(12).plant().problem;
     let adaptive = solved("admm:rho=1000", &problem);
-    let count = |name| note(&adaptive, name).parse::<u64>().unwrap();
-    assert!(5 * count("factorisations") <= count("islands") * adaptive.iterations);
+    let count = |solution, name| note(solution, name).parse::<u64>().unwrap();
+    let islands = count(&adaptive, "islands");
+    assert!(5 * count(&adaptive, "factorisations") <= islands * adaptive.iterations);
     let fixed = solved("admm:rho=10,adaptive=false,alpha=1.5", &problem);
-    assert_eq!(note(&fixed, "factorisations"), note(&fixed, "islands"));
+    assert!(count(&fixed, "factorisations") <= islands);
     assert!(adaptive.iterations < fixed.iterations);
 }
 

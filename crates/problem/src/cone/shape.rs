@@ -75,6 +75,17 @@ impl Shape {
         }
     }
 
+    /// The part of a scaled free velocity that calls for impulses: not a gap, and nothing of a box row.
+    #[inline(always)]
+    pub fn load<const B: usize>(&self, mut free: [f64; B]) -> [f64; B] {
+        match self {
+            Self::Free => {}
+            Self::Interval { .. } => free[0] = 0.0,
+            Self::Round(_) | Self::Pyramid { .. } => free[0] = free[0].min(0.0),
+        }
+        free
+    }
+
     /// A round cone that holds this one and touches it, if it is a cone with a normal.
     #[inline]
     pub fn rounded(&self) -> Option<Round> {

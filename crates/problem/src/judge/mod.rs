@@ -15,10 +15,6 @@ use crate::parallel::{self, PIECE};
 use crate::scale::norm;
 use crate::{Cone, Law, Problem, Projector, Shape};
 
-/// A scale is at least this share of the load, so that a problem which zero impulses almost solve
-/// is not held to rounding error.
-const SCALE_FLOOR: f64 = 1e-6;
-
 /// All the impulses, unless they are zero, and all the velocities.
 type Point<'a> = (Option<&'a [f64]>, &'a [f64]);
 
@@ -97,16 +93,9 @@ impl<'p> Judge<'p> {
             at_zero,
         };
         let [at_zero, load] = judge.sums(None, free_velocity);
-        let scale = |norm: fn(&Norms) -> f64| match norm(&at_zero).max(SCALE_FLOOR * norm(&load)) {
-            0.0 => per_unit,
-            scale => scale,
-        };
-        Self {
-            at_zero,
-            energy_scale: scale(Norms::energy),
-            speed_scale: scale(Norms::speed),
-            ..judge
-        }
+        let [energy_scale, speed_scale] =
+            at_zero.scales(&load).map(|it| if it == 0.0 { per_unit } else { it });
+        Self { at_zero, energy_scale, speed_scale, ..judge }
     }
 
     /// What `‖e‖` is divided by.
@@ -217,13 +206,12 @@ impl<'p> Judge<'p> {
         sums: &mut [Norms; 2],
     ) {
         let root = self.roots[rows.start];
-        let (shape, [impulse, mut velocity]) = self.scaled::<B>(cone, rows, point);
+        let (shape, [impulse, velocity]) = self.scaled::<B>(cone, rows, point);
         sums[0].add(root, self.projector.error(&shape, &impulse, &velocity));
         if point.0.is_some() {
             return sums[1].add(root, impulse);
         }
-        velocity[0] = if let Shape::Interval { .. } = shape { 0.0 } else { velocity[0].min(0.0) };
-        sums[1].add(root, velocity);
+        sums[1].add(root, shape.load(velocity));
     }
 
     /// One cone in scaled variables: its shape, `√G·γ` and `u/√G`.

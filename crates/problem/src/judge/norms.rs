@@ -2,6 +2,8 @@
 
 /// A residual is at least this share of the relative error in speed.
 const SPEED_SHARE: f64 = 1e-3;
+/// A denominator is at least this share of the load.
+const SCALE_FLOOR: f64 = 1e-6;
 
 /// The size of a vector in scaled variables, gathered cone by cone.
 #[derive(Clone, Copy, Debug, Default)]
@@ -40,6 +42,12 @@ impl Norms {
             largest: self.largest.max(other.largest),
             speed: self.speed.max(other.speed),
         }
+    }
+
+    /// The judge's two denominators, for this error at zero impulses: each is at least a share of the `load`,
+    /// so that a problem which zero impulses almost solve is not held to rounding error.
+    pub fn scales(&self, load: &Self) -> [f64; 2] {
+        [Self::energy, Self::speed].map(|norm| norm(self).max(SCALE_FLOOR * norm(load)))
     }
 
     /// The ratio of its two norms, or 1 for a zero vector.

@@ -11,6 +11,10 @@ use crate::linear::LinearSolver;
 /// slow along a chain, whose factors take a constant work for each row however long it is.
 const SWEEPS_PER_JOINT_ROW: f64 = 4000.0;
 
+/// The first so many sweeps of at most so many nanoseconds do not look at the clock.
+const UNTIMED_SWEEPS: u64 = 1000;
+const UNTIMED_SWEEP: f64 = 1e3;
+
 /// Makes the machines of a problem.
 pub(super) struct Machines {
     /// Whether N is known to be symmetric.
@@ -107,7 +111,12 @@ impl<'p, const B: usize> Machine<'p, B> {
         let sweeping = self.sweeping.as_mut().expect("the stage of sweeps has been started");
         let affordable =
             ((work_left / sweeping.work).round() as u64).max(1).min(goal.budget.iterations);
-        let before = sweeping.count;
+        let (before, mut goal) = (sweeping.count, goal);
+        // The clock is read at each look anyway, and takes as long as the sweep of a few contacts.
+        goal.budget.deadline = goal
+            .budget
+            .deadline
+            .filter(|_| sweeping.work > UNTIMED_SWEEP || before > UNTIMED_SWEEPS);
         let (error, is_due) =
             sweeping.advance(site, goal, goal.budget.island_work.map(|_| affordable));
         let (done, load) = (sweeping.count - before, site.load.energy());

@@ -196,15 +196,16 @@ impl<'a, 'p> Members<'a, 'p> {
         }
     }
 
-    /// The error of zero impulses under this d.
-    pub(crate) fn load<const B: usize>(self, free_velocity: &[f64]) -> Norms {
-        let mut norms = Norms::default();
+    /// The error of zero impulses under this d, and the load by which the judge bounds it from below.
+    pub(crate) fn load<const B: usize>(self, free_velocity: &[f64]) -> [Norms; 2] {
+        let (mut error, mut load, projector) =
+            (Norms::default(), Norms::default(), &self.operator().projector);
         for node in self.spans().map(|(span, _)| self.node::<B>(span)) {
             let free = node.take(free_velocity, |d, root| d / root);
-            norms
-                .add(node.roots[0], self.operator().projector.error(&node.shape, &[0.0; B], &free));
+            error.add(node.roots[0], projector.error(&node.shape, &[0.0; B], &free));
+            load.add(node.roots[0], node.shape.load(free));
         }
-        norms
+        [error, load]
     }
 }
 

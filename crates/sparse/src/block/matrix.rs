@@ -18,7 +18,7 @@ pub struct Pattern {
 
 impl Pattern {
     /// The smallest pattern with `size` block rows that holds `columns(row, out)` for each row.
-    /// The columns may come in any order and repeat.
+    /// The columns are appended to `out`. They may come in any order and repeat.
     pub fn new(size: usize, mut columns: impl FnMut(usize, &mut Vec<u32>)) -> Self {
         let mut pattern = Self::listed(size, &mut columns);
         if !pattern.pair_up() {
@@ -37,16 +37,21 @@ impl Pattern {
     }
 
     fn listed(size: usize, list: &mut dyn FnMut(usize, &mut Vec<u32>)) -> Self {
-        let (mut starts, mut columns, mut diagonals) = (vec![0], Vec::new(), Vec::new());
-        let (mut found, mut seen_in) = (Vec::new(), vec![usize::MAX; size]);
+        let (mut starts, mut diagonals) = (Vec::with_capacity(size + 1), Vec::with_capacity(size));
+        let (mut columns, mut seen_in) = (Vec::with_capacity(8 * size), vec![u32::MAX; size]);
+        starts.push(0);
         for row in 0..size {
-            found.push(row as u32);
-            list(row, &mut found);
-            for column in found.drain(..) {
-                if std::mem::replace(&mut seen_in[column as usize], row) != row {
-                    columns.push(column);
-                }
+            columns.push(row as u32);
+            list(row, &mut columns);
+            let mut end = starts[row];
+            for at in starts[row]..columns.len() {
+                let column = columns[at];
+                columns[end] = column;
+                end += usize::from(
+                    std::mem::replace(&mut seen_in[column as usize], row as u32) != row as u32,
+                );
             }
+            columns.truncate(end);
             let own = &mut columns[starts[row]..];
             own.sort_unstable();
             diagonals.push((starts[row] + own.partition_point(|&j| (j as usize) < row)) as u32);

@@ -36,7 +36,8 @@ pub(crate) fn prepare<'p, S: IslandSolver>(
 struct Entry<'p> {
     index: usize,
     census: Census,
-    load: Norms,
+    /// Its error at zero impulses, and the load by which the judge bounds that from below.
+    load: [Norms; 2],
     /// Infinite until its job has begun.
     error: f64,
     /// Without one, the island's impulses are in the exchange.
@@ -73,7 +74,7 @@ impl<'p, E: Employer> Shared<'p, E> {
             members,
             census: entry.census,
             free: &self.free,
-            load: entry.load,
+            load: entry.load[0],
             memory,
             exchange: &self.exchange,
         }
@@ -88,7 +89,7 @@ impl<'p, E: Employer> Shared<'p, E> {
         entry.load = with_width!(entry.census.width, B => members.load::<B>(&self.free));
         (entry.error, entry.halt) = (f64::INFINITY, None);
         let site = self.site(entry);
-        if entry.load.energy() == 0.0 {
+        if site.load.energy() == 0.0 {
             // Zero impulses solve an island without load, which has no scale to iterate by.
             site.exchange(|all| members.spans().for_each(|(span, _)| all[span.range()].fill(0.0)));
             (entry.error, entry.job) = (0.0, None);
@@ -156,7 +157,7 @@ impl<'p, E: Employer> Jobs<'p, E> {
         let entry = |index: usize| {
             let census = islands.members(index).census();
             (memory, nodes) = (memory.after_system(census), nodes + census.nodes);
-            Entry { index, census, load: Norms::default(), error: 0.0, job: None, halt: None }
+            Entry { index, census, load: Default::default(), error: 0.0, job: None, halt: None }
         };
         let entries = (0..islands.count()).map(entry).collect();
         let (free, guess, exchange, tally) = Default::default();
@@ -202,16 +203,19 @@ impl<E: Employer> Iteration for Jobs<'_, E> {
     /// Each island first aims at the goal of the whole problem, and most end far below it. The goal is
     /// tightened only if together they miss it. In a time step each island has a goal of its own.
     fn advance(&mut self, budget: Budget) -> Result<Progress, Breakdown> {
-        let whole = self.entries.iter().fold(Norms::default(), |sum, entry| sum.plus(entry.load));
-        let wanted = |entry: &Entry<'_>| match budget.island_work {
-            Some(_) => entry.load.energy(),
-            None => whole.energy().min(whole.speed() / entry.load.speed_per_energy()),
-        } * budget.tolerance;
+        let sum =
+            |k: usize| self.entries.iter().fold(Norms::default(), |sum, it| sum.plus(it.load[k]));
+        let [energy, speed] = sum(0).scales(&sum(1));
+        let wanted = |Entry { load: [error, load], .. }: &Entry<'_>| match budget.island_work {
+            Some(_) => budget.tolerance * error.scales(load)[0],
+            None => budget.tolerance * energy.min(speed / error.speed_per_energy()),
+        };
         let worst = |entries: &[Entry<'_>]| {
             let running = entries.iter().filter(|entry| entry.halt.is_none() && entry.error > 0.0);
             running.map(|entry| entry.error / wanted(entry)).fold(0.0, f64::max)
         };
-        if std::mem::take(&mut self.has_claimed) {
+        let was_refused = std::mem::take(&mut self.has_claimed);
+        if was_refused {
             // The judge has turned down what looked good enough here.
             self.margin = self.margin.min(0.5 * worst(&self.entries));
         }
@@ -229,21 +233,24 @@ impl<E: Employer> Iteration for Jobs<'_, E> {
             {
                 return Ok(Progress::after(done));
             }
-            // The squared errors of the running islands and of the halted ones, against the whole goal.
             let [running, halted] = [false, true].map(|halted| {
-                let own = self.entries.iter().filter(|entry| entry.halt.is_some() == halted);
-                norm(own.map(|entry| [entry.error / (MARGIN * budget.tolerance * whole.energy())]))
-                    .powi(2)
+                norm(
+                    self.entries
+                        .iter()
+                        .filter(|it| it.halt.is_some() == halted)
+                        .map(|it| [it.error]),
+                )
             });
-            if running + halted <= 1.0 && running > 0.0 {
-                self.has_claimed = true;
-                return Ok(Progress::after(done));
+            // What the halted islands use of the goal is lost to the others, unless it is all of it.
+            let goal = MARGIN * budget.tolerance * energy;
+            let room =
+                if halted < goal { goal * (1.0 - (halted / goal).powi(2)).sqrt() } else { goal };
+            if running <= room {
+                self.has_claimed =
+                    budget.tolerance > 0.0 && halted <= goal && (done > 0 || !was_refused);
+                return if self.has_claimed { Ok(Progress::after(done)) } else { self.end(done) };
             }
-            let room = if halted < 1.0 { 1.0 - halted } else { 1.0 };
-            if running <= room || running.is_nan() {
-                return self.end(done);
-            }
-            self.margin = MARGIN * worst(&self.entries) * (room / running).sqrt();
+            self.margin = MARGIN * worst(&self.entries) * room / running;
             if done >= budget.iterations {
                 return Ok(Progress::after(done));
             }
