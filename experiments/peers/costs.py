@@ -1,6 +1,6 @@
 """Measures the table of costs by which the solvers choose: `crates/solvers/src/costs.rs`.
 
-Each line is a solve in which one kind of work takes most of the time. It prints that solve's CPU time
+Each line is a solve in which one kind of work takes most of the time. It prints the CPU time
 over what the table forecasts for it. Only the table's ratios matter, so a row needs changing if its
 lines stand apart from the others.
 """

@@ -1,6 +1,6 @@
 """Races `auto` against our other solvers on random rigid bodies with a planted solution.
 
-The problems have 10 to 200 contacts, few bodies or many, mass ratios up to 1e9 and friction up to 2,
+The problems have 10 to 200 contacts, few bodies or many, mass ratios up to 1e9 and μ up to 2,
 under both laws. `auto` is behind on one if another solver reaches 1e-8 in under a third of its CPU
 time, and more than 1 ms sooner. A failure of `auto` counts as the whole time limit.
 """
