@@ -15,7 +15,7 @@ impl<const N: usize> Rates<N> {
 }
 
 /// A sweep in scalar code: for each node, and each multiplication in a product with N.
-pub(crate) const SCALAR_SWEEP: Rates<2> = Rates([18.0, 0.27]);
+pub(crate) const SCALAR_SWEEP: Rates<2> = Rates([34.0, 0.5]);
 /// A sweep on vector lanes: for each row.
 pub(crate) const VECTOR_SWEEP: Rates<1> = Rates([5.0]);
 /// Laying out and ordering an island that has only been swept on lanes: for each row.
@@ -31,4 +31,4 @@ pub(crate) const ANALYSIS: Rates<1> = Rates([100.0]);
 /// Those factors: for each operation, and each stored entry.
 pub(crate) const SPARSE_FACTORS: Rates<2> = Rates([0.04, 5.0]);
 /// Factors in impulses: for each product of two blocks, and each multiplication in them.
-pub(crate) const BLOCK_FACTORS: Rates<2> = Rates([1.0, 0.18]);
+pub(crate) const BLOCK_FACTORS: Rates<2> = Rates([1.5, 0.27]);

@@ -18,7 +18,6 @@ mod methods;
 mod auto;
 
 pub use auto::Auto;
-#[doc(hidden)]
 pub use engine::gpu::probe as gpu;
 pub use methods::admm::Admm;
 pub use methods::apgd::Apgd;

@@ -1,6 +1,7 @@
 //! The solvers that factor, and `auto`, which decides when to.
 
 use proptest::prelude::*;
+use signorini::multibody::{Body, Scene, Shape, Simulation};
 use signorini::nalgebra::DMatrix;
 use signorini::planted::{Recipe, Storage};
 use signorini::{Cone, Law, Problem, Run, Settings, Solution, Status};
@@ -199,4 +200,27 @@ fn a_tolerance_below_rounding_ends_without_fresh_starts() {
     let solution = run.solve(solver("auto").as_ref()).unwrap();
     assert!(solution.status == Status::Stalled && solution.residual < 1e-13, "{solution:?}");
     assert!(!has_note(&solution, "fresh starts"));
+}
+
+/// Each column leaves the vector engine for factors, on threads that also take up each other's islands.
+#[test]
+fn many_large_islands_change_their_stages_side_by_side() {
+    let mut scene = Scene::new("columns");
+    scene.add(Body::fixed(Shape::cuboid([40.0, 1.0, 1.0])).at([0.0, 0.0, -0.5]));
+    for (column, level) in (0..12).flat_map(|column| (0..20).map(move |level| (column, level))) {
+        let block = Body::new(Shape::cuboid([1.0; 3])).with_mass(2.0_f64.powi(level));
+        scene.add(block.at([2.0 * f64::from(column) - 12.0, 0.0, f64::from(level) + 0.5]));
+    }
+    let problem = Simulation::new(scene).unwrap().problem().unwrap().problem;
+    let on = |threads: usize| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| solved("auto", &problem))
+    };
+    let (one, many) = (on(1), on(4));
+    assert!(
+        note(&one, "islands") == "12"
+            && has_note(&one, "sweeps")
+            && has_note(&one, "factorisations")
+    );
+    assert_eq!((one.impulses, one.notes), (many.impulses, many.notes));
 }

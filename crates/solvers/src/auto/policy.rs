@@ -23,7 +23,7 @@ const TRIAL: f64 = 10.0;
 const TRIAL_PER_DIGIT: f64 = 5.0;
 /// A convex island whose Newton step takes this work, as with a few dozen contacts, has too many
 /// contacts in doubt for a trial to pay.
-const TRIAL_WORK: f64 = 1e4;
+const TRIAL_WORK: f64 = 5e4;
 /// Sweeps whose error is this many times the least one diverge.
 const DIVERGING: f64 = 1e3;
 /// On a convex problem, interior-point steps hand over at this relative error, or after so many.

@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use signorini_problem::{Breakdown, Budget, Iteration, Law, Norms, Problem, Progress, Unsupported};
 
-use super::{Employer, Goal, Halt, IslandSolver, Job, Site, Tally};
+use super::{Employer, Goal, Halt, IslandSolver, Job, Site, Tally, lock};
 use crate::layout::vector::norm;
 use crate::layout::with_width;
 use crate::linear::Memory;
@@ -40,7 +40,7 @@ struct Entry<'p> {
     load: [Norms; 2],
     /// Infinite until its job has begun.
     error: f64,
-    /// Without one, the island's impulses are in the exchange.
+    /// Without one, the island's impulses are among those that are done.
     job: Option<Box<dyn Job<'p> + 'p>>,
     halt: Option<Halt>,
 }
@@ -53,9 +53,9 @@ struct Shared<'p, E> {
     memory: Memory,
     free: Vec<f64>,
     guess: Vec<f64>,
-    exchange: Mutex<Vec<f64>>,
-    /// Of the jobs that have been dropped.
-    tally: Mutex<Tally>,
+    spares: Mutex<Vec<Vec<f64>>>,
+    /// The impulses of the islands that have no job, and the counts of the jobs that have been dropped.
+    done: Mutex<(Vec<f64>, Tally)>,
 }
 
 impl<'p, E: Employer> Shared<'p, E> {
@@ -76,7 +76,7 @@ impl<'p, E: Employer> Shared<'p, E> {
             free: &self.free,
             load: entry.load[0],
             memory,
-            exchange: &self.exchange,
+            spares: &self.spares,
         }
     }
 
@@ -91,7 +91,8 @@ impl<'p, E: Employer> Shared<'p, E> {
         let site = self.site(entry);
         if site.load.energy() == 0.0 {
             // Zero impulses solve an island without load, which has no scale to iterate by.
-            site.exchange(|all| members.spans().for_each(|(span, _)| all[span.range()].fill(0.0)));
+            let impulses = &mut lock(&self.done).0;
+            members.spans().for_each(|(span, _)| impulses[span.range()].fill(0.0));
             (entry.error, entry.job) = (0.0, None);
         } else if entry.job.is_some() || self.is_kept(entry) {
             let job = entry.job.get_or_insert_with(|| self.employ(site));
@@ -107,7 +108,10 @@ impl<'p, E: Employer> Shared<'p, E> {
             let mut job = self.employ(site);
             match entry.error {
                 f64::INFINITY => job.start(site, &self.guess),
-                _ => site.exchange(|impulses| job.start(site, impulses)),
+                _ => site.exchange(|impulses| {
+                    site.copy(&lock(&self.done).0, impulses);
+                    job.start(site, impulses);
+                }),
             }
             job
         });
@@ -117,8 +121,12 @@ impl<'p, E: Employer> Shared<'p, E> {
         let is_over = goal.budget.island_work.is_some()
             || entry.error <= goal.error * self.share(entry).sqrt();
         if is_over && !self.is_kept(entry) {
-            site.exchange(|impulses| job.impulses(impulses));
-            job.tally(&mut self.tally.lock().expect("no holder panics"));
+            site.exchange(|impulses| {
+                job.impulses(impulses);
+                let (all, tally) = &mut *lock(&self.done);
+                site.copy(impulses, all);
+                job.tally(tally);
+            });
         } else {
             entry.job = Some(job);
         }
@@ -160,8 +168,8 @@ impl<'p, E: Employer> Jobs<'p, E> {
             Entry { index, census, load: Default::default(), error: 0.0, job: None, halt: None }
         };
         let entries = (0..islands.count()).map(entry).collect();
-        let (free, guess, exchange, tally) = Default::default();
-        let shared = Shared { employer, islands, nodes, memory, free, guess, exchange, tally };
+        let (free, guess, spares, done) = Default::default();
+        let shared = Shared { employer, islands, nodes, memory, free, guess, spares, done };
         Self { shared, entries, margin: MARGIN, has_claimed: false }
     }
 
@@ -192,7 +200,7 @@ impl<E: Employer> Iteration for Jobs<'_, E> {
         let shared = &mut self.shared;
         free_velocity.clone_into(&mut shared.free);
         guess.clone_into(&mut shared.guess);
-        (shared.exchange, shared.tally) = (Mutex::new(guess.to_vec()), Mutex::default());
+        shared.done = Mutex::new((guess.to_vec(), Tally::default()));
         (self.margin, self.has_claimed) = (MARGIN, false);
         shared.each(self.entries.iter_mut(), |entry| {
             shared.start(entry);
@@ -258,12 +266,12 @@ impl<E: Employer> Iteration for Jobs<'_, E> {
     }
 
     fn impulses(&self, out: &mut [f64]) {
-        out.copy_from_slice(&self.shared.exchange.lock().expect("no holder panics"));
+        out.copy_from_slice(&lock(&self.shared.done).0);
         self.entries.iter().flat_map(|entry| &entry.job).for_each(|job| job.impulses(out));
     }
 
     fn notes(&self) -> Vec<(String, String)> {
-        let mut tally = self.shared.tally.lock().expect("no holder panics").clone();
+        let mut tally = lock(&self.shared.done).1.clone();
         tally.add("islands", self.entries.len() as u64);
         self.entries.iter().flat_map(|entry| &entry.job).for_each(|job| job.tally(&mut tally));
         tally.into_notes()

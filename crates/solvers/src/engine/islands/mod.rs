@@ -2,7 +2,7 @@
 
 mod jobs;
 
-use std::sync::Mutex;
+use std::sync::{Mutex, MutexGuard};
 
 pub(crate) use jobs::{Jobs, prepare};
 use signorini_problem::{Budget, Norms};
@@ -79,7 +79,7 @@ pub(crate) struct Site<'a, 'p> {
     pub(crate) load: Norms,
     /// What its factors may take.
     pub(crate) memory: Memory,
-    exchange: &'a Mutex<Vec<f64>>,
+    spares: &'a Mutex<Vec<Vec<f64>>>,
 }
 
 impl Site<'_, '_> {
@@ -88,9 +88,24 @@ impl Site<'_, '_> {
     }
 
     /// Lends a vector of the problem, through which one view of the island hands its impulses to another.
+    /// It may hold anything before.
     pub(crate) fn exchange<T>(self, work: impl FnOnce(&mut [f64]) -> T) -> T {
-        work(&mut self.exchange.lock().expect("no holder panics"))
+        // No lock is held during the work, in which this thread may take up another island.
+        let spare = lock(self.spares).pop();
+        let mut impulses = spare.unwrap_or_else(|| vec![0.0; self.free.len()]);
+        let result = work(&mut impulses);
+        lock(self.spares).push(impulses);
+        result
     }
+
+    /// Copies the island's rows between two vectors of the problem.
+    fn copy(self, from: &[f64], to: &mut [f64]) {
+        self.members.spans().flat_map(|(span, _)| span.range()).for_each(|row| to[row] = from[row]);
+    }
+}
+
+fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().expect("no holder panics")
 }
 
 /// What a method works with: one island's system and its factors.
