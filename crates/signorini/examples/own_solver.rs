@@ -4,18 +4,19 @@
 //! cargo run --release --example own_solver -- compare --solver extragradient --solver pgs
 //! ```
 //!
-//! The solver is Korpelevich's extragradient method, with each cone's step divided by its `g`:
+//! The solver is Korpelevich's extragradient method, on the fast product of the built-in solvers:
 //!
 //! ```text
-//! γ̄ = Π(γ − s·û(γ)/g)        γ ← Π(γ − s·û(γ̄)/g)
+//! γ̄ = Π(γ − s·û(γ))        γ ← Π(γ − s·û(γ̄))
 //! ```
 //!
-//! The step s is halved until `s·‖û(γ̄) − û(γ)‖ ≤ 0.9·‖γ̄ − γ‖`, in norms weighted by `g`.
+//! The step s is halved until `s·‖û(γ̄) − û(γ)‖ ≤ 0.9·‖γ̄ − γ‖`.
 
 use std::process::ExitCode;
 
+use signorini::solvers::packed::{Products, Vector};
 use signorini::{
-    Breakdown, Budget, Iteration, Law, OptionError, Options, Problem, Progress, Projector, Solver,
+    Breakdown, Budget, Extension, Iteration, Law, OptionError, Options, Problem, Progress, Solver,
     Unsupported,
 };
 
@@ -41,72 +42,51 @@ impl Extragradient {
 }
 
 impl Solver for Extragradient {
+    /// [`Products`] knows every kind of cone.
+    fn supports(&self, _: Extension) -> bool {
+        true
+    }
+
     fn prepare<'p>(
         &self,
         problem: &'p Problem,
         law: Law,
     ) -> Result<Box<dyn Iteration + 'p>, Unsupported> {
-        let scales = problem.cones().iter().zip(problem.cone_scales());
-        Ok(Box::new(Steps {
-            problem,
-            projector: Projector::new(law),
-            scales: scales.flat_map(|(cone, scale)| vec![scale; cone.rows()]).collect(),
-            step: self.step,
-            free_velocity: Vec::new(),
-            impulses: Vec::new(),
-        }))
+        let products = Products::new(problem, law)?;
+        Ok(Box::new(Steps { products, step: self.step, impulses: Vector::zeros(0) }))
     }
 }
 
-/// A solve in progress.
+/// A solve in progress. Its vectors are packed, and so free of units.
 struct Steps<'p> {
-    problem: &'p Problem,
-    projector: Projector,
-    /// `g`, for each row. Dividing by it makes the method free of units.
-    scales: Vec<f64>,
+    products: Products<'p>,
     step: f64,
-    free_velocity: Vec<f64>,
-    impulses: Vec<f64>,
+    impulses: Vector,
+}
+
+/// û at these impulses.
+fn slope(products: &mut Products<'_>, impulses: &Vector) -> Vector {
+    let mut slope = Vector::zeros(impulses.len());
+    products.multiply(impulses, &mut slope);
+    slope += products.free_velocity();
+    products.shift(&mut slope);
+    slope
 }
 
 impl Steps<'_> {
-    /// `û/g` at these impulses.
-    fn slope(&self, impulses: &[f64]) -> Vec<f64> {
-        let mut slope = vec![0.0; impulses.len()];
-        self.problem.multiply(impulses, &mut slope);
-        for (row, slope) in slope.iter_mut().enumerate() {
-            *slope = (*slope + self.free_velocity[row]) / self.scales[row];
-        }
-        for (cone, rows) in self.problem.blocks() {
-            slope[rows.start] += self.projector.shift(cone, &slope[rows.clone()]);
-        }
-        slope
-    }
-
     /// `Π(γ − s·slope)`.
-    fn descend(&self, slope: &[f64]) -> Vec<f64> {
-        let pairs = self.impulses.iter().zip(slope);
-        let mut point: Vec<f64> =
-            pairs.map(|(impulse, slope)| impulse - self.step * slope).collect();
-        for (cone, rows) in self.problem.blocks() {
-            self.projector.project(cone, &mut point[rows]);
-        }
+    fn descend(&mut self, slope: &Vector) -> Vector {
+        let mut point = &self.impulses - slope * self.step;
+        self.products.project(&mut point);
         point
     }
 
-    fn distance(&self, first: &[f64], second: &[f64]) -> f64 {
-        let square = |row: usize| self.scales[row] * (first[row] - second[row]).powi(2);
-        (0..first.len()).map(square).sum::<f64>().sqrt()
-    }
-
     fn iterate(&mut self) {
-        let here = self.slope(&self.impulses);
+        let here = slope(&mut self.products, &self.impulses);
         self.impulses = loop {
             let probe = self.descend(&here);
-            let there = self.slope(&probe);
-            if self.step * self.distance(&there, &here)
-                > 0.9 * self.distance(&probe, &self.impulses)
-            {
+            let there = slope(&mut self.products, &probe);
+            if self.step * (&there - &here).norm() > 0.9 * (probe - &self.impulses).norm() {
                 self.step /= 2.0;
             } else {
                 break self.descend(&there);
@@ -117,7 +97,7 @@ impl Steps<'_> {
 
 impl Iteration for Steps<'_> {
     fn start(&mut self, free_velocity: &[f64], guess: &[f64]) {
-        (self.free_velocity, self.impulses) = (free_velocity.to_vec(), guess.to_vec());
+        self.impulses = self.products.start(free_velocity, guess);
     }
 
     fn advance(&mut self, budget: Budget) -> Result<Progress, Breakdown> {
@@ -125,7 +105,7 @@ impl Iteration for Steps<'_> {
     }
 
     fn impulses(&self, out: &mut [f64]) {
-        out.copy_from_slice(&self.impulses);
+        self.products.unpack(&self.impulses, out);
     }
 
     fn notes(&self) -> Vec<(String, String)> {

@@ -13,6 +13,8 @@ mod linear;
 
 mod engine;
 
+pub mod packed;
+
 mod methods;
 
 mod auto;
@@ -30,6 +32,7 @@ pub use methods::pgj::Pgj;
 pub use methods::pgs::{Order, Pgs};
 pub use methods::primal_newton::PrimalNewton;
 pub use methods::prox_newton::ProxNewton;
+pub use methods::secant::Secant;
 pub use methods::shift::ShiftLoop;
 use signorini_problem::Registry;
 
@@ -64,6 +67,11 @@ pub fn registry() -> Registry {
             "nsgs-sphere",
             "Block Gauss-Seidel with the closed form for spheres",
             NsgsSphere::from_options,
+        )
+        .with(
+            "secant",
+            "Sweeps with multisecant steps, for Coulomb's law at scale",
+            Secant::from_options,
         )
         .with("admm", "ADMM with an adaptive penalty, on sparse factors", Admm::from_options)
         .with(

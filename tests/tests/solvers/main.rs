@@ -7,6 +7,7 @@ mod corpus;
 mod descent;
 mod extensions;
 mod factoring;
+mod first_order;
 mod fletcher;
 mod gpu;
 mod lemke;

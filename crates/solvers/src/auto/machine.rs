@@ -87,6 +87,7 @@ impl<'p, const B: usize> Machine<'p, B> {
 
     /// Leaves the sweeps, or does without them, for a stage that factors.
     fn start_factoring(&mut self, site: Site<'_, 'p>, guess: &[f64], stage: Stage) {
+        self.sweeping.iter_mut().for_each(|sweeping| _ = sweeping.back_to_momentum(site));
         let island = lay_out(&mut self.island, site);
         let point = island.start(site, guess);
         self.report.least_newton_work = LinearSolver::least_work(&island.system);
@@ -261,6 +262,7 @@ impl<'p, const B: usize> Job<'p> for Machine<'p, B> {
 
     fn tally(&self, tally: &mut Tally) {
         tally.add("sweeps", self.sweeps);
+        tally.add("secant steps", self.sweeping.as_ref().map_or(0, |it| it.secant_steps));
         tally.add(
             FORECAST,
             self.sweeping.as_ref().map_or(0, |it| (self.sweeps as f64 * it.work) as u64),

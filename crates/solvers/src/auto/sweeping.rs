@@ -5,6 +5,7 @@ use signorini_problem::Budget;
 use crate::costs;
 use crate::engine::islands::{Goal, Site};
 use crate::engine::{self, Accelerated, Aim, Host, StepRule};
+use crate::methods::secant::Multisecant;
 use crate::operator::System;
 
 /// With fewer nodes, too many lanes stay empty to repay the vector engine's set-up.
@@ -13,9 +14,21 @@ const FEWEST_VECTOR_NODES: usize = 64;
 const FIRST_LOOKS: [u64; 2] = [4, 16];
 /// A run that is cut short ends with a side run from rest: one sweep for so many.
 const SWEEPS_PER_SIDE_SWEEP: u64 = 16;
+/// Under Coulomb's law momentum gets so many sweeps. It then gives way to the secant's method, at the
+/// first look that forecasts more sweeps than it has taken.
+const SWEEPS_WITH_MOMENTUM: u64 = 512;
+
+#[allow(clippy::large_enum_variant, reason = "a tiny island is spared an allocation")]
+enum Run<'p> {
+    Momentum(Accelerated<Host<'p>>),
+    Secant(Box<Multisecant<'p>>),
+    /// While the backend passes from one to the other.
+    Between,
+}
 
 pub(super) struct Sweeping<'p> {
-    run: Accelerated<Host<'p>>,
+    run: Run<'p>,
+    pub(super) secant_steps: u64,
     /// The nanoseconds of a sweep.
     pub(super) work: f64,
     first_look: u64,
@@ -50,21 +63,56 @@ impl<'p> Sweeping<'p> {
     }
 
     fn new(host: Box<Host<'p>>, site: Site<'_, 'p>, work: f64, first_look: u64) -> Self {
-        let run = Accelerated::new(host, StepRule::SPLIT, site.is_coulomb());
-        Self { run, work, first_look, count: 0, next_look: 0, looks: [(0, f64::INFINITY); 3] }
+        let run = Run::Momentum(Accelerated::new(host, StepRule::SPLIT, site.is_coulomb()));
+        Self {
+            run,
+            secant_steps: 0,
+            work,
+            first_look,
+            count: 0,
+            next_look: 0,
+            looks: [(0, f64::INFINITY); 3],
+        }
     }
 
     pub(super) fn is_on_lanes(&self) -> bool {
         self.first_look == FIRST_LOOKS[1]
     }
 
+    /// Frees the history of any secants.
+    pub(super) fn back_to_momentum(&mut self, site: Site<'_, 'p>) -> &mut Accelerated<Host<'p>> {
+        if let Run::Secant(_) = self.run
+            && let Run::Secant(secant) = std::mem::replace(&mut self.run, Run::Between)
+        {
+            self.run = Run::Momentum(Accelerated::new(
+                secant.into_backend(),
+                StepRule::SPLIT,
+                site.is_coulomb(),
+            ));
+        }
+        let Run::Momentum(run) = &mut self.run else { unreachable!("the backend has arrived") };
+        run
+    }
+
+    /// Goes on with the secant's method, if its history fits.
+    fn take_secants(&mut self, site: Site<'_, 'p>) {
+        self.run = match std::mem::replace(&mut self.run, Run::Between) {
+            Run::Momentum(mut run) => match Multisecant::check(run.backend(), site.memory) {
+                Ok(()) => Run::Secant(Box::new(Multisecant::new(run.into_backend()))),
+                Err(_) => Run::Momentum(run),
+            },
+            other => other,
+        };
+    }
+
     /// Starts from rest at `guess`, and returns its error.
     pub(super) fn start(&mut self, site: Site<'_, 'p>, guess: &[f64]) -> f64 {
-        self.run.start(site.free, guess);
+        let run = self.back_to_momentum(site);
+        run.start(site.free, guess);
         let is_cold =
             site.members.spans().all(|(span, _)| guess[span.range()].iter().all(|&x| x == 0.0));
-        let error =
-            if is_cold { site.load.energy() } else { self.run.error(Aim::new(0.0, site.load)) };
+        let error = if is_cold { site.load.energy() } else { run.error(Aim::new(0.0, site.load)) };
+        self.secant_steps = 0;
         (self.count, self.next_look, self.looks) = (0, self.first_look, [(0, error); 3]);
         error
     }
@@ -83,17 +131,33 @@ impl<'p> Sweeping<'p> {
         budget.iterations = budget.iterations.min(self.next_look - before);
         let ends = last.filter(|left| left - side <= budget.iterations);
         budget.iterations = ends.map_or(budget.iterations, |left| left - side);
-        self.count += self.run.advance(budget, aim).map_or(0, |progress| progress.iterations);
-        if side > 0 && ends.is_some() && self.count == before + budget.iterations {
-            self.run.settle(side);
-            self.count += side;
-        }
-        let (error, is_due) = (self.run.error(aim), self.count >= self.next_look);
+        let error = match &mut self.run {
+            Run::Momentum(run) => {
+                self.count += run.advance(budget, aim).map_or(0, |progress| progress.iterations);
+                if side > 0 && ends.is_some() && self.count == before + budget.iterations {
+                    run.settle(side);
+                    self.count += side;
+                }
+                run.error(aim)
+            }
+            Run::Secant(run) => {
+                self.count += run.advance(budget, aim);
+                self.secant_steps = run.steps();
+                run.error(aim)
+            }
+            Run::Between => unreachable!("the backend has arrived"),
+        };
+        let is_due = self.count >= self.next_look;
         if is_due {
             self.looks = [(self.count, error.min(self.looks[0].1)), self.looks[0], self.looks[1]];
             let ahead = self.sweeps_to(goal.error).ceil() as u64;
             let longest = (self.count / 2).max(self.first_look);
             self.next_look = self.count + ahead.clamp(longest.div_ceil(2), longest);
+            let is_slow = self.count >= SWEEPS_WITH_MOMENTUM && ahead > self.count;
+            // A time step has too few sweeps for them.
+            if is_slow && site.is_coulomb() && last.is_none() {
+                self.take_secants(site);
+            }
         }
         (error, is_due)
     }
@@ -113,6 +177,10 @@ impl<'p> Sweeping<'p> {
     }
 
     pub(super) fn impulses(&self, out: &mut [f64]) {
-        self.run.impulses(out);
+        match &self.run {
+            Run::Momentum(run) => run.impulses(out),
+            Run::Secant(run) => run.impulses(out),
+            Run::Between => {}
+        }
     }
 }

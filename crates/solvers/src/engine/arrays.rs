@@ -3,9 +3,9 @@
 //! A sum is split into the same chunks and lanes whatever the machine, so its bits never change.
 
 use fearless_simd::{Level, dispatch};
+use signorini_problem::parallel;
 
 use super::state::LINE;
-use crate::tasks;
 
 /// Entries per task: enough to outweigh handing the task to another thread.
 const CHUNK: usize = 1 << 15;
@@ -20,7 +20,7 @@ fn sum<const N: usize>(arrays: [&[f64]; N], term: impl Fn([f64; N]) -> f64 + Syn
     if length <= CHUNK {
         return of_chunk(0);
     }
-    tasks::map((0..length.div_ceil(CHUNK)).collect(), of_chunk).iter().sum()
+    parallel::each((0..length.div_ceil(CHUNK)).collect(), length / LINE, of_chunk).iter().sum()
 }
 
 #[inline(always)]
@@ -39,7 +39,7 @@ fn sum_in_lanes<const N: usize>(arrays: [&[f64]; N], term: &impl Fn([f64; N]) ->
 }
 
 /// `‖a − b‖²`.
-pub(super) fn distance_squared(a: &[f64], b: &[f64]) -> f64 {
+pub(crate) fn distance_squared(a: &[f64], b: &[f64]) -> f64 {
     sum([a, b], |[a, b]| (a - b) * (a - b))
 }
 
@@ -58,10 +58,11 @@ pub(super) fn leap(behind: &mut [f64], ahead: &[f64], share: f64) {
     let of_chunk = |(behind, ahead): (&mut [f64], &[f64])| {
         dispatch!(Level::new(), _ => leap_in_lanes(behind, ahead, share));
     };
-    if ahead.len() <= CHUNK {
+    if ahead.len() <= CHUNK || !parallel::is_shared(ahead.len() / LINE) {
         return of_chunk((behind, ahead));
     }
-    tasks::map(behind.chunks_mut(CHUNK).zip(ahead.chunks(CHUNK)).collect(), of_chunk);
+    let chunks = behind.chunks_mut(CHUNK).zip(ahead.chunks(CHUNK));
+    parallel::each(chunks.collect(), ahead.len() / LINE, of_chunk);
 }
 
 #[inline(always)]

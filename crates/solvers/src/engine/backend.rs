@@ -3,8 +3,6 @@
 //! A [`Backend`] holds an engine and its states. A method names a state by its [`Slot`], and
 //! steers by [`Number`]s, so the same code runs on the CPU and records work for a GPU.
 
-use signorini_problem::{Breakdown, Budget, Progress};
-
 use super::{At, Condition, Measure, Number};
 
 /// Halving ends here even if rounding keeps the curvature test from passing.
@@ -44,10 +42,17 @@ pub(crate) trait Backend: Send {
     fn angle(&mut self, apex: &Slot, a: &Slot, b: &Slot) -> Number;
     /// `behind ← ahead + share·(ahead − behind)`.
     fn leap_if(&mut self, when: &Condition, behind: &Slot, ahead: &Slot, share: &Number);
+    /// Estimates the judge's error, from the running response.
+    fn measure(&mut self, state: &Slot, at: At) -> Measure<Number>;
     /// Writes the impulses in the problem's row order.
     fn impulses(&self, state: &Slot, out: &mut [f64]);
     /// The layout and the like, for the solver's notes.
     fn notes(&self) -> Vec<(String, String)>;
+
+    /// Whether the judge costs very many iterations, since the impulses are on another device.
+    fn is_remote(&self) -> bool {
+        false
+    }
 
     /// Ends an attempt. It may return while a bounded amount of work is still to be done.
     fn keep_pace(&mut self) -> Result<(), String> {
@@ -68,8 +73,6 @@ pub(crate) trait Sweeper: Backend {
     /// headway `(x⁺ − y)ᵀW(x⁺ − now)`.
     fn sweep_ahead(&mut self, now: &Slot, before: &Slot, share: &Number, factor: &Number)
     -> Number;
-    /// Estimates the judge's error, from the running response.
-    fn measure(&mut self, state: &Slot, at: At) -> Measure<Number>;
 }
 
 /// Every node sees the same impulses.
@@ -84,31 +87,4 @@ pub(crate) trait Stepper: Backend {
         let length = self.distance_squared(to, from);
         (self.curvature(from, to) * factor).above(length * bound) & &factor.above(SHORTEST_FACTOR)
     }
-}
-
-/// Makes attempts until the budget is spent. An attempt is an iteration if it *stands*.
-///
-/// How many stood is asked only after as many attempts as there are iterations to do.
-pub(crate) fn repeat<B: Backend + ?Sized>(
-    backend: &mut B,
-    budget: Budget,
-    mut attempt: impl FnMut(&mut B) -> Condition,
-) -> Result<Progress, Breakdown> {
-    let (mut done, mut expired) = (0, false);
-    while done < budget.iterations && !expired {
-        let failed = |reason: String| Breakdown::new(reason).after(done);
-        let mut stood = Number::from(0.0);
-        for _ in done..budget.iterations {
-            stood = stood + &attempt(backend);
-            backend.keep_pace().map_err(failed)?;
-            expired = budget.expired();
-            if expired {
-                break;
-            }
-        }
-        let stood = stood.value() as u64;
-        backend.finish().map_err(failed)?;
-        done += stood;
-    }
-    Ok(Progress::after(done))
 }

@@ -2,7 +2,9 @@
 
 use super::backend::{Backend, Slot, Stepper, Sweeper};
 use super::state::{State, Weights};
-use super::{At, Condition, Engine, GaussSeidel, Jacobi, Measure, Number, Relaxation, StepRule};
+use super::{
+    At, Condition, Engine, GaussSeidel, Jacobi, Map, Measure, Number, Relaxation, StepRule,
+};
 
 pub(crate) struct Cpu<E: ?Sized> {
     engine: Box<E>,
@@ -20,6 +22,36 @@ impl<E: Engine + ?Sized> Cpu<E> {
 
     fn relaxation(&self, factor: &Number) -> Relaxation {
         Relaxation { factor: factor.value(), ..self.rule.relaxation() }
+    }
+}
+
+/// For methods that work on the impulses as plain arrays. The first slot must have been started.
+impl<E: GaussSeidel + ?Sized> Cpu<E> {
+    /// The impulses in the engine's layout. After a change the state must be [refreshed](Backend::refresh).
+    pub(crate) fn packed(&mut self, state: &Slot) -> &mut [f64] {
+        &mut self.states[state.index()].impulses
+    }
+
+    /// [`Backend::impulses`] of an array that `fill` writes.
+    pub(crate) fn unpack(&self, fill: impl FnOnce(&mut [f64]), out: &mut [f64]) {
+        let mut state = State::zeros(self.states[0].impulses.len(), 0);
+        fill(&mut state.impulses);
+        self.engine.impulses(&state, out);
+    }
+
+    /// The `map` of the first slot. It overwrites the second.
+    pub(crate) fn map(&mut self, map: Map) -> &[f64] {
+        let [from, to, ..] = &mut self.states;
+        if to.impulses.len() != from.impulses.len() || to.response.len() != from.response.len() {
+            to.copy_from(from);
+        }
+        self.engine.map(map, from, to);
+        &to.impulses
+    }
+
+    /// `√G`, which turns such an array into the judge's scaled variables. It overwrites the second slot.
+    pub(crate) fn roots(&mut self) -> Vec<f64> {
+        self.map(Map::Metric).iter().map(|entry| entry.sqrt()).collect()
     }
 }
 
@@ -59,6 +91,10 @@ impl<E: Engine + ?Sized> Backend for Cpu<E> {
         }
     }
 
+    fn measure(&mut self, state: &Slot, at: At) -> Measure<Number> {
+        self.engine.measure(&mut self.states[state.index()], at).map(|&sum| sum.into())
+    }
+
     fn impulses(&self, state: &Slot, out: &mut [f64]) {
         self.engine.impulses(&self.states[state.index()], out);
     }
@@ -85,10 +121,6 @@ impl<E: GaussSeidel + ?Sized> Sweeper for Cpu<E> {
         let relaxation = self.relaxation(factor);
         let [now, before] = both(&mut self.states, now, before);
         self.engine.sweep_ahead(now, before, share.value(), relaxation).into()
-    }
-
-    fn measure(&mut self, state: &Slot, at: At) -> Measure<Number> {
-        self.engine.measure(&mut self.states[state.index()], at).map(|&sum| sum.into())
     }
 }
 

@@ -3,6 +3,7 @@
 use signorini_problem::{Law, OptionError, Options, Problem, Unsupported};
 
 use super::{Cpu, StepRule, Stepper, Sweeper, gpu};
+use crate::operator::Purpose;
 
 #[cfg(feature = "gpu")]
 const HELP: &str = "gpu needs rigid bodies, round cones and a Vulkan device with 64-bit floats";
@@ -44,19 +45,8 @@ impl Device {
     /// Sweeps in colours. On the CPU, a problem that is not one of rigid bodies is swept in order.
     pub(crate) fn colored(self, task: Task<'_>) -> Result<Box<dyn Sweeper + '_>, Unsupported> {
         match self {
-            Self::Cpu => Ok(match super::colored(task.problem, task.law, task.rule) {
-                Some(engine) => Box::new(Cpu::new(engine, task.rule)),
-                None => task.in_order(false)?,
-            }),
+            Self::Cpu => Ok(super::host(task.problem, task.law, task.rule, Purpose::Sweeps)?),
             Self::Gpu => gpu::sweeper(task),
         }
-    }
-}
-
-impl<'p> Task<'p> {
-    /// Sweeps on the CPU in the problem's order, and then back if they are `symmetric`.
-    pub(crate) fn in_order(self, symmetric: bool) -> Result<Box<dyn Sweeper + 'p>, Unsupported> {
-        let Self { problem, law, rule, .. } = self;
-        Ok(Box::new(Cpu::new(super::in_order(problem, law, rule, symmetric)?, rule)))
     }
 }

@@ -1,14 +1,14 @@
 //! What runs the methods.
 //!
-//! PGS, PGJ and APGD share the projected step
+//! | Layer | Job |
+//! |---|---|
+//! | [`StepRule`] | One projected step on one node. |
+//! | [`Engine`] | That step on every node, as a [sweep](GaussSeidel) or [all at once](Jacobi): in [scalar] code or on [vector] lanes. |
+//! | [`Backend`] | An engine with numbered states, or the [gpu]. |
+//! | [`Method`], [`Accelerated`] | An update rule on any backend. |
 //!
-//! ```text
-//! γ_i ← λ·Π_i(γ_i − s_i·û_i) + (1 − λ)·γ_i        s_i = ω·η_i,  η_i = rows/trace(N_ii)
-//! ```
-//!
-//! An [`Engine`] applies it to every node. The methods see only a [`Backend`], so each is written
-//! once for the [scalar] engine, the [vector] engine and the [gpu]. The methods that factor are run
-//! on [islands].
+//! A method that needs no GPU is simpler on [packed](crate::packed) vectors. The methods that factor are
+//! run on [islands].
 
 mod arrays;
 mod backend;
@@ -17,7 +17,9 @@ mod device;
 #[cfg_attr(not(feature = "gpu"), path = "gpu/absent.rs")]
 pub(crate) mod gpu;
 pub(crate) mod islands;
+mod map;
 mod measure;
+mod method;
 mod momentum;
 mod number;
 mod scalar;
@@ -25,10 +27,13 @@ mod state;
 mod step;
 mod vector;
 
-pub(crate) use backend::{Backend, Slot, Stepper, Sweeper, repeat};
+pub(crate) use arrays::distance_squared;
+pub(crate) use backend::{Backend, Slot, Stepper, Sweeper};
 pub(crate) use cpu::Cpu;
 pub(crate) use device::{Device, Task};
+pub(crate) use map::Map;
 pub(crate) use measure::{Aim, At, Measure};
+pub(crate) use method::Method;
 pub(crate) use momentum::{Accelerated, Momentum};
 pub(crate) use number::{Condition, Number};
 pub(crate) use scalar::{all_steps, node_steps};
@@ -39,7 +44,7 @@ pub(crate) use step::{Relaxation, STABLE_BELOW, StepRule};
 use self::scalar::{ScalarJacobi, ScalarSweep};
 use self::vector::Lanes;
 use crate::layout::{width, with_width};
-use crate::operator::{Members, System};
+use crate::operator::{Members, Purpose, System};
 
 /// Running velocities are recomputed after so many iterations, before their rounding error shows.
 pub(crate) const REFRESH_PERIOD: u64 = 256;
@@ -54,6 +59,8 @@ pub(crate) trait Engine: Send {
     fn start(&mut self, free_velocity: &[f64], guess: &[f64]) -> State;
     /// Recomputes the response from the impulses.
     fn refresh(&self, state: &mut State);
+    /// It leaves the state as it was.
+    fn measure(&self, state: &mut State, at: At) -> Measure;
     /// The metric in which the step is a projection.
     fn weights(&self) -> Weights;
     /// Writes the impulses in the problem's row order.
@@ -65,8 +72,8 @@ pub(crate) trait GaussSeidel: Engine {
     fn sweep(&self, state: &mut State, relaxation: Relaxation);
     /// See [`Sweeper::sweep_ahead`].
     fn sweep_ahead(&self, now: &State, before: &mut State, share: f64, by: Relaxation) -> f64;
-    /// It leaves the state as it was.
-    fn measure(&self, state: &mut State, at: At) -> Measure;
+    /// Writes the `map` of the impulses of `from` over those of `to`.
+    fn map(&self, map: Map, from: &State, to: &mut State);
 }
 
 /// Every node sees the same impulses.
@@ -93,7 +100,34 @@ pub(crate) fn island_in_order<const B: usize>(
     system: System<'_, B>,
     rule: StepRule,
 ) -> Box<Host<'_>> {
-    Box::new(Cpu::new(Box::new(ScalarSweep::of_system(system, rule)), rule))
+    Box::new(Cpu::new(Box::new(ScalarSweep::new(system, rule, false)), rule))
+}
+
+/// The sweep in colours if the problem is one of rigid bodies, and otherwise in its order. With
+/// [`Purpose::Products`] it never forms N, and serves only for [maps](Map).
+pub(crate) fn host(
+    problem: &Problem,
+    law: Law,
+    rule: StepRule,
+    purpose: Purpose,
+) -> Result<Box<Host<'_>>, Unsupported> {
+    match Lanes::new(problem, law, rule) {
+        Some(lanes) => Ok(Box::new(Cpu::new(Box::new(lanes), rule))),
+        None => in_order(problem, law, (rule, false), purpose),
+    }
+}
+
+/// The sweep in the problem's order, and then back if it is `symmetric`.
+pub(crate) fn in_order(
+    problem: &Problem,
+    law: Law,
+    (rule, symmetric): (StepRule, bool),
+    purpose: Purpose,
+) -> Result<Box<Host<'_>>, Unsupported> {
+    with_width!(width(problem, &Projector::new(law)), B => {
+        let system = System::<B>::whole(problem, law, purpose)?;
+        Ok(Box::new(Cpu::new(Box::new(ScalarSweep::new(system, rule, symmetric)), rule)))
+    })
 }
 
 /// The fastest Jacobi engine for this problem.
@@ -108,25 +142,4 @@ fn jacobi<'p>(
             Ok(Box::new(ScalarJacobi::<B>::new(problem, law, rule)?))
         }),
     }
-}
-
-/// The sweep in colours, if the problem is one of rigid bodies.
-fn colored<'p>(
-    problem: &'p Problem,
-    law: Law,
-    rule: StepRule,
-) -> Option<Box<dyn GaussSeidel + 'p>> {
-    Some(Box::new(Lanes::new(problem, law, rule)?))
-}
-
-/// The sweep in the problem's order, and then back if it is `symmetric`.
-fn in_order<'p>(
-    problem: &'p Problem,
-    law: Law,
-    rule: StepRule,
-    symmetric: bool,
-) -> Result<Box<dyn GaussSeidel + 'p>, Unsupported> {
-    with_width!(width(problem, &Projector::new(law)), B => {
-        Ok(Box::new(ScalarSweep::<B>::new(problem, law, rule, symmetric)?))
-    })
 }

@@ -11,6 +11,7 @@ use signorini_problem::{Breakdown, Budget, Norms, Progress};
 
 use super::{Aim, At, Condition, Number, REFRESH_PERIOD, Slot, StepRule, Sweeper};
 
+#[derive(Clone)]
 pub(crate) struct Momentum {
     /// k: the steps since the last restart.
     streak: Number,
@@ -53,9 +54,14 @@ const FIRST_SWEEPS: u64 = 4;
 const REVIEW_PERIOD: u64 = 32;
 /// A rise by less than this share is rounding.
 const ROUNDING: f64 = 1e-13;
-/// A shorter step is closer to a symmetric map, so each spiral shortens it, down to this share of ω.
+/// A headway of so many times that of a run's first sweep is a spiral too fast to wait for a review.
+const WILD: f64 = 1e6;
+/// A shorter step is closer to a symmetric map, so each spiral shortens it.
 const DAMPING: f64 = 0.85;
-const LEAST_FACTOR: f64 = 0.4;
+/// A body with dozens of contacts needs a tenth of ω. But under Coulomb's law a review is often wrong,
+/// and stops shortening sooner.
+const LEAST_FACTOR: f64 = 0.02;
+const LEAST_IN_DOUBT: f64 = 0.4;
 /// A side run has one sweep for so many of the main run. The first comes after so many at the earliest,
 /// and each further one a quarter later.
 const SWEEPS_PER_SIDE_SWEEP: u64 = 32;
@@ -104,25 +110,39 @@ struct Run {
     before: Slot,
     momentum: Momentum,
     sweeps: u64,
+    /// The headway above which a sweep is [wild](WILD).
+    wild: Number,
 }
 
 impl Run {
     fn in_slots(first: usize) -> Self {
         let [now, before] = [first, first + 1].map(Slot::new);
-        Self { now, before, momentum: Momentum::at_rest(), sweeps: 0 }
+        Self { now, before, momentum: Momentum::at_rest(), sweeps: 0, wild: 0.0.into() }
     }
 
+    /// Returns whether the sweep was wild.
     #[inline]
-    fn sweep<B: Sweeper + ?Sized>(&mut self, backend: &mut B, lag: f64, factor: &Number) {
+    fn sweep<B: Sweeper + ?Sized>(
+        &mut self,
+        backend: &mut B,
+        lag: f64,
+        factor: &Number,
+    ) -> Condition {
         let share = self.momentum.share(lag);
         let headway = backend.sweep_ahead(&self.now, &self.before, &share, factor);
         std::mem::swap(&mut self.now, &mut self.before);
-        self.momentum.count(1.0, &headway.below(0.0));
+        if self.sweeps == 0 {
+            self.wild = &headway * WILD;
+        }
+        let is_wild = headway.above(&self.wild);
+        self.wild = self.wild.max(&headway);
+        self.momentum.count(1.0, &(headway.below(0.0) | &is_wild));
         self.sweeps += 1;
         if self.sweeps.is_multiple_of(REFRESH_PERIOD) {
             backend.refresh(&self.now);
             backend.refresh(&self.before);
         }
+        is_wild
     }
 }
 
@@ -197,8 +217,11 @@ impl<B: Sweeper + ?Sized> Accelerated<B> {
         self.backend.impulses(self.course.shown(), out);
     }
 
+    pub(crate) fn backend(&mut self) -> &mut B {
+        &mut self.backend
+    }
+
     /// The backend, with the point that is shown in slot 0.
-    #[allow(dead_code, reason = "for the second stage of `auto`")]
     pub(crate) fn into_backend(mut self) -> Box<B> {
         if self.course.shown().index() != 0 {
             self.backend.copy(self.course.shown(), &Slot::new(0));
@@ -233,9 +256,12 @@ impl<B: Sweeper + ?Sized> Accelerated<B> {
             return;
         }
         course.side = None;
-        course.main.sweep(backend, lag, &course.factor);
+        let is_wild = course.main.sweep(backend, lag, &course.factor);
+        if self.safeguard {
+            shorten(&mut course.factor, is_wild, LEAST_FACTOR);
+        }
         if course.main.sweeps == FIRST_SWEEPS && self.safeguard && !self.coulomb {
-            course.factor = OVERRELAXATION.into();
+            course.factor = &course.factor * OVERRELAXATION;
         } else if course.main.sweeps.is_multiple_of(REVIEW_PERIOD) {
             self.review(aim);
         }
@@ -250,7 +276,7 @@ impl<B: Sweeper + ?Sized> Accelerated<B> {
             let spirals = !main.momentum.streak.below(REVIEW_PERIOD as f64) & &rose;
             main.momentum.count(0.0, &spirals);
             if self.safeguard {
-                *factor = spirals.pick((&*factor * DAMPING).max(LEAST_FACTOR), &*factor);
+                shorten(factor, spirals, if self.coulomb { LEAST_IN_DOUBT } else { LEAST_FACTOR });
             }
         }
         if aim.error > 0.0 {
@@ -271,4 +297,9 @@ impl<B: Sweeper + ?Sized> Accelerated<B> {
         (course.side, course.side_sweeps) = (Some(side), sweeps);
         course.error = None;
     }
+}
+
+#[inline]
+fn shorten(factor: &mut Number, when: Condition, least: f64) {
+    *factor = (when & &factor.above(least)).pick(&*factor * DAMPING, &*factor);
 }

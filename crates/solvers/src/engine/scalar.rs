@@ -3,7 +3,7 @@
 use signorini_problem::{Law, Problem, Unsupported};
 
 use super::step::Steps;
-use super::{At, Engine, GaussSeidel, Jacobi, Measure, Relaxation, State, StepRule, Weights};
+use super::{At, Engine, GaussSeidel, Jacobi, Map, Measure, Relaxation, State, StepRule, Weights};
 use crate::layout::vector::{dot, minus, plus};
 use crate::operator::{Purpose, System};
 
@@ -54,6 +54,27 @@ impl<'p, const B: usize> Stepped<'p, B> {
         }
     }
 
+    /// `velocity` gives that of a node, from its d.
+    fn measure(
+        &self,
+        impulses: &[[f64; B]],
+        at: At,
+        velocity: impl Fn(usize, [f64; B]) -> [f64; B],
+    ) -> Measure {
+        let nodes = self.system.nodes.iter().zip(&self.system.free).enumerate();
+        nodes.fold(Measure::default(), |sum, (index, (node, free))| {
+            let [x, u] = match at {
+                At::State => [impulses[index], velocity(index, *free)],
+                At::Zero => [[0.0; B], *free],
+            };
+            sum + Measure::of_node(
+                &self.system.projector,
+                (&node.shape, node.roots[0]),
+                [&x, &u, free],
+            )
+        })
+    }
+
     #[inline(always)]
     fn weight(&self, node: usize) -> f64 {
         1.0 / self.split.get(node).map_or_else(|| self.lengths[node], |steps| steps.normal)
@@ -72,20 +93,8 @@ pub(super) struct ScalarSweep<'p, const B: usize> {
 }
 
 impl<'p, const B: usize> ScalarSweep<'p, B> {
-    pub(super) fn new(
-        problem: &'p Problem,
-        law: Law,
-        rule: StepRule,
-        symmetric: bool,
-    ) -> Result<Self, Unsupported> {
-        Ok(Self {
-            stepped: Stepped::new(System::whole(problem, law, Purpose::Sweeps)?, rule),
-            symmetric,
-        })
-    }
-
-    pub(super) fn of_system(system: System<'p, B>, rule: StepRule) -> Self {
-        Self { stepped: Stepped::new(system, rule), symmetric: false }
+    pub(super) fn new(system: System<'p, B>, rule: StepRule, symmetric: bool) -> Self {
+        Self { stepped: Stepped::new(system, rule), symmetric }
     }
 
     pub(super) fn sweep_in_order(
@@ -110,6 +119,13 @@ impl<const B: usize> Engine for ScalarSweep<'_, B> {
 
     fn refresh(&self, state: &mut State) {
         self.stepped.system.operator.respond(state.impulses.as_chunks().0, &mut state.response);
+    }
+
+    fn measure(&self, state: &mut State, at: At) -> Measure {
+        let (system, impulses) = (&self.stepped.system, state.impulses.as_chunks().0);
+        self.stepped.measure(impulses, at, |node, free| {
+            system.add_product(node, impulses, &state.response, free)
+        })
     }
 
     fn weights(&self) -> Weights {
@@ -147,19 +163,13 @@ impl<const B: usize> GaussSeidel for ScalarSweep<'_, B> {
         headway
     }
 
-    fn measure(&self, state: &mut State, at: At) -> Measure {
-        let (system, impulses) = (&self.stepped.system, state.impulses.as_chunks().0);
-        let nodes = system.nodes.iter().zip(&system.free).enumerate();
-        nodes.fold(Measure::default(), |sum, (index, (node, free))| {
-            let (impulse, velocity) = match at {
-                At::State => {
-                    (impulses[index], system.add_product(index, impulses, &state.response, *free))
-                }
-                At::Zero => ([0.0; B], *free),
-            };
-            let own = (&node.shape, node.roots[0]);
-            sum + Measure::of_node(&system.projector, own, [&impulse, &velocity, free])
-        })
+    fn map(&self, map: Map, from: &State, to: &mut State) {
+        let (system, impulses) = (&self.stepped.system, from.impulses.as_chunks().0);
+        for (node, image) in to.impulses.as_chunks_mut().0.iter_mut().enumerate() {
+            let product = || system.add_product(node, impulses, &from.response, [0.0; B]);
+            let cone = (&*system.projector, &system.nodes[node].shape);
+            *image = map.on_node(cone, [impulses[node], system.free[node]], product);
+        }
     }
 }
 
@@ -197,6 +207,11 @@ impl<const B: usize> Engine for ScalarJacobi<'_, B> {
         }
     }
 
+    fn measure(&self, state: &mut State, at: At) -> Measure {
+        let (impulses, products) = (state.impulses.as_chunks().0, state.response.as_chunks().0);
+        self.stepped.measure(impulses, at, |node, free| plus(&free, 1.0, &products[node]))
+    }
+
     fn weights(&self) -> Weights {
         self.stepped.weights()
     }
@@ -226,5 +241,12 @@ impl<const B: usize> Jacobi for ScalarJacobi<'_, B> {
 
     fn curvature(&self, _: &State, _: &State) -> f64 {
         self.curvature
+    }
+}
+
+#[cfg(test)]
+impl<'p, const B: usize> ScalarSweep<'p, B> {
+    pub(super) fn of(problem: &'p Problem, rule: StepRule) -> Self {
+        Self::new(System::whole(problem, problem.law(), Purpose::Sweeps).unwrap(), rule, false)
     }
 }

@@ -173,6 +173,8 @@ fn is_definite<const B: usize>(mut block: Block<B>) -> bool {
 }
 
 impl Relaxation {
+    pub(super) const NONE: Self = Self { factor: 1.0, lambda: 1.0 };
+
     /// The node's impulse after one projected step.
     #[inline(always)]
     pub(crate) fn apply<const B: usize>(

@@ -13,12 +13,11 @@
 //! Departures: the diagonal scaling, and the weight `k/(k + 3)` in place of their recurrence.
 
 use signorini_problem::{
-    Breakdown, Budget, Extension, Iteration, Law, OptionError, Options, Problem, Progress, Solver,
-    Unsupported,
+    Extension, Iteration, Law, OptionError, Options, Problem, Solver, Unsupported,
 };
 
 use crate::engine::{
-    self, Condition, Device, Momentum, Number, REFRESH_PERIOD, Slot, StepRule, Stepper, Task,
+    Condition, Device, Method, Momentum, Number, REFRESH_PERIOD, Slot, StepRule, Stepper, Task,
 };
 
 /// With this growth about one step in 35 is done twice.
@@ -53,16 +52,13 @@ impl Solver for Apgd {
         law: Law,
     ) -> Result<Box<dyn Iteration + 'p>, Unsupported> {
         let backend = self.device.stepper(Task { problem, law, rule: RULE, slots: 3 })?;
-        Ok(Box::new(Descent { backend, control: Control::new() }))
+        let ([iterate, ahead, next], momentum) = ([0, 1, 2].map(Slot::new), Momentum::at_rest());
+        Ok(Descent { iterate, ahead, next, step: 1.0.into(), momentum, attempts: 0 }.on(backend))
     }
 }
 
-struct Descent<'p> {
-    backend: Box<dyn Stepper + 'p>,
-    control: Control,
-}
-
-struct Control {
+#[derive(Clone)]
+struct Descent {
     /// x, which lies in the cones; y; and x⁺.
     iterate: Slot,
     ahead: Slot,
@@ -73,13 +69,10 @@ struct Control {
     attempts: u64,
 }
 
-impl Control {
-    fn new() -> Self {
-        let ([iterate, ahead, next], momentum) = ([0, 1, 2].map(Slot::new), Momentum::at_rest());
-        Self { iterate, ahead, next, step: 1.0.into(), momentum, attempts: 0 }
-    }
+impl<B: Stepper + ?Sized> Method<B> for Descent {
+    const GUESSES: usize = 3;
 
-    fn attempt(&mut self, backend: &mut dyn Stepper) -> Condition {
+    fn attempt(&mut self, backend: &mut B) -> Condition {
         let Self { iterate, ahead, next, step, momentum, attempts } = self;
         backend.step(ahead, next, step);
         let stands = !backend.overshoots(ahead, next, step, 1.0);
@@ -95,28 +88,12 @@ impl Control {
         }
         stands
     }
-}
 
-impl Iteration for Descent<'_> {
-    fn start(&mut self, free_velocity: &[f64], guess: &[f64]) {
-        self.control = Control::new();
-        self.backend.start(free_velocity, guess);
-        self.backend.copy(&self.control.iterate, &self.control.ahead);
-        self.backend.copy(&self.control.iterate, &self.control.next);
-    }
-
-    fn advance(&mut self, budget: Budget) -> Result<Progress, Breakdown> {
-        engine::repeat(&mut *self.backend, budget, |backend| self.control.attempt(backend))
-    }
-
-    fn impulses(&self, out: &mut [f64]) {
-        self.backend.impulses(&self.control.iterate, out);
+    fn iterate(&self) -> Slot {
+        self.iterate.clone()
     }
 
     fn notes(&self) -> Vec<(String, String)> {
-        let mut notes = self.backend.notes();
-        notes.push(("products".into(), self.control.attempts.to_string()));
-        notes.push(self.control.momentum.note());
-        notes
+        vec![("products".into(), self.attempts.to_string()), self.momentum.note()]
     }
 }

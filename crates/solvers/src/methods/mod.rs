@@ -13,4 +13,5 @@ pub(crate) mod pgj;
 pub(crate) mod pgs;
 pub(crate) mod primal_newton;
 pub(crate) mod prox_newton;
+pub(crate) mod secant;
 pub(crate) mod shift;

@@ -9,12 +9,11 @@
 //! of ω. Coulomb's law is reached by shifting `û`, which no theorem covers.
 
 use signorini_problem::{
-    Breakdown, Budget, Extension, Iteration, Law, OptionError, Options, Problem, Progress, Solver,
-    Unsupported,
+    Extension, Iteration, Law, OptionError, Options, Problem, Solver, Unsupported,
 };
 
 use crate::engine::{
-    self, Condition, Device, Number, REFRESH_PERIOD, STABLE_BELOW, Slot, StepRule, Stepper, Task,
+    Condition, Device, Method, Number, REFRESH_PERIOD, STABLE_BELOW, Slot, StepRule, Stepper, Task,
 };
 
 /// Projected Jacobi.
@@ -53,16 +52,13 @@ impl Solver for Pgj {
     ) -> Result<Box<dyn Iteration + 'p>, Unsupported> {
         let rule = StepRule { safeguard: false, ..self.rule };
         let backend = self.device.stepper(Task { problem, law, rule, slots: 2 })?;
-        Ok(Box::new(Steps { backend, control: Control::new(self.rule) }))
+        let [state, next] = [0, 1].map(Slot::new);
+        Ok(Steps { rule: self.rule, factor: 1.0.into(), state, next, attempts: 0 }.on(backend))
     }
 }
 
-struct Steps<'p> {
-    backend: Box<dyn Stepper + 'p>,
-    control: Control,
-}
-
-struct Control {
+#[derive(Clone)]
+struct Steps {
     rule: StepRule,
     /// The share of ω that the safeguard has left.
     factor: Number,
@@ -71,12 +67,10 @@ struct Control {
     attempts: u64,
 }
 
-impl Control {
-    fn new(rule: StepRule) -> Self {
-        Self { rule, factor: 1.0.into(), state: Slot::new(0), next: Slot::new(1), attempts: 0 }
-    }
+impl<B: Stepper + ?Sized> Method<B> for Steps {
+    const GUESSES: usize = 2;
 
-    fn attempt(&mut self, backend: &mut dyn Stepper) -> Condition {
+    fn attempt(&mut self, backend: &mut B) -> Condition {
         let Self { rule, factor, state, next, .. } = self;
         self.attempts += 1;
         if self.attempts.is_multiple_of(REFRESH_PERIOD) {
@@ -91,28 +85,16 @@ impl Control {
         state.swap_if(next, &stands);
         stands
     }
-}
 
-impl Iteration for Steps<'_> {
-    fn start(&mut self, free_velocity: &[f64], guess: &[f64]) {
-        self.control = Control::new(self.control.rule);
-        self.backend.start(free_velocity, guess);
-        self.backend.copy(&self.control.state, &self.control.next);
-    }
-
-    fn advance(&mut self, budget: Budget) -> Result<Progress, Breakdown> {
-        engine::repeat(&mut *self.backend, budget, |backend| self.control.attempt(backend))
-    }
-
-    fn impulses(&self, out: &mut [f64]) {
-        self.backend.impulses(&self.control.state, out);
+    fn iterate(&self) -> Slot {
+        self.state.clone()
     }
 
     fn notes(&self) -> Vec<(String, String)> {
-        let omega = self.control.rule.omega * self.control.factor.value();
-        let mut notes = self.backend.notes();
-        notes.push(("products".into(), self.control.attempts.to_string()));
-        notes.push(("final omega".into(), omega.to_string()));
-        notes
+        let omega = self.rule.omega * self.factor.value();
+        vec![
+            ("products".into(), self.attempts.to_string()),
+            ("final omega".into(), omega.to_string()),
+        ]
     }
 }

@@ -19,9 +19,10 @@ use signorini_problem::{
 };
 
 use crate::engine::{
-    self, Accelerated, Aim, Backend, Condition, Device, Number, REFRESH_PERIOD, Slot, StepRule,
-    Sweeper, Task,
+    self, Accelerated, Aim, Backend, Condition, Device, Method, Number, REFRESH_PERIOD, Slot,
+    StepRule, Sweeper, Task,
 };
+use crate::operator::Purpose;
 use crate::requirements::dense_assembly_seconds;
 
 /// The order in which [`Pgs`] visits the blocks.
@@ -112,13 +113,18 @@ impl Solver for Pgs {
         law: Law,
     ) -> Result<Box<dyn Iteration + 'p>, Unsupported> {
         if self.momentum {
-            let sweeps = self.accelerated(problem, law)?;
+            let sweeps = Accelerated::new(
+                self.backend(problem, law, Slot::COUNT)?,
+                self.rule,
+                law.is_coulomb(),
+            );
             return Ok(Box::new(WithMomentum { method: *self, sweeps, load: None }));
         }
         let proven = !law.is_coulomb() && matches!(problem.form(), Form::Rigid(_));
-        let control = Control::new(self.rule.safeguard && !proven);
-        let slots = if control.window.is_some() { Window::SLOTS + 1 } else { 1 };
-        Ok(Box::new(Plain { method: *self, backend: self.backend(problem, law, slots)?, control }))
+        let window = (self.rule.safeguard && !proven).then(Window::default);
+        let backend =
+            self.backend(problem, law, if window.is_some() { Window::SLOTS } else { 1 })?;
+        Ok(Plain { method: *self, factor: 1.0.into(), sweeps: 0, window }.on(backend))
     }
 }
 
@@ -134,16 +140,13 @@ impl Pgs {
         let task = Task { problem, law, rule, slots };
         match self.order {
             Order::Colored => self.device.colored(task),
-            order => task.in_order(order == Order::Symmetric),
+            order => Ok(engine::in_order(
+                problem,
+                law,
+                (rule, order == Order::Symmetric),
+                Purpose::Sweeps,
+            )?),
         }
-    }
-
-    pub(crate) fn accelerated<'p>(
-        &self,
-        problem: &'p Problem,
-        law: Law,
-    ) -> Result<Accelerated<dyn Sweeper + 'p>, Unsupported> {
-        Ok(Accelerated::new(self.backend(problem, law, Slot::COUNT)?, self.rule, law.is_coulomb()))
     }
 
     /// The notes of so many sweeps, at whose end ω had this factor.
@@ -176,6 +179,10 @@ impl Iteration for WithMomentum<'_> {
         self.sweeps.advance(budget, aim)
     }
 
+    fn stops_itself(&self) -> bool {
+        true
+    }
+
     fn impulses(&self, out: &mut [f64]) {
         self.sweeps.impulses(out);
     }
@@ -185,13 +192,9 @@ impl Iteration for WithMomentum<'_> {
     }
 }
 
-struct Plain<'p> {
+#[derive(Clone)]
+struct Plain {
     method: Pgs,
-    backend: Box<dyn Sweeper + 'p>,
-    control: Control,
-}
-
-struct Control {
     /// The share of ω that the safeguard has left.
     factor: Number,
     sweeps: u64,
@@ -199,17 +202,18 @@ struct Control {
     window: Option<Window>,
 }
 
-impl Control {
-    fn new(watch_cycles: bool) -> Self {
-        Self { factor: 1.0.into(), sweeps: 0, window: watch_cycles.then(|| Window::new(1)) }
-    }
+/// A cycle that survives four halvings is not caused by the step.
+const SHORTEST_FACTOR: f64 = 1.0 / 16.0;
+
+impl<B: Sweeper + ?Sized> Method<B> for Plain {
+    const GUESSES: usize = 1;
 
     /// A sweep always stands.
-    fn iteration(&mut self, backend: &mut dyn Sweeper) -> Condition {
+    fn attempt(&mut self, backend: &mut B) -> Condition {
         self.sweeps += 1;
         let (iterate, window_ends) = (Slot::new(0), self.sweeps.is_multiple_of(REFRESH_PERIOD));
         if window_ends {
-            self.window.iter().for_each(|window| backend.copy(&iterate, &window.before));
+            self.window.iter().for_each(|_| backend.copy(&iterate, &Slot::new(Window::BEFORE)));
             backend.refresh(&iterate);
         }
         backend.sweep(&iterate, &self.factor);
@@ -219,56 +223,36 @@ impl Control {
         }
         true.into()
     }
-}
 
-impl Iteration for Plain<'_> {
-    fn start(&mut self, free_velocity: &[f64], guess: &[f64]) {
-        self.control = Control::new(self.control.window.is_some());
-        self.backend.start(free_velocity, guess);
-    }
-
-    fn advance(&mut self, budget: Budget) -> Result<Progress, Breakdown> {
-        engine::repeat(&mut *self.backend, budget, |backend| self.control.iteration(backend))
-    }
-
-    fn impulses(&self, out: &mut [f64]) {
-        self.backend.impulses(&Slot::new(0), out);
+    fn iterate(&self) -> Slot {
+        Slot::new(0)
     }
 
     fn notes(&self) -> Vec<(String, String)> {
-        let progress = (self.control.sweeps, self.control.factor.value());
-        self.backend.notes().into_iter().chain(self.method.notes(progress)).collect()
+        self.method.notes((self.sweeps, self.factor.value())).collect()
     }
 }
 
-/// A cycle that survives four halvings is not caused by the step.
-const SHORTEST_FACTOR: f64 = 1.0 / 16.0;
-
-/// What is kept of a window of [`REFRESH_PERIOD`] sweeps.
-struct Window {
-    /// The iterate before the last sweep of this window.
-    before: Slot,
-    /// The end of the previous window, and the squared length of its last step.
-    end: Slot,
-    step: Option<Number>,
-}
+/// What is kept of a window of [`REFRESH_PERIOD`] sweeps: the squared length of its last step.
+#[derive(Clone, Default)]
+struct Window(Option<Number>);
 
 impl Window {
-    const SLOTS: usize = 2;
-
-    fn new(first_slot: usize) -> Self {
-        Self { before: Slot::new(first_slot), end: Slot::new(first_slot + 1), step: None }
-    }
+    /// The slots of the iterate before the last sweep of this window, and of the end of the previous one.
+    const BEFORE: usize = 1;
+    const END: usize = 2;
+    const SLOTS: usize = 3;
 
     /// Whether a whole window has neither shortened the step nor gone farther than four steps.
     /// A slow but steady drift, as under a large mass ratio, is no cycle.
-    fn cycles(&mut self, backend: &mut dyn Backend, after: &Slot) -> Condition {
-        let step = backend.distance_squared(after, &self.before);
-        let cycles = self.step.replace(step.clone()).map_or(false.into(), |last| {
-            let stayed = backend.distance_squared(after, &self.end).below(&step * 16.0);
+    fn cycles<B: Backend + ?Sized>(&mut self, backend: &mut B, after: &Slot) -> Condition {
+        let [before, end] = [Self::BEFORE, Self::END].map(Slot::new);
+        let step = backend.distance_squared(after, &before);
+        let cycles = self.0.replace(step.clone()).map_or(false.into(), |last| {
+            let stayed = backend.distance_squared(after, &end).below(&step * 16.0);
             step.above(last * 0.9) & &stayed
         });
-        backend.copy(after, &self.end);
+        backend.copy(after, &end);
         cycles
     }
 }

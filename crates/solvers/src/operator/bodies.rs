@@ -150,6 +150,12 @@ impl<'p> Bodies<'p> {
         }
     }
 
+    /// The weighted Jacobian of one row on a rigid body, from the row's own.
+    #[inline(always)]
+    pub(crate) fn weigh(&self, body: u32, row: [f64; 6]) -> [f64; 6] {
+        self.weights.get(body as usize).map_or([0.0; 6], |weight| weight.apply(row))
+    }
+
     fn of_rigid(&self, rigid: &Rigid, span: Span, body: usize, out: &mut [f64]) {
         let (weight, mut out) = (&self.weights[body], out.as_chunks_mut::<6>().0.iter_mut());
         let mut write = |rows: &[RigidRow]| {

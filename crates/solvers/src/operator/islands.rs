@@ -137,6 +137,13 @@ impl<'a, 'p> Members<'a, 'p> {
         self.spans.iter().map(|&at| (spans[at as usize], touched.of(at as usize)))
     }
 
+    /// One of those.
+    #[inline]
+    pub(crate) fn span(self, index: usize) -> (Span, &'a [u32]) {
+        let at = self.spans[index] as usize;
+        (self.all.spans[at], self.all.touched.of(at))
+    }
+
     /// What the choice of a method goes by.
     pub(crate) fn census(self) -> Census {
         let Operator { problem, projector, source, .. } = self.operator();

@@ -9,8 +9,10 @@ use wgpu::{DeviceType, Features};
 use super::kernels::Kernels;
 use super::stream::Call;
 
-/// Names the adapter to take, by a part of its name.
+/// Names the adapter to take: a part of its name, and after `#` its place among equal cards.
 const CHOICE: &str = "SIGNORINI_GPU";
+/// By these a job scheduler says which of a node's cards a job may use. Vulkan ignores them.
+const ALLOTTED: [&str; 2] = ["CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES"];
 /// The shaders count bytes in 32 bits.
 const LARGEST_BINDING: u64 = 1 << 31;
 
@@ -64,7 +66,9 @@ impl Context {
         );
         let offers: Vec<Offer> = adapters.iter().map(Offer::of).collect();
         let wanted = std::env::var(CHOICE).unwrap_or_default();
-        let chosen = choose(&offers, &wanted).map_err(Unsupported::new)?;
+        let allotted = ALLOTTED.into_iter().find_map(|name| std::env::var(name).ok());
+        let chosen =
+            choose(&offers, &wanted, &allotted.unwrap_or_default()).map_err(Unsupported::new)?;
         let (adapter, Offer { name, kind, .. }) = (&adapters[chosen], &offers[chosen]);
 
         let limits = adapter.limits();
@@ -142,11 +146,14 @@ pub(super) struct Offer {
     pub(super) name: String,
     pub(super) kind: DeviceType,
     pub(super) has_f64: bool,
+    /// Its address on the PCI bus, by which schedulers number equal cards.
+    pub(super) bus: String,
 }
 
 impl Offer {
     fn of(adapter: &wgpu::Adapter) -> Self {
-        let wgpu::AdapterInfo { name, driver_info, device_type, .. } = adapter.get_info();
+        let wgpu::AdapterInfo { name, driver_info, device_type, device_pci_bus_id, .. } =
+            adapter.get_info();
         Self {
             name: if driver_info.is_empty() {
                 name
@@ -154,19 +161,22 @@ impl Offer {
                 format!("{name}, driver {driver_info}")
             },
             kind: device_type,
+            bus: device_pci_bus_id,
             has_f64: adapter.features().contains(Features::SHADER_F64),
         }
     }
 }
 
 /// The best adapter whose name holds `wanted`. Software never stands in for a GPU without f64.
-pub(super) fn choose(offers: &[Offer], wanted: &str) -> Result<usize, String> {
+/// Among equal cards it is the one that `wanted` numbers, or else the first of those `allotted`.
+pub(super) fn choose(offers: &[Offer], wanted: &str, allotted: &str) -> Result<usize, String> {
     if offers.is_empty() {
         return Err("device=gpu finds no adapter: it needs a Vulkan driver and a GPU with 64-bit \
                     floats, which Apple's GPUs lack"
             .into());
     }
-    let named = |at: &usize| offers[*at].name.to_lowercase().contains(&wanted.to_lowercase());
+    let (part, number) = wanted.split_once('#').map_or((wanted, None), |it| (it.0, Some(it.1)));
+    let named = |at: &usize| offers[*at].name.to_lowercase().contains(&part.trim().to_lowercase());
     let rank = |at: &usize| {
         let Offer { kind, has_f64, .. } = offers[*at];
         (kind == DeviceType::Cpu, !has_f64, kind != DeviceType::DiscreteGpu)
@@ -176,7 +186,17 @@ pub(super) fn choose(offers: &[Offer], wanted: &str) -> Result<usize, String> {
         return Err(format!("{CHOICE} is {wanted:?}, and the adapters are: {}", names.join("; ")));
     };
     let Offer { name, has_f64, .. } = &offers[best];
-    has_f64.then_some(best).ok_or_else(|| {
-        format!("device=gpu needs 64-bit floats, which {name} lacks: use device=cpu")
-    })
+    if !has_f64 {
+        return Err(format!("device=gpu needs 64-bit floats, which {name} lacks: use device=cpu"));
+    }
+    let mut equal = Vec::from_iter((0..offers.len()).filter(|&at| offers[at].name == *name));
+    equal.sort_by_key(|&at| &offers[at].bus);
+    let card = |number: &str| equal.get(number.trim().parse::<usize>().ok()?).copied();
+    match number {
+        Some(number) => card(number).ok_or_else(|| {
+            format!("{CHOICE} is {wanted:?}, and {name} has the numbers 0 to {}", equal.len() - 1)
+        }),
+        // A scheduler that hides the other cards may still give a number beyond those that are left.
+        None => Ok(allotted.split(',').next().and_then(card).unwrap_or(equal[0])),
+    }
 }

@@ -49,6 +49,7 @@ pub(super) struct OnBlocks {
     pub(super) sweep_color: ComputePipeline,
     pub(super) sweep_small_colors: ComputePipeline,
     pub(super) step_impulses: ComputePipeline,
+    pub(super) whole_pushes: ComputePipeline,
     pub(super) gather: ComputePipeline,
     pub(super) gather_hubs: ComputePipeline,
     pub(super) angle: ComputePipeline,
@@ -96,6 +97,7 @@ impl Kernels {
             let constants = [
                 ("ROWS", kind.rows()),
                 ("FIELDS", kind.fields()),
+                ("PUSHES", kind.pushes()),
                 ("TILE", TILE),
                 ("LIMIT", LIMIT),
                 ("STEP", STEP),
@@ -120,6 +122,7 @@ impl Kernels {
                 sweep_color: kernel("sweep_color"),
                 sweep_small_colors: coherent("sweep_small_colors"),
                 step_impulses: kernel("step_impulses"),
+                whole_pushes: kernel("whole_pushes"),
                 gather: kernel("gather"),
                 gather_hubs: kernel("gather_hubs"),
                 angle: kernel("angle"),

@@ -58,7 +58,7 @@ impl<'p> Layout<'p> {
         if law.facets().is_some() {
             return Err(refuse("takes only round cones"));
         }
-        let survey = Survey::new(problem).ok_or_else(|| {
+        let survey = Survey::new(problem, law).ok_or_else(|| {
             refuse("needs rigid bodies, given as such or as M and D, and this problem has none")
         })?;
         let order = survey.order();

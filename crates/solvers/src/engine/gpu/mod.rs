@@ -214,6 +214,15 @@ impl Backend for Gpu<'_> {
             3 * self.on_arrays(&self.kernels.leap, &[&behind.0, &ahead.0, share, &when.0]);
     }
 
+    fn measure(&mut self, state: &Slot, at: At) -> Measure<Number> {
+        self.bytes_moved += self.pieces.iter().map(Piece::measure_bytes).sum::<usize>();
+        let mode = self.update & COULOMB | if at == At::Zero { ZERO } else { 0 };
+        let totals = self.record(&[&state.0], |stream, registers| {
+            stream.measure(self.pieces.iter().map(|piece| piece.measure(mode, registers)))
+        });
+        totals.map(|total| Number::Pending(Register::new(&self.stream, total))).into()
+    }
+
     /// NaN if the device has failed, which the notes then say.
     fn impulses(&self, state: &Slot, out: &mut [f64]) {
         let (slot, layout) = (state.index(), &self.layout);
@@ -239,6 +248,10 @@ impl Backend for Gpu<'_> {
             ("failure", self.context.check().err()),
         ];
         notes.into_iter().filter_map(|(name, note)| Some((name.into(), note?))).collect()
+    }
+
+    fn is_remote(&self) -> bool {
+        true
     }
 
     fn keep_pace(&mut self) -> Result<(), String> {
@@ -272,15 +285,6 @@ impl Sweeper for Gpu<'_> {
         self.copy(before, &ahead);
         self.sweep(before, factor);
         self.angle(before, &ahead, now)
-    }
-
-    fn measure(&mut self, state: &Slot, at: At) -> Measure<Number> {
-        self.bytes_moved += self.pieces.iter().map(Piece::measure_bytes).sum::<usize>();
-        let mode = self.update & COULOMB | if at == At::Zero { ZERO } else { 0 };
-        let totals = self.record(&[&state.0], |stream, registers| {
-            stream.measure(self.pieces.iter().map(|piece| piece.measure(mode, registers)))
-        });
-        totals.map(|total| Number::Pending(Register::new(&self.stream, total))).into()
     }
 }
 

@@ -4,7 +4,7 @@
 //!
 //! ```text
 //! geometry   | limit ×32 | step ×32 | others ×32 | shape 0 ×32 | shape 1 ×32 | … | next tile
-//! impulses   | slot 0 | slot 1 | … | d |     each as  | row 0 ×32 | row 1 ×32 | row 2 ×32 | next tile
+//! impulses   | slot 0 | slot 1 | … | d | pushes |    a slot as  | row 0 ×32 | row 1 ×32 | … | next tile
 //! indices    | the two bodies of each block | where each colour starts | the lists of the gathers |
 //! ```
 
@@ -53,9 +53,19 @@ impl Kind {
         SHAPE + if self == Self::Spheres { 3 } else { 12 * self.rows() }
     }
 
+    /// The records of six numbers in which a block leaves its push on its bodies.
+    pub(super) fn pushes(self) -> usize {
+        if self == Self::Spheres { 1 } else { 2 }
+    }
+
+    /// The numbers of one block in the array of impulses.
+    fn numbers(self, slots: usize) -> usize {
+        self.rows() * (slots + 1) + 6 * self.pushes()
+    }
+
     /// The most blocks in a piece. Its indices are shorter than its geometry.
     pub(super) fn capacity(self, limits: Limits, slots: usize) -> usize {
-        let widest = self.fields().max(self.rows() * (slots + 1));
+        let widest = self.fields().max(self.numbers(slots));
         TILE * (limits.binding_bytes as usize / (8 * TILE * widest))
     }
 }
@@ -116,12 +126,12 @@ pub(super) struct Uploader<'a> {
 impl Uploader<'_> {
     pub(super) fn piece(&mut self, members: &Members) -> Result<Piece, Unsupported> {
         let (Members { kind, regions, blocks, colors }, layout) = (members, self.layout);
-        let Task { rule, law, slots, .. } = self.task;
+        let Task { rule, slots, .. } = self.task;
         let geometry = self.upload(&members.tiles(kind.fields(), |block, set| {
             let mut fields = SHAPE..;
             let write =
                 |shape: &[f64]| shape.iter().zip(&mut fields).for_each(|(&x, at)| set(at, x));
-            let [step, others] = layout.survey.shape(block, (rule, law.is_coulomb()), write);
+            let [step, others] = layout.survey.shape(block, rule, write);
             set(LIMIT, layout.survey.limit(block));
             set(STEP, step);
             set(OTHERS, others);
@@ -139,7 +149,8 @@ impl Uploader<'_> {
         let indices = self.upload(&indices)?;
 
         let span = members.span();
-        let impulses = self.memory.buffer(8 * (span * (slots + 1)) as u64, STORAGE)?;
+        let impulses =
+            self.memory.buffer(8 * (span / kind.rows() * kind.numbers(slots)) as u64, STORAGE)?;
         let bind = |[first, second]: [usize; 2]| {
             let written = [&impulses, &self.regions[first], &self.regions[second]];
             self.stream.bind(Some([&indices, &geometry]), written)
@@ -243,20 +254,25 @@ impl Piece {
     pub(super) fn step(&self, stream: &mut Stream, mode: u32, registers: [u8; 4]) -> usize {
         let call = Call { mode, registers, ..self.call };
         stream.cover((&self.kernels.step_impulses, &self.bindings, call), 0..self.blocks, GROUP);
-        self.step_bytes() + 8 * TWIST * self.bodies()
+        self.step_bytes() + 8 * TWIST * self.bodies() + self.push_bytes()
     }
 
     /// The twists after a Jacobi step, or in mode [`WHOLE`] those that the impulses give.
     pub(super) fn gather(&self, stream: &mut Stream, mode: u32, registers: [u8; 4]) -> usize {
-        let mut bytes = (8 + 2 * 8 * TWIST) * self.bodies();
+        let mut bytes = (8 + 2 * 8 * TWIST) * self.bodies() + self.push_bytes();
+        if mode == WHOLE {
+            let call = Call { registers, ..self.call };
+            stream.cover((&self.kernels.whole_pushes, &self.bindings, call), 0..self.blocks, GROUP);
+            bytes += 8 * self.blocks * (self.kind.fields() - SHAPE + self.kind.rows())
+                + self.push_bytes();
+        }
         for (Gather { offset, ordinary, hubs, links }, bindings) in &self.gathers {
             let call = Call { offset: *offset, mode, registers, ..self.call };
             stream.cover((&self.kernels.gather, bindings, call), ordinary.clone(), GROUP);
             stream.cover((&self.kernels.gather_hubs, bindings, call), hubs.clone(), 1);
             bytes += 4 * links;
         }
-        let states = if mode == WHOLE { 1 } else { 2 };
-        bytes + 8 * self.blocks * (self.kind.fields() - SHAPE + states * self.kind.rows())
+        bytes
     }
 
     /// Its share of a weighted sum over the states in `registers`.
@@ -283,6 +299,10 @@ impl Piece {
     /// The pair, the geometry with one step, d, and the impulse in and out.
     fn step_bytes(&self) -> usize {
         8 * self.blocks * (self.kind.fields() + 3 * self.kind.rows())
+    }
+
+    fn push_bytes(&self) -> usize {
+        8 * self.blocks * 6 * self.kind.pushes()
     }
 
     fn bodies(&self) -> usize {

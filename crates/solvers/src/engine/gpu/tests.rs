@@ -11,13 +11,14 @@ use wgpu::DeviceType;
 use super::context::{Offer, choose};
 use super::*;
 use crate::engine::cpu::Cpu;
+use crate::engine::method::repeat;
 use crate::engine::scalar::{ScalarJacobi, ScalarSweep};
-use crate::engine::{Engine, GaussSeidel, StepRule, repeat};
+use crate::engine::{Engine, StepRule};
 
 const RULE: StepRule = StepRule { lambda: 0.8, ..StepRule::new(0.9, true) };
-/// Regions of 53 bodies, and pieces of 32 general contacts.
+/// Regions of 32 bodies, and pieces of 32 general contacts.
 const TINY: Limits = Limits { binding_bytes: 10 << 10, groups: 1 };
-/// Regions of 1365 bodies, and pieces of 2720 contacts between spheres.
+/// Regions of 819 bodies, and pieces of 1344 contacts between spheres.
 const SMALL: Limits = Limits { binding_bytes: 256 << 10, groups: 2 };
 
 fn task(problem: &Problem) -> Task<'_> {
@@ -52,7 +53,7 @@ fn assert_sweeps_agree(problem: &Problem, limits: Option<Limits>) {
     for rule in [RULE, StepRule { alart_curnier: true, ..RULE }] {
         let (task, limits) = (Task { rule, ..task(problem) }, limits.unwrap_or(context.limits));
         let mut gpu = Gpu::new(&context, limits, task, Purpose::Sweeps).unwrap();
-        let mut scalar = ScalarSweep::<3>::new(problem, problem.law(), rule, false).unwrap();
+        let mut scalar = ScalarSweep::<3>::of(problem, rule);
         let mut state = scalar.start(problem.free_velocity(), &guess(problem));
         gpu.start(problem.free_velocity(), &guess(problem));
         for _ in 0..3 {
@@ -166,7 +167,7 @@ fn a_problem_beyond_the_limits_comes_in_pieces() {
     let problem = web(4000, 0).with_law(Law::COULOMB);
     let gpu = on_gpu(&problem, Some(SMALL), Purpose::Sweeps);
     let regions: Vec<_> = gpu.layout.pieces.iter().map(|piece| piece.regions).collect();
-    assert!(gpu.regions.len() == 3 && regions.iter().any(|[first, second]| first != second));
+    assert!(gpu.regions.len() == 5 && regions.iter().any(|[first, second]| first != second));
     assert!(regions.windows(2).any(|pair| pair[0] == pair[1]), "no piece was too long");
     for limits in [Some(SMALL), None] {
         assert_sweeps_agree(&problem, limits);
@@ -268,7 +269,9 @@ fn too_little_memory_is_a_refusal_that_spares_the_device() {
 
 #[test]
 fn the_adapter_is_the_best_gpu_and_software_only_if_there_is_none() {
-    let offer = |name: &str, kind, has_f64| Offer { name: name.into(), kind, has_f64 };
+    let offer =
+        |name: &str, kind, has_f64| Offer { name: name.into(), kind, has_f64, bus: String::new() };
+    let choose = |offers: &[Offer], wanted| choose(offers, wanted, "");
     let offers = [
         offer("llvmpipe", DeviceType::Cpu, true),
         offer("Apple M2", DeviceType::IntegratedGpu, false),
@@ -280,4 +283,23 @@ fn the_adapter_is_the_best_gpu_and_software_only_if_there_is_none() {
     assert!(choose(&offers[..2], "").unwrap_err().contains("64-bit floats, which Apple M2 lacks"));
     assert!(choose(&offers, "tesla").unwrap_err().contains("Radeon 780M; RTX 4090"));
     assert!(choose(&[], "").unwrap_err().contains("needs a Vulkan driver"));
+}
+
+#[test]
+fn equal_cards_are_numbered_along_the_bus() {
+    let kind = DeviceType::DiscreteGpu;
+    let card = |bus: &str| Offer { name: "H200".into(), kind, has_f64: true, bus: bus.into() };
+    let cards = ["0000:5d:00.0", "0000:1b:00.0", "0000:43:00.0"].map(card);
+    let cases = [
+        ("", ""),
+        ("#1", ""),
+        ("h200#2", "0"),
+        ("", "2,0"),
+        ("h200", "1"),
+        ("", "7"),
+        ("", "GPU-8f"),
+    ];
+    let chosen = cases.map(|(wanted, allotted)| choose(&cards, wanted, allotted).unwrap());
+    assert_eq!(chosen, [1, 2, 0, 0, 2, 1, 1]);
+    assert!(["#3", "#x"].iter().all(|it| choose(&cards, it, "").unwrap_err().contains("0 to 2")));
 }

@@ -11,7 +11,7 @@ use super::prefetch::prefetch_entry;
 use super::schedule::SPARE_LINES;
 use super::wide::{Triple, inverse, load};
 use crate::engine::state::LINE;
-use crate::engine::{At, Measure};
+use crate::engine::{At, Map, Measure};
 
 /// How many batches ahead their data is asked for.
 pub(super) const PREFETCH_DISTANCE: usize = 6;
@@ -36,6 +36,15 @@ pub(super) trait Kernel<const ROWS: usize> {
     #[inline(always)]
     fn metric<S: Simd>(&self, bodies: &Pairs<'_, S>) -> [f64x8<S>; 2] {
         [f64x8::splat(bodies.simd, 1.0); 2]
+    }
+
+    /// û from u, under Coulomb's law.
+    fn shifted<S: Simd>(&self, velocity: [f64x8<S>; ROWS], rule: Rule<'_>) -> [f64x8<S>; ROWS];
+
+    /// A velocity without any part for which the block has no row.
+    #[inline(always)]
+    fn on_rows<S: Simd>(&self, velocity: [f64x8<S>; ROWS]) -> [f64x8<S>; ROWS] {
+        velocity
     }
 
     /// Steps from `old`.
@@ -124,6 +133,9 @@ impl<K: Kernel<ROWS>, const ROWS: usize> Batches<K, ROWS> {
                 sums.measure =
                     dispatch!(level, simd => self.measure(simd, impulses, bodies, rule, at));
             }
+            Action::Map(rule, map) => {
+                dispatch!(level, simd => self.map(simd, impulses, bodies, rule, map))
+            }
             _ => {
                 sums.headway = dispatch!(level, simd => self.update(simd, impulses, bodies, action))
             }
@@ -141,10 +153,15 @@ impl<K: Kernel<ROWS>, const ROWS: usize> Batches<K, ROWS> {
         });
     }
 
-    /// `d + Rγ` of one batch.
+    /// `free + Rγ` of one batch.
     #[inline(always)]
-    fn free<S: Simd>(&self, simd: S, index: usize, impulses: &[Line; ROWS]) -> [f64x8<S>; ROWS] {
-        let mut free = load(simd, &self.list[index].free);
+    fn compliant<S: Simd>(
+        &self,
+        index: usize,
+        mut free: [f64x8<S>; ROWS],
+        impulses: &[Line; ROWS],
+    ) -> [f64x8<S>; ROWS] {
+        let simd = free[0].simd;
         if let Some(compliance) = self.compliance.get(index).filter(|_| K::COMPLIANT) {
             let (impulses, compliance) = (load(simd, impulses), load(simd, compliance));
             for row in 0..ROWS {
@@ -174,10 +191,10 @@ impl<K: Kernel<ROWS>, const ROWS: usize> Batches<K, ROWS> {
             let (mut impulse, mut velocity) = ([zero; ROWS], free);
             if at == At::State {
                 impulse = load(simd, &impulses[index]);
-                velocity = kernel.velocity(&pairs, self.free(simd, index, &impulses[index]));
+                velocity = kernel.velocity(&pairs, self.compliant(index, free, &impulses[index]));
             }
             let metric = kernel.metric(&pairs);
-            let steps = [inverse(metric[0]), inverse(metric[0]), inverse(metric[1])];
+            let steps = judges_steps(metric);
             let image = kernel.project(kernel.trial(velocity, impulse, steps, rule), steps, rule);
             let mut own = zero;
             for row in 0..ROWS {
@@ -195,6 +212,51 @@ impl<K: Kernel<ROWS>, const ROWS: usize> Batches<K, ROWS> {
         let (energy, speed, size, work) = (*energy, *speed, *size, *work);
         let of_lane = |k: usize| Measure::from([energy[k], speed[k], size[k], 0.5 * work[k]]);
         (0..LINE).fold(Measure::default(), |sum, lane| sum + of_lane(lane))
+    }
+
+    #[inline(always)]
+    #[allow(unsafe_code)]
+    fn map<S: Simd>(
+        &self,
+        simd: S,
+        impulses: Lines<'_>,
+        bodies: Lines<'_>,
+        rule: Rule<'_>,
+        map: Map,
+    ) {
+        let (mut bodies, zeros) = (self.reach.open(bodies), [f64x8::splat(simd, 0.0); ROWS]);
+        for (index, Batch { bodies: places, kernel, free }) in self.list.iter().enumerate() {
+            prefetch_entry(&self.list, index + PREFETCH_DISTANCE);
+            // SAFETY: `new` made the places of every batch with this reach.
+            let (pairs, own) =
+                (unsafe { bodies.pairs(simd, places) }, &impulses.read().as_chunks().0[index]);
+            let mut image = load(simd, own);
+            match map {
+                Map::Product => {
+                    image =
+                        kernel.on_rows(kernel.velocity(&pairs, self.compliant(index, zeros, own)))
+                }
+                Map::Free => image = load(simd, free),
+                Map::Shift if rule.projector.is_coulomb() => image = kernel.shifted(image, rule),
+                Map::Shift => {}
+                Map::Project => {
+                    // Only moments need the metric: the rows of a force share theirs.
+                    let metric =
+                        if ROWS > 3 { kernel.metric(&pairs) } else { [f64x8::splat(simd, 1.0); 2] };
+                    let steps = judges_steps(metric);
+                    image = kernel.project(kernel.trial(zeros, image, steps, rule), steps, rule);
+                }
+                Map::Metric => {
+                    let metric = kernel.metric(&pairs);
+                    for row in 0..ROWS {
+                        image[row] = metric[row / 3];
+                    }
+                }
+            }
+            for row in 0..ROWS {
+                image[row].store_array(&mut impulses.target[ROWS * index + row]);
+            }
+        }
     }
 
     /// Steps or pushes every batch, and returns any headway.
@@ -221,7 +283,7 @@ impl<K: Kernel<ROWS>, const ROWS: usize> Batches<K, ROWS> {
         let (rule, source, ahead) = match action {
             Action::Step(rule) => (Some(rule), source, None),
             Action::StepAhead(rule, share) => (Some(rule), None, source.map(|now| (now, share))),
-            Action::Push | Action::Measure(..) => (None, source, None),
+            _ => (None, source, None),
         };
         // The batch whose push is due. At first its change is zero.
         let (Some(mut due), mut change, mut headway) = (list.first(), [zero; ROWS], zero) else {
@@ -243,7 +305,8 @@ impl<K: Kernel<ROWS>, const ROWS: usize> Batches<K, ROWS> {
             if let Some(rule) = rule {
                 // SAFETY: `new` made the places of every batch with this reach.
                 let pairs = unsafe { bodies.pairs(simd, &batch.bodies) };
-                let velocity = kernel.velocity(&pairs, self.free(simd, index, before));
+                let velocity =
+                    kernel.velocity(&pairs, self.compliant(index, load(simd, &batch.free), before));
                 let trial = kernel.trial(velocity, load(simd, before), kernel.steps(simd), rule);
                 if self.spaced {
                     // SAFETY: as above.
@@ -281,6 +344,12 @@ impl<K: Kernel<ROWS>, const ROWS: usize> Batches<K, ROWS> {
         }
         headway.to_array().iter().sum()
     }
+}
+
+/// `1/G`.
+#[inline(always)]
+fn judges_steps<S: Simd>([forces, moments]: [f64x8<S>; 2]) -> Triple<S> {
+    [inverse(forces), inverse(forces), inverse(moments)]
 }
 
 /// W on forces, which is that of the normal, and on any moments.

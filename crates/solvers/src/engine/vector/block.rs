@@ -2,10 +2,12 @@
 
 use std::array::from_fn;
 use std::ops::Range;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use signorini_problem::Shape;
 
-use crate::engine::step::{StepRule, Steps};
+use crate::engine::step::Steps;
 
 /// With no more rows or bodies than this, 32 bits number every entry of every line.
 pub(super) const MOST_ROWS: usize = 1 << 27;
@@ -67,7 +69,7 @@ impl Block {
         Self((owner as u64) << 36 | (kind as u64) << 32 | (start as u64) << 4 | rows as u64)
     }
 
-    /// The index of its cone or node in its source.
+    /// The index of its cone.
     #[inline(always)]
     pub(super) fn owner(self) -> usize {
         (self.0 >> 36) as usize
@@ -75,10 +77,16 @@ impl Block {
 
     #[inline(always)]
     pub(super) fn is(self, kind: Kind) -> bool {
-        self.0 >> 32 & 15 == kind as u64
+        self.kind() == kind as usize
     }
 
-    /// Its first row in the vectors of its source.
+    /// Its place in [`Kind::ALL`].
+    #[inline(always)]
+    pub(super) fn kind(self) -> usize {
+        (self.0 >> 32 & 15) as usize
+    }
+
+    /// Its first row in the problem.
     #[inline(always)]
     pub(super) fn start(self) -> usize {
         (self.0 as u32 >> 4) as usize
@@ -106,40 +114,36 @@ impl Block {
 
     /// The inverse of [`take`](Self::take).
     #[inline(always)]
-    pub(super) fn put<const B: usize>(self, own: [f64; B], all: &mut [f64]) {
-        let place = &mut all[self.span()];
+    pub(super) fn put<const B: usize>(self, own: [f64; B], all: Output<'_>) {
+        let place = &all.0[self.span()];
         for (row, value) in own.into_iter().enumerate() {
-            if let Some(entry) = place.get_mut(row) {
-                *entry = value;
+            if let Some(entry) = place.get(row) {
+                entry.store(value.to_bits(), Relaxed);
             }
         }
     }
 }
 
-/// All the blocks of a source.
+/// A vector of the problem, in which several threads may each write the rows of their own blocks.
+#[derive(Clone, Copy)]
+pub(super) struct Output<'a>(pub(super) &'a [AtomicU64]);
+
+impl<'a> Output<'a> {
+    #[allow(unsafe_code)]
+    pub(super) fn new(all: &'a mut [f64]) -> Self {
+        const { assert!(align_of::<f64>() == align_of::<AtomicU64>()) };
+        // SAFETY: the two types have one size and alignment, any bits are valid in both, and nothing
+        // else can reach the numbers while they are borrowed.
+        Self(unsafe { std::slice::from_raw_parts(all.as_mut_ptr().cast(), all.len()) })
+    }
+}
+
+/// All the blocks of a problem or an island.
 pub(super) struct Blocks {
     pub(super) list: Vec<Block>,
     /// The two bodies of each; either may be [`FIXED`](signorini_problem::FIXED).
     pub(super) pairs: Vec<[u32; 2]>,
     pub(super) bodies: usize,
-    /// How many there are of each kind.
-    pub(super) counts: [usize; Kind::ALL.len()],
-}
-
-impl Blocks {
-    /// None yet, with room for so many.
-    pub(super) fn new(bodies: usize, room: usize) -> Self {
-        let (list, pairs) = (Vec::with_capacity(room), Vec::with_capacity(room));
-        Self { list, pairs, bodies, counts: [0; Kind::ALL.len()] }
-    }
-
-    /// Adds the block of this `owner` that takes the rows in `span`.
-    #[inline(always)]
-    pub(super) fn push(&mut self, owner: usize, span: Range<usize>, kind: Kind, pair: [u32; 2]) {
-        self.list.push(Block::new(owner, span.start, span.len(), kind));
-        self.pairs.push(pair);
-        self.counts[kind as usize] += 1;
-    }
 }
 
 /// One row of a block, in the judge's scaled variables.
@@ -148,16 +152,8 @@ pub(super) struct Row {
     /// For each of the two bodies, the coefficients of its scaled twist.
     pub(super) jacobian: [[f64; 6]; 2],
     pub(super) compliance: f64,
-    /// `√G`: the scaled impulse over the source's own.
+    /// `√G`: the scaled impulse over the problem's own.
     pub(super) root: f64,
-}
-
-/// A problem or an island, as far as the kernels for any bodies need to know it.
-pub(super) trait Source: Sync {
-    /// Writes the block's `rows`, and returns its scaled shape.
-    fn describe(&self, block: Block, rows: &mut [Row]) -> Shape;
-    /// The shortest arrays that hold the block's rows and its shape.
-    fn width(&self, block: Block) -> usize;
 }
 
 /// All that a step needs of one block, padded to `B` rows.
@@ -165,22 +161,6 @@ pub(super) struct Described<const B: usize> {
     pub(super) rows: [Row; B],
     pub(super) shape: Shape,
     pub(super) steps: Steps<B>,
-}
-
-impl<const B: usize> Described<B> {
-    pub(super) fn new(source: &dyn Source, block: Block, rule: StepRule, coulomb: bool) -> Self {
-        let mut rows = [Row { jacobian: [[0.0; 6]; 2], compliance: 0.0, root: 1.0 }; B];
-        let shape = source.describe(block, &mut rows[..block.rows()]);
-        let mut diagonal = [[0.0; B]; B];
-        for (i, row) in rows.iter().enumerate() {
-            for j in 0..=i {
-                let entry = row.coupling(&rows[j]);
-                (diagonal[i][j], diagonal[j][i]) = (entry, entry);
-            }
-            diagonal[i][i] += row.compliance;
-        }
-        Self { rows, shape, steps: rule.steps(&diagonal, (&shape, block.rows()), coulomb) }
-    }
 }
 
 impl Row {

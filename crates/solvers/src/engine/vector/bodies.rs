@@ -3,14 +3,16 @@
 //! Sweeps work on each body's *scaled twist* `Lv`, so the weighted Jacobian both reads a velocity and
 //! pushes an impulse.
 
+use std::array::from_fn;
 use std::sync::Arc;
 
 use signorini_problem::{
-    CONTACT_ROWS, Cone, FIXED, Factored, Problem, Projector, RigidContact, Shape,
+    CONTACT_ROWS, Cone, FIXED, Factored, Problem, Projector, RigidContact, parallel,
 };
 
-use super::block::{Block, Blocks, Kind, MOST_ROWS, Row, Source};
+use super::block::{Block, Blocks, Described, Kind, MOST_ROWS, Row};
 use super::central::{Sphere, is_central, is_central_in};
+use crate::engine::StepRule;
 pub(super) use crate::operator::Given;
 use crate::operator::{self, Members, Span, for_each_span};
 
@@ -25,6 +27,11 @@ pub(super) struct Bodies<'p> {
 
 fn span_of(block: Block) -> Span {
     Span { cone: block.owner() as u32, start: block.start() as u32, rows: block.rows() as u32 }
+}
+
+#[inline(always)]
+fn block_of(span: Span, kind: Kind) -> Block {
+    Block::new(span.cone as usize, span.start as usize, span.rows as usize, kind)
 }
 
 impl<'p> Bodies<'p> {
@@ -70,28 +77,22 @@ impl<'p> Bodies<'p> {
 
     /// The spans of the problem, and each body as a sphere. `None` if a span joins three bodies.
     pub(super) fn blocks(&self) -> Option<(Blocks, Vec<Sphere>)> {
-        let mut spheres =
-            Vec::from_iter((0..self.weighted.freedoms() / 6).map(|body| self.sphere(body)));
-        let (mut blocks, mut is_paired) =
-            (Blocks::new(spheres.len(), self.problem.cones().len()), true);
-        for_each_span(self.problem, |span| {
-            is_paired &= self.add(span, |body| body, (&mut blocks, &mut spheres)).is_some();
-        });
-        is_paired.then_some((blocks, spheres))
+        let spheres = parallel::map(self.weighted.freedoms() / 6, |body| self.sphere(body));
+        let mut spans = Vec::with_capacity(self.problem.cones().len());
+        for_each_span(self.problem, |span| spans.push(span));
+        self.classify((spans.len(), |at| spans[at]), |_, body| body, spheres)
     }
 
     /// The same for one island, whose bodies are numbered by their places in it.
     pub(super) fn blocks_of(&self, members: Members<'_, 'p>) -> Option<(Blocks, Vec<Sphere>)> {
         let index = |body: u32| members.freedoms(body).start / 6;
-        let mut spheres =
-            Vec::from_iter(members.bodies.iter().map(|&body| self.sphere(index(body))));
-        let mut blocks = Blocks::new(spheres.len(), members.spans().len());
-        for (span, touched) in members.spans() {
-            let find = |wanted: u32| touched.iter().find(|&&body| index(body) == wanted as usize);
-            let place = |body: u32| find(body).map_or(FIXED, |&body| members.place(body));
-            self.add(span, place, (&mut blocks, &mut spheres))?;
-        }
-        Some((blocks, spheres))
+        let spheres =
+            parallel::map(members.bodies.len(), |at| self.sphere(index(members.bodies[at])));
+        let place = |at: usize, wanted: u32| {
+            let found = members.span(at).1.iter().find(|&&body| index(body) == wanted as usize);
+            found.map_or(FIXED, |&body| members.place(body))
+        };
+        self.classify((members.spans().len(), |at| members.span(at).0), place, spheres)
     }
 
     fn sphere(&self, body: usize) -> Sphere {
@@ -102,37 +103,50 @@ impl<'p> Bodies<'p> {
         self.weighted.isotropic(body).map_or(Sphere::NEVER, |roots| Sphere::new(roots, radius))
     }
 
-    /// Adds the block of a span. `place` numbers the bodies, as `spheres` has them.
-    #[inline(always)]
-    fn add(
+    /// The blocks of so many spans. `place` numbers a span's bodies, as `spheres` has them.
+    fn classify(
         &self,
-        span: Span,
-        place: impl Fn(u32) -> u32,
-        (blocks, spheres): (&mut Blocks, &mut [Sphere]),
-    ) -> Option<()> {
-        let (owner, rows, faceted) =
-            (span.cone as usize, span.range(), !self.projector.edges().is_empty());
-        let block = Block::new(owner, rows.start, rows.len(), Kind::Scalar);
-        let (cone, pair) = (self.problem.cones()[owner], self.pair(block)?.map(place));
-        let is_hard = || {
-            self.problem.compliance().is_none_or(|all| all[rows.clone()].iter().all(|&r| r == 0.0))
+        (count, span): (usize, impl Fn(usize) -> Span + Sync),
+        place: impl Fn(usize, u32) -> u32 + Sync,
+        mut spheres: Vec<Sphere>,
+    ) -> Option<(Blocks, Vec<Sphere>)> {
+        let plain = |at: usize| block_of(span(at), Kind::Scalar);
+        if let Given::Factored(factored) = self.given {
+            parallel::check(count, |at| pair(factored, plain(at)).map(drop).ok_or(())).ok()?;
+        }
+        let pair = |at| self.pair(plain(at)).unwrap_or([FIXED; 2]).map(|body| place(at, body));
+        let pairs = parallel::map(count, pair);
+        // Radii that were not given are found contact by contact, which has to be done in order.
+        let list = if spheres.iter().all(Sphere::is_known) && matches!(self.given, Given::Rigid(_))
+        {
+            let is_sphere = |&body: &u32| spheres.get(body as usize).is_none_or(Sphere::is_one);
+            parallel::map(count, |at| self.block(span(at), || pairs[at].iter().all(is_sphere)))
+        } else {
+            let mut joins_spheres = |at: usize| match self.given {
+                Given::Rigid(rigid) => {
+                    let contact = rigid.contacts().at(plain(at).owner());
+                    is_central(&RigidContact { bodies: pairs[at], ..contact }, &mut spheres)
+                }
+                Given::Factored(given) => is_central_in(given, plain(at), pairs[at], &mut spheres),
+            };
+            (0..count).map(|at| self.block(span(at), || joins_spheres(at))).collect()
         };
-        let mut joins_spheres = || match self.given {
-            Given::Rigid(rigid) if rigid.contacts().radii().is_some() => {
-                pair.iter().all(|&body| spheres.get(body as usize).is_none_or(Sphere::is_one))
-            }
-            Given::Rigid(rigid) => {
-                is_central(&RigidContact { bodies: pair, ..rigid.contacts().at(owner) }, spheres)
-            }
-            Given::Factored(factored) => is_central_in(factored, block, pair, spheres),
+        Some((Blocks { list, pairs, bodies: spheres.len() }, spheres))
+    }
+
+    #[inline(always)]
+    fn block(&self, span: Span, mut joins_spheres: impl FnMut() -> bool) -> Block {
+        let (cone, faceted) =
+            (self.problem.cones()[span.cone as usize], !self.projector.edges().is_empty());
+        let is_hard = || {
+            self.problem.compliance().is_none_or(|all| all[span.range()].iter().all(|&r| r == 0.0))
         };
         let kind = match cone {
             Cone::Friction { .. } if !faceted && is_hard() && joins_spheres() => Kind::Spheres,
             Cone::Rolling { .. } if is_hard() && joins_spheres() => Kind::RollingSpheres,
-            _ => Kind::of(&self.projector.shape(cone), rows.len(), faceted),
+            _ => Kind::of(&self.projector.shape(cone), span.rows as usize, faceted),
         };
-        blocks.push(owner, rows, kind, pair);
-        Some(())
+        block_of(span, kind)
     }
 
     #[inline(always)]
@@ -144,24 +158,19 @@ impl<'p> Bodies<'p> {
     }
 }
 
-impl Source for Bodies<'_> {
-    fn describe(&self, block: Block, rows: &mut [Row]) -> Shape {
-        let bodies = self.pair(block).unwrap_or([FIXED; 2]).into_iter().enumerate();
-        for (side, first) in bodies.filter(|it| it.1 != FIXED).map(|it| (it.0, 6 * it.1 as usize)) {
-            let mut own = [[0.0; 6]; CONTACT_ROWS];
-            self.weighted.jacobian(
-                span_of(block),
-                first..first + 6,
-                own[..rows.len()].as_flattened_mut(),
-            );
-            rows.iter_mut().zip(own).for_each(|(row, own)| row.jacobian[side] = own);
-        }
-        let (cone, mut roots) = (self.problem.cones()[block.owner()], [1.0; CONTACT_ROWS]);
+impl Bodies<'_> {
+    /// A block's rows, shape and steps, in the judge's scaled variables.
+    #[inline]
+    pub(super) fn describe<const B: usize>(&self, block: Block, rule: StepRule) -> Described<B> {
+        let (cone, count) = (self.problem.cones()[block.owner()], block.rows());
+        let mut rows =
+            self.jacobians::<B>(block).map(|jacobian| Row { jacobian, compliance: 0.0, root: 1.0 });
+        let mut roots = [1.0; CONTACT_ROWS];
         for ((row, at), diagonal) in rows.iter_mut().zip(block.span()).zip(&mut roots) {
             row.compliance = self.problem.compliance().map_or(0.0, |all| all[at]);
             *diagonal = row.coupling(row) + row.compliance;
         }
-        cone.to_metric(&mut roots[..rows.len()]);
+        cone.to_metric(&mut roots[..count]);
         if let Cone::Bilateral { rows: 2.. } = cone {
             roots[0] = self.roots[block.start()].powi(2);
         }
@@ -171,10 +180,49 @@ impl Source for Bodies<'_> {
             row.jacobian.as_flattened_mut().iter_mut().for_each(|entry| *entry *= scale);
             (row.compliance, row.root) = (row.compliance * scale * scale, *root);
         }
-        self.projector.shape(cone).scaled(&roots)
+        let mut diagonal = [[0.0; B]; B];
+        for (i, row) in rows.iter().enumerate() {
+            for j in 0..=i {
+                let entry = row.coupling(&rows[j]);
+                (diagonal[i][j], diagonal[j][i]) = (entry, entry);
+            }
+            diagonal[i][i] += row.compliance;
+        }
+        let shape = self.projector.shape(cone).scaled(&roots);
+        Described {
+            rows,
+            shape,
+            steps: rule.steps(&diagonal, (&shape, count), self.projector.is_coulomb()),
+        }
     }
 
-    fn width(&self, block: Block) -> usize {
+    /// Each row's weighted Jacobian on the two bodies.
+    #[inline(always)]
+    fn jacobians<const B: usize>(&self, block: Block) -> [[[f64; 6]; 2]; B] {
+        // Both sides of a plain contact come from one set of rows.
+        if let (Given::Rigid(rigid), 3, 3) = (self.given, B, block.rows()) {
+            let (contact, pair) =
+                (rigid.contacts().at(block.owner()), self.weighted.pair(rigid, span_of(block)));
+            let rows = contact.rows();
+            return from_fn(|row| {
+                from_fn(|side| self.weighted.weigh(pair[side], rows[row].jacobians[side].into()))
+            });
+        }
+        let mut sides = [[[0.0; 6]; B]; 2];
+        let pair = sides.iter_mut().zip(self.pair(block).unwrap_or([FIXED; 2]));
+        for (own, body) in pair.filter(|it| it.1 != FIXED) {
+            let freedoms = 6 * body as usize..6 * (body as usize + 1);
+            self.weighted.jacobian(
+                span_of(block),
+                freedoms,
+                own[..block.rows()].as_flattened_mut(),
+            );
+        }
+        from_fn(|row| [sides[0][row], sides[1][row]])
+    }
+
+    /// The shortest arrays that hold the block's rows and its shape.
+    pub(super) fn width(&self, block: Block) -> usize {
         self.projector.shape(self.problem.cones()[block.owner()]).width()
     }
 }

@@ -1,6 +1,8 @@
 //! From bodies and blocks to groups.
 
-use super::block::{Block, Blocks, Described, Kind, Source};
+use signorini_problem::parallel;
+
+use super::block::{Blocks, Kind};
 use super::bodies::Bodies;
 use super::central::Sphere;
 use super::colouring::{Colouring, Entry};
@@ -12,15 +14,12 @@ use super::spheres::{Rolling, Sliding, Spheres};
 use super::{Layout, Part};
 use crate::engine::StepRule;
 use crate::layout::with_width;
-use crate::tasks;
 
 pub(super) struct Builder<'a, 'p> {
-    pub(super) source: &'a dyn Source,
+    pub(super) bodies: &'a Bodies<'p>,
     pub(super) blocks: &'a Blocks,
-    /// They must be there if any block is between spheres.
-    pub(super) spheres: Option<(&'a Bodies<'p>, &'a [Sphere])>,
+    pub(super) spheres: &'a [Sphere],
     pub(super) rule: StepRule,
-    pub(super) coulomb: bool,
 }
 
 /// For each line, `1/√m`, `r/√I` and `1/√I` if its body is a sphere.
@@ -30,17 +29,17 @@ impl<'p> Builder<'_, 'p> {
     pub(super) fn build(&self) -> Layout<'p> {
         let schedule = Schedule::new(&self.blocks.pairs, self.blocks.bodies);
         let mut constants = vec![[0.0; 3]; schedule.line_count()];
-        let spheres = self.spheres.map_or(&[][..], |(_, spheres)| spheres);
-        for (&line, sphere) in schedule.lines.iter().zip(spheres).filter(|body| *body.0 != 0) {
+        for (&line, sphere) in schedule.lines.iter().zip(self.spheres).filter(|body| *body.0 != 0) {
             let [linear, angular] = sphere.constants();
             constants[line as usize] = [linear, angular, sphere.roots[1]];
         }
+        let blocks = self.blocks.list.len();
         let build = |index| self.part(&schedule, &constants, index);
         let (parts, rests): (Vec<_>, Vec<_>) =
-            tasks::map((0..schedule.parts.len()).collect(), build).into_iter().unzip();
+            parallel::each((0..schedule.parts.len()).collect(), blocks, build).into_iter().unzip();
         let mut rest = rests.concat();
         rest.extend(schedule.outside().iter().map(|&block| self.entry(&schedule, block, 0)));
-        Layout { parts, singles: self.singles(&rest), constants }
+        Layout { parts, singles: self.singles(&rest), constants, blocks }
     }
 
     /// The groups of one part, and the blocks that it leaves to scalar code.
@@ -48,13 +47,10 @@ impl<'p> Builder<'_, 'p> {
         let (lines, own) = (schedule.parts[index].lines.clone(), schedule.blocks(index));
         let reach = schedule.parts.get(index + 1).map_or(lines.end, |next| next.lines.end);
         let (constants, mut groups, mut rest) = (&all[lines.start..reach], Vec::new(), Vec::new());
-        for kind in Kind::ALL {
+        let mut counts = [0; Kind::ALL.len()];
+        own.iter().for_each(|&block| counts[self.blocks.list[block as usize].kind()] += 1);
+        for (kind, count) in Kind::ALL.into_iter().zip(counts) {
             let is_wanted = |block: &&u32| self.blocks.list[**block as usize].is(kind);
-            let count = match self.blocks.counts[kind as usize] {
-                0 => 0,
-                count if count == self.blocks.list.len() => own.len(),
-                _ => own.iter().filter(is_wanted).count(),
-            };
             let entries = own.iter().filter(is_wanted);
             let entries = entries.map(|&block| self.entry(schedule, block, lines.start));
             if count > 0 && kind == Kind::Scalar {
@@ -81,32 +77,26 @@ impl<'p> Builder<'_, 'p> {
     }
 
     fn group(&self, kind: Kind, lanes: Colouring, constants: &Constants) -> Box<dyn Group + 'p> {
-        let rule = self.rule;
-        match (kind, self.spheres) {
-            (Kind::Spheres, Some((bodies, _))) if rule.alart_curnier => {
+        let Self { bodies, rule, .. } = *self;
+        match kind {
+            Kind::Spheres if rule.alart_curnier => {
                 Box::new(Spheres::<Sliding<2>, 3>::new(lanes, (bodies, constants), rule))
             }
-            (Kind::Spheres, Some((bodies, _))) => {
+            Kind::Spheres => {
                 Box::new(Spheres::<Sliding<1>, 3>::new(lanes, (bodies, constants), rule))
             }
-            (Kind::RollingSpheres, Some((bodies, _))) => {
+            Kind::RollingSpheres => {
                 Box::new(Spheres::<Rolling, 6>::new(lanes, (bodies, constants), rule))
             }
-            (Kind::Contact, _) => Box::new(Contacts::new(lanes, |it| self.describe(it))),
-            (Kind::Rolling, _) => Box::new(RollingContacts::new(lanes, |it| self.describe(it))),
-            (Kind::Row, _) => Box::new(Rows::new(lanes, |it| self.describe(it))),
-            (Kind::Spheres | Kind::RollingSpheres | Kind::Scalar, _) => {
-                unreachable!("{kind:?} has no kernel here")
-            }
+            Kind::Contact => Box::new(Contacts::new(lanes, |it| bodies.describe(it, rule))),
+            Kind::Rolling => Box::new(RollingContacts::new(lanes, |it| bodies.describe(it, rule))),
+            Kind::Row => Box::new(Rows::new(lanes, |it| bodies.describe(it, rule))),
+            Kind::Scalar => unreachable!("it has no kernel"),
         }
     }
 
     fn singles(&self, rest: &[Entry]) -> Box<dyn Group> {
-        let width = rest.iter().map(|&(block, _)| self.source.width(block)).max().unwrap_or(1);
-        with_width!(width, B => Box::new(Singles::<B>::new(rest, |it| self.describe(it))))
-    }
-
-    fn describe<const B: usize>(&self, block: Block) -> Described<B> {
-        Described::new(self.source, block, self.rule, self.coulomb)
+        let width = rest.iter().map(|&(block, _)| self.bodies.width(block)).max().unwrap_or(1);
+        with_width!(width, B => Box::new(Singles::<B>::new(rest, |it| self.bodies.describe(it, self.rule))))
     }
 }

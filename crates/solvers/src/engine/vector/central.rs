@@ -31,6 +31,11 @@ impl Sphere {
         Self { roots, radius }
     }
 
+    /// Whether it is settled if this is a sphere.
+    pub(super) fn is_known(&self) -> bool {
+        self.radius.is_some()
+    }
+
     #[inline(always)]
     pub(super) fn is_one(&self) -> bool {
         self.radius.is_some_and(|radius| !radius.is_nan())

@@ -8,7 +8,7 @@ use fearless_simd::{Level, f64x8, prelude::*};
 use signorini_problem::Shape;
 
 use super::batches::{Batches, Kernel, in_use};
-use super::block::{Block, Described};
+use super::block::{Block, Described, Output};
 use super::colouring::Colouring;
 use super::gather::{ANGULAR, LINEAR, Pairs};
 use super::group::{Action, Group, Line, Lines, Rule, Sums, Update, get_lane, set_lane};
@@ -94,7 +94,7 @@ impl<const ROWS: usize, const LIMITS: usize> Group for General<ROWS, LIMITS> {
         }
     }
 
-    fn report(&self, impulses: &[Line], out: &mut [f64]) {
+    fn report(&self, impulses: &[Line], out: Output<'_>) {
         for (index, impulses) in impulses.as_chunks::<ROWS>().0.iter().enumerate() {
             for (lane, block) in in_use(&self.batches.blocks[index]) {
                 let roots = &self.batches.roots[index];
@@ -200,6 +200,26 @@ impl<const ROWS: usize, const LIMITS: usize> Kernel<ROWS> for Jacobians<ROWS, LI
     fn steps<S: Simd>(&self, simd: S) -> Triple<S> {
         let others = f64x8::load_array_ref(simd, &self.others[0]);
         [f64x8::load_array_ref(simd, &self.step), others, others]
+    }
+
+    #[inline(always)]
+    fn shifted<S: Simd>(&self, mut velocity: [f64x8<S>; ROWS], rule: Rule<'_>) -> [f64x8<S>; ROWS] {
+        let (simd, own) = (velocity[0].simd, velocity);
+        if ROWS == 3 && !rule.projector.edges().is_empty() {
+            let mut shifts = ZERO;
+            for lane in 0..LINE {
+                let shape = Shape::Pyramid { mu: self.limits[0][lane] };
+                shifts[lane] =
+                    rule.projector.shift_on::<ROWS>(&shape, &from_fn(|row| own[row][lane]));
+            }
+            velocity[0] += f64x8::load_array(simd, shifts);
+        } else if ROWS > 1 {
+            let (mu, speeds) = (load(simd, &self.limits), lengths(&own));
+            for group in 0..LIMITS {
+                velocity[0] += mu[group] * speeds[group];
+            }
+        }
+        velocity
     }
 
     #[inline(always)]

@@ -3,10 +3,10 @@
 use fearless_simd::Level;
 use signorini_problem::{Projector, Shape};
 
-use super::block::Block;
+use super::block::{Block, Output};
 use crate::engine::state::LINE;
 use crate::engine::step::Steps;
-use crate::engine::{At, Measure, Relaxation};
+use crate::engine::{At, Map, Measure, Relaxation};
 
 /// One number for each lane, or the eight numbers of one body:
 ///
@@ -33,7 +33,7 @@ pub(super) trait Group: Send + Sync {
     /// Takes d, and lays out `guess` in `impulses`, which are zero before.
     fn start(&mut self, free_velocity: &[f64], guess: &[f64], impulses: &mut [Line]);
     /// Writes `impulses` among those of the source.
-    fn report(&self, impulses: &[Line], out: &mut [f64]);
+    fn report(&self, impulses: &[Line], out: Output<'_>);
     /// Appends `1/s` for each entry of its impulses, or 0 where there is no row.
     fn add_weights(&self, level: Level, weights: &mut Vec<Line>);
     /// `ΔγᵀRΔγ`, where R is the compliance.
@@ -54,6 +54,8 @@ pub(super) enum Action<'a> {
     Push,
     /// Change nothing. The rule is the judge's projection.
     Measure(Rule<'a>, At),
+    /// Write the map of the source's impulse over the target's. The rule is the plain projection.
+    Map(Rule<'a>, Map),
 }
 
 /// What a pass finds, if its action asks for it.

@@ -26,8 +26,9 @@ mod wide;
 use std::ops::{Add, Range};
 
 use fearless_simd::Level;
-use signorini_problem::{Law, Problem, Projector};
+use signorini_problem::{Law, Problem, Projector, parallel};
 
+use self::block::Output;
 use self::block::{Blocks, Kind};
 use self::bodies::Bodies;
 use self::build::Builder;
@@ -36,9 +37,8 @@ use self::group::{Action, Group, Line, Lines, Rule, Sums, Update};
 use self::prefetch::prefetch;
 use crate::engine::arrays::{distance_squared, leap};
 use crate::engine::state::{LINE, State};
-use crate::engine::{At, Engine, GaussSeidel, Jacobi, Measure, Relaxation, StepRule, Weights};
+use crate::engine::{At, Engine, GaussSeidel, Jacobi, Map, Measure, Relaxation, StepRule, Weights};
 use crate::operator::Members;
-use crate::tasks;
 
 /// More lines than this do not stay in cache from one sweep to the next. A batch that waits for one
 /// stalls the sweep, so each task then asks for all of its own first: a quarter faster on 100,000
@@ -61,6 +61,8 @@ struct Layout<'p> {
     singles: Box<dyn Group + 'p>,
     /// The two weights of each body line, and `1/√I`.
     constants: Vec<[f64; 3]>,
+    /// How many there are in all.
+    blocks: usize,
 }
 
 struct Part<'p> {
@@ -88,9 +90,8 @@ impl<'p> Lanes<'p> {
         (blocks, spheres): (Blocks, Vec<Sphere>),
         rule: StepRule,
     ) -> Self {
-        let (projector, spheres) = (bodies.projector.clone(), Some((bodies, &spheres[..])));
-        let coulomb = projector.is_coulomb();
-        let layout = Builder { source: bodies, blocks: &blocks, spheres, rule, coulomb }.build();
+        let (projector, coulomb) = (bodies.projector.clone(), bodies.projector.is_coulomb());
+        let layout = Builder { bodies, blocks: &blocks, spheres: &spheres, rule }.build();
         Self {
             level: Level::new(),
             projector,
@@ -109,6 +110,7 @@ impl<'p> Lanes<'p> {
         let Layout { parts, singles, .. } = &self.layout;
         let mut impulses = Lines::new(sources[0], &mut target.impulses);
         let mut bodies = Lines::new(sources[1], &mut target.response);
+        let blocks = self.layout.blocks;
         let (is_cold, mut sums) = (bodies.target.len() > CACHED_LINES, Sums::default());
         let run = |(part, mut impulses, mut bodies): (&Part<'_>, Lines<'_>, Lines<'_>)| {
             if is_cold {
@@ -129,8 +131,10 @@ impl<'p> Lanes<'p> {
                 let next = parts.get(index + 1).map_or(0, |next| next.lines.len());
                 (index % 2 == phase).then(|| (part, own, bodies.take(part.lines.len() + next)))
             });
-            sums = match parts.len() >= PARALLEL_PARTS && rayon::current_num_threads() > 1 {
-                true => tasks::map(work.collect(), run).into_iter().fold(sums, Sums::add),
+            sums = match parts.len() >= PARALLEL_PARTS && parallel::is_shared(blocks) {
+                true => {
+                    parallel::each(work.collect(), blocks, run).into_iter().fold(sums, Sums::add)
+                }
                 false => work.map(run).fold(sums, Sums::add),
             };
         }
@@ -184,18 +188,26 @@ impl Engine for Lanes<'_> {
         let mut impulses = Lines::new(None, &mut state.impulses);
         let groups = layout.parts.iter_mut().flat_map(|part| &mut part.groups);
         let work = groups.map(|group| (impulses.take(group.impulse_lines()), group));
-        tasks::map(work.collect(), |(own, group)| group.start(free_velocity, guess, own.target));
+        parallel::each(work.collect(), layout.blocks, |(own, group)| {
+            group.start(free_velocity, guess, own.target)
+        });
         layout.singles.start(free_velocity, guess, impulses.target);
         self.refresh(&mut state);
         state
     }
 
     fn refresh(&self, state: &mut State) {
-        let lines = state.response.as_chunks_mut().0.iter_mut();
-        for (line, &[linear, angular, _]) in lines.zip(&self.layout.constants) {
+        parallel::update(state.response.as_chunks_mut().0, |index, line| {
+            let [linear, angular, _] = self.layout.constants[index];
             *line = [0.0, 0.0, 0.0, linear, 0.0, 0.0, 0.0, angular];
-        }
+        });
         self.pass([None; 2], state, Action::Push);
+    }
+
+    fn measure(&self, state: &mut State, at: At) -> Measure {
+        let update = Update::new(self.projector.is_coulomb(), false);
+        let rule = Rule { update, ..self.rule(Relaxation::NONE) };
+        self.pass([None; 2], state, Action::Measure(rule, at)).measure
     }
 
     fn weights(&self) -> Weights {
@@ -205,7 +217,10 @@ impl Engine for Lanes<'_> {
     }
 
     fn impulses(&self, state: &State, out: &mut [f64]) {
-        self.layout.groups().for_each(|(group, own)| group.report(&lines(state)[own], out));
+        let (groups, out) = (self.layout.groups().collect(), Output::new(out));
+        parallel::each(groups, self.layout.blocks, |(group, own)| {
+            group.report(&lines(state)[own], out)
+        });
     }
 }
 
@@ -220,10 +235,9 @@ impl GaussSeidel for Lanes<'_> {
         self.pass([Some(&now.impulses), None], before, action).headway
     }
 
-    fn measure(&self, state: &mut State, at: At) -> Measure {
-        let update = Update::new(self.projector.is_coulomb(), false);
-        let rule = Rule { update, ..self.rule(Relaxation { factor: 1.0, lambda: 1.0 }) };
-        self.pass([None; 2], state, Action::Measure(rule, at)).measure
+    fn map(&self, map: Map, from: &State, to: &mut State) {
+        let rule = Rule { update: Update::Nearest, ..self.rule(Relaxation::NONE) };
+        self.pass([Some(&from.impulses), Some(&from.response)], to, Action::Map(rule, map));
     }
 }
 

@@ -16,7 +16,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use signorini_problem::FIXED;
+use signorini_problem::{FIXED, parallel};
 
 use crate::engine::state::LINE;
 
@@ -48,24 +48,30 @@ pub(super) struct Span {
 impl Schedule {
     /// `pairs` has each block's two bodies, of which either may be [`FIXED`].
     pub(super) fn new(pairs: &[[u32; 2]], bodies: usize) -> Self {
-        let mut degrees = vec![0; bodies + 1];
-        pairs.as_flattened().iter().for_each(|&body| degrees[bodies.min(body as usize)] += 1);
-        degrees.pop();
+        let count = || {
+            let mut degrees = vec![0; bodies + 1];
+            pairs.as_flattened().iter().for_each(|&body| degrees[bodies.min(body as usize)] += 1);
+            degrees.pop();
+            degrees
+        };
+        let (degrees, mut census) = match parallel::is_shared(pairs.len()) {
+            true => rayon::join(count, || Census::new(pairs, bodies)),
+            false => (count(), Census::new(pairs, bodies)),
+        };
         let mut pairs = Cow::Borrowed(pairs);
         if degrees.iter().any(|&degree| degree > HUB_BLOCKS) {
             let is_hub = |&body: &u32| degrees.get(body as usize).is_some_and(|&d| d > HUB_BLOCKS);
             let tied = pairs.to_mut().iter_mut().filter(|pair| pair.iter().any(is_hub));
             tied.for_each(|pair| *pair = [FIXED; 2]);
+            census = Census::new(&pairs, bodies);
         }
-        let census = Census::new(&pairs, bodies);
         if census.is_narrow() {
             return census.cut(&pairs, 0..bodies, &degrees);
         }
         let (sequence, mut ranks) = (breadth_first(&pairs, bodies), vec![0; bodies]);
         (0..).zip(&sequence).for_each(|(rank, &body)| ranks[body as usize] = rank);
-        for body in pairs.to_mut().as_flattened_mut() {
-            *body = ranks.get(*body as usize).copied().unwrap_or(FIXED);
-        }
+        let rank = |body: u32| ranks.get(body as usize).copied().unwrap_or(FIXED);
+        let pairs = parallel::map(pairs.len(), |block| pairs[block].map(rank));
         Census::new(&pairs, bodies).cut(&pairs, sequence.iter().map(|&it| it as usize), &degrees)
     }
 

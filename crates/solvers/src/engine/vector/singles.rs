@@ -7,7 +7,7 @@ use fearless_simd::Level;
 use signorini_problem::Shape;
 
 use super::batches::PREFETCH_DISTANCE;
-use super::block::{Block, Described};
+use super::block::{Block, Described, Output};
 use super::colouring::Entry;
 use super::group::{Action, Group, HALF, Line, Lines, Sums};
 use super::prefetch::prefetch_entry;
@@ -102,11 +102,11 @@ impl<const B: usize> Group for Singles<B> {
         for (index, single) in self.list.iter().enumerate() {
             prefetch_entry(&self.list, index + PREFETCH_DISTANCE);
             let now = each::<B>(impulses.read())[index];
-            let velocity = |impulse: &[f64; B]| {
-                let compliant = |own| plus(&single.free, 1.0, &times(own, impulse));
-                single
-                    .read(bodies.read(), self.compliance.get(index).map_or(single.free, compliant))
+            let plus_product = |sum: [f64; B], impulse: &[f64; B]| {
+                let compliant = |own| plus(&sum, 1.0, &times(own, impulse));
+                single.read(bodies.read(), self.compliance.get(index).map_or(sum, compliant))
             };
+            let velocity = |impulse: &[f64; B]| plus_product(single.free, impulse);
             let (rule, old) = match action {
                 Action::Step(rule) => (rule, now),
                 Action::StepAhead(rule, share) => {
@@ -114,6 +114,13 @@ impl<const B: usize> Group for Singles<B> {
                 }
                 Action::Push => {
                     single.push(&now, bodies.target);
+                    continue;
+                }
+                Action::Map(rule, map) => {
+                    let (cone, product) =
+                        ((rule.projector, &single.shape), || plus_product([0.0; B], &now));
+                    impulses.target.as_flattened_mut().as_chunks_mut().0[index] =
+                        map.on_node(cone, [now, single.free], product);
                     continue;
                 }
                 Action::Measure(rule, at) => {
@@ -147,7 +154,7 @@ impl<const B: usize> Group for Singles<B> {
         }
     }
 
-    fn report(&self, impulses: &[Line], out: &mut [f64]) {
+    fn report(&self, impulses: &[Line], out: Output<'_>) {
         for ((block, roots), own) in self.blocks.iter().zip(&self.roots).zip(each::<B>(impulses)) {
             block.put::<B>(from_fn(|row| own[row] / roots[row]), out);
         }

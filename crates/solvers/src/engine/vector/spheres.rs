@@ -1,6 +1,6 @@
 //! Contacts between spheres. A round cone does not care about its tangents, so impulses and
 //! velocities stay in world axes and the normal is all the geometry there is: 96 bytes a contact,
-//! 104 with a split step, and 192 with rolling friction.
+//! 104 with a split step, and 200 with rolling friction.
 //!
 //! With `a = Σ1/m`, `b = Σr²/I`, `c = Σ1/I` and `e = r₁/I₁ − r₀/I₀`, the diagonal block of N has `a`
 //! on the normal, `a + b` on the tangents, `c` on the moments, and `±e` between each tangent and
@@ -11,7 +11,7 @@ use fearless_simd::{Level, f64x4, f64x8, prelude::*};
 use signorini_problem::Cone;
 
 use super::batches::{Batches, Kernel, PREFETCH_DISTANCE, ahead, in_use};
-use super::block::Block;
+use super::block::{Block, Output};
 use super::bodies::{Bodies, Given};
 use super::central::{Axes, FRAME, axes_in, axes_of};
 use super::colouring::Colouring;
@@ -44,6 +44,8 @@ pub(super) struct Rolling {
     steps: [Line; 3],
     /// `∓1/√I` of the two bodies.
     turning: [Line; 2],
+    /// 1 if there is no row for spinning. No sweep reads it.
+    spins_freely: Line,
 }
 
 /// What set-up knows of one contact.
@@ -117,14 +119,14 @@ impl<'p, K: Central<ROWS>, const ROWS: usize> Spheres<'p, K, ROWS> {
     fn report_with(
         &self,
         impulses: &[[Line; ROWS]],
-        out: &mut [f64],
+        out: Output<'_>,
         axes: impl Fn(Block) -> Axes,
     ) {
         let (blocks, contacts) = (&self.batches.blocks, self.given.normals());
         for (index, impulses) in impulses.iter().enumerate() {
             for block in ahead(&blocks[index..]) {
                 prefetch_ends(contacts, block.owner(), FRAME);
-                prefetch_ends(out, block.start(), 0..size_of::<[f64; ROWS]>());
+                prefetch_ends(out.0, block.start(), 0..size_of::<[f64; ROWS]>());
             }
             for (lane, block) in in_use(&blocks[index]) {
                 block.put(to_rows(&axes(block), get_lane(impulses, lane)), out);
@@ -169,6 +171,7 @@ impl Central<6> for Rolling {
     fn set(&mut self, lane: usize, contact: Contact<'_>, rule: StepRule) {
         if let Cone::Rolling { mu, mu_rolling, mu_spinning } = *contact.cone {
             set_lane(&mut self.mu, lane, [mu, mu_rolling, mu_spinning.unwrap_or(0.0)]);
+            self.spins_freely[lane] = f64::from(mu_spinning.is_none());
         }
         let (forces, [&[_, arm0, first], &[_, arm1, second]]) =
             (contact.forces(), contact.constants);
@@ -238,7 +241,7 @@ impl<K: Central<ROWS>, const ROWS: usize> Group for Spheres<'_, K, ROWS> {
         }
     }
 
-    fn report(&self, impulses: &[Line], out: &mut [f64]) {
+    fn report(&self, impulses: &[Line], out: Output<'_>) {
         let impulses = impulses.as_chunks().0;
         match self.given {
             Given::Rigid(rigid) => self.report_with(impulses, out, |it| axes_of(rigid, it)),
@@ -340,6 +343,13 @@ impl<const STEPS: usize> Kernel<3> for Sliding<STEPS> {
     }
 
     #[inline(always)]
+    fn shifted<S: Simd>(&self, velocity: Triple<S>, _: Rule<'_>) -> Triple<S> {
+        let simd = velocity[0].simd;
+        let (normal, mu) = (load(simd, &self.normal), f64x8::load_array_ref(simd, &self.mu));
+        less(velocity, -mu * norm(split(velocity, normal).1), normal)
+    }
+
+    #[inline(always)]
     fn trial<S: Simd>(
         &self,
         velocity: Triple<S>,
@@ -380,9 +390,24 @@ impl<const STEPS: usize> Kernel<3> for Sliding<STEPS> {
     }
 }
 
+impl Rolling {
+    /// Coulomb's shift.
+    #[inline(always)]
+    fn shift<S: Simd>(&self, velocity: Triple<S>, turn: Triple<S>) -> f64x8<S> {
+        let (normal, mu) = (load(turn[0].simd, &self.normal), load(turn[0].simd, &self.mu));
+        let (spin, roll) = split(turn, normal);
+        dot(mu, [norm(split(velocity, normal).1), norm(roll), spin.abs()])
+    }
+}
+
 impl Kernel<6> for Rolling {
-    const EMPTY: Self =
-        Self { normal: [ZERO; 3], mu: [ZERO; 3], steps: [ZERO; 3], turning: [ZERO; 2] };
+    const EMPTY: Self = Self {
+        normal: [ZERO; 3],
+        mu: [ZERO; 3],
+        steps: [ZERO; 3],
+        turning: [ZERO; 2],
+        spins_freely: ZERO,
+    };
     /// The force, and the moment taken apart in the same way.
     type Trial<S: Simd> = [Force<S>; 2];
 
@@ -411,6 +436,21 @@ impl Kernel<6> for Rolling {
     }
 
     #[inline(always)]
+    fn shifted<S: Simd>(&self, [u, v, w, x, y, z]: [f64x8<S>; 6], _: Rule<'_>) -> [f64x8<S>; 6] {
+        let shift = self.shift([u, v, w], [x, y, z]);
+        let [u, v, w] = less([u, v, w], -shift, load(u.simd, &self.normal));
+        [u, v, w, x, y, z]
+    }
+
+    #[inline(always)]
+    fn on_rows<S: Simd>(&self, [u, v, w, x, y, z]: [f64x8<S>; 6]) -> [f64x8<S>; 6] {
+        let (normal, free) =
+            (load(u.simd, &self.normal), f64x8::load_array_ref(u.simd, &self.spins_freely));
+        let [x, y, z] = less([x, y, z], free * dot([x, y, z], normal), normal);
+        [u, v, w, x, y, z]
+    }
+
+    #[inline(always)]
     fn trial<S: Simd>(
         &self,
         [u, v, w, x, y, z]: [f64x8<S>; 6],
@@ -419,7 +459,7 @@ impl Kernel<6> for Rolling {
         rule: Rule<'_>,
     ) -> [Force<S>; 2] {
         let (simd, factor) = (steps[0].simd, rule.relaxation.factor);
-        let (normal, mu) = (load(simd, &self.normal), load(simd, &self.mu));
+        let normal = load(simd, &self.normal);
         let (velocity, turn) = ([u, v, w], [x, y, z]);
         let (force, moment) = ([old[0], old[1], old[2]], [old[3], old[4], old[5]]);
         let (mut pressure, across) = split(less(force, steps[1] * factor, velocity), normal);
@@ -427,9 +467,7 @@ impl Kernel<6> for Rolling {
         if matches!(rule.update, Update::AlartCurnier | Update::Diagonal) {
             pressure = dot(less(force, steps[0] * factor, velocity), normal);
         } else if rule.update == Update::Shifted {
-            let (spin, roll) = split(turn, normal);
-            let speeds = [norm(split(velocity, normal).1), norm(roll), spin.abs()];
-            pressure -= steps[0] * factor * dot(mu, speeds);
+            pressure -= steps[0] * factor * self.shift(velocity, turn);
         }
         [
             Force { pressure, across, length: norm(across) },

@@ -4,7 +4,7 @@
 use nalgebra::{Matrix3, Vector3};
 use signorini_problem::{Cone, FIXED, Law, Problem, Projector};
 
-use super::block::{Blocks, Described, Kind};
+use super::block::{Blocks, Described, Kind, Output};
 use super::bodies::{Bodies, Given};
 use super::central::{Sphere, axes_in, axes_of};
 use super::schedule::Schedule;
@@ -20,8 +20,8 @@ pub(crate) struct Survey<'p> {
 }
 
 impl<'p> Survey<'p> {
-    pub(crate) fn new(problem: &'p Problem) -> Option<Self> {
-        let bodies = Bodies::recognise(problem, Projector::new(Law::CONVEX))?;
+    pub(crate) fn new(problem: &'p Problem, law: Law) -> Option<Self> {
+        let bodies = Bodies::recognise(problem, Projector::new(law))?;
         let (blocks, spheres) = bodies.blocks()?;
         Some(Self { bodies, blocks, spheres })
     }
@@ -68,7 +68,7 @@ impl<'p> Survey<'p> {
     pub(crate) fn shape(
         &self,
         index: usize,
-        (rule, coulomb): (StepRule, bool),
+        rule: StepRule,
         mut write: impl FnMut(&[f64]),
     ) -> [f64; 2] {
         let (block, pair) = (self.blocks.list[index], self.pairs()[index]);
@@ -76,7 +76,7 @@ impl<'p> Survey<'p> {
             write(frame.column(0).as_slice());
             return rule.steps_by_spectrum(forces(pair.map(|body| self.constants(body))));
         }
-        let Described::<3> { rows, steps, .. } = Described::new(&self.bodies, block, rule, coulomb);
+        let Described::<3> { rows, steps, .. } = self.bodies.describe(block, rule);
         let (used, root) = (if block.rows() == 1 { 1 } else { 3 }, rows[0].root);
         for side in 0..2 {
             rows[..used]
@@ -95,7 +95,7 @@ impl<'p> Survey<'p> {
     /// The inverse of [`take`](Self::take).
     pub(crate) fn put(&self, index: usize, own: Vector3<f64>, all: &mut [f64]) {
         let own = self.frame(index).map_or(own, |frame| frame.tr_mul(&own));
-        self.blocks.list[index].put::<3>(own.into(), all);
+        self.blocks.list[index].put::<3>(own.into(), Output::new(all));
     }
 
     fn frame(&self, index: usize) -> Option<Matrix3<f64>> {

@@ -54,7 +54,7 @@ fn assert_close(found: &[f64], expected: &[f64]) {
 
 fn assert_sweeps_agree(problem: &Problem, rule: StepRule) {
     let mut lanes = Lanes::new(problem, problem.law(), rule).expect("rigid bodies");
-    let mut scalar = ScalarSweep::<CONTACT_ROWS>::new(problem, problem.law(), rule, false).unwrap();
+    let mut scalar = ScalarSweep::<CONTACT_ROWS>::of(problem, rule);
     let nodes =
         System::<CONTACT_ROWS>::whole(problem, problem.law(), Purpose::Sweeps).unwrap().nodes;
     let node = |start| nodes.binary_search_by_key(&start, |node| node.start).unwrap();
@@ -141,7 +141,7 @@ proptest! {
         let (law, judge) = (problem.law(), Judge::new(&problem, problem.law()));
         let engines: [&mut dyn GaussSeidel; 2] = [
             &mut Lanes::new(&problem, law, ALART_CURNIER).unwrap(),
-            &mut ScalarSweep::<CONTACT_ROWS>::new(&problem, law, RULE, false).unwrap(),
+            &mut ScalarSweep::<CONTACT_ROWS>::of(&problem, RULE),
         ];
         let (expected, mut speeds) = (judge.measures(&guess(&problem)), Vec::new());
         for engine in engines {
@@ -161,7 +161,7 @@ proptest! {
     fn a_sweep_ahead_is_a_leap_and_then_a_sweep(problem in problems()) {
         let engines: [&mut dyn GaussSeidel; 2] = [
             &mut Lanes::new(&problem, problem.law(), ALART_CURNIER).unwrap(),
-            &mut ScalarSweep::<CONTACT_ROWS>::new(&problem, problem.law(), ALART_CURNIER, false).unwrap(),
+            &mut ScalarSweep::<CONTACT_ROWS>::of(&problem, ALART_CURNIER),
         ];
         for engine in engines {
             let mut before = warm_start(engine, &problem);
@@ -195,7 +195,7 @@ proptest! {
     #[test]
     fn an_island_is_swept_as_scalar_code_sweeps_it(problem in problems()) {
         let islands = Islands::new(Operator::new(&problem, problem.law(), Purpose::Factors).unwrap());
-        let mut scalar = ScalarSweep::<CONTACT_ROWS>::new(&problem, problem.law(), RULE, false).unwrap();
+        let mut scalar = ScalarSweep::<CONTACT_ROWS>::of(&problem, RULE);
         let mut starts = Vec::new();
         for_each_span(&problem, |span| starts.push(span.start as usize));
         for members in (0..islands.count()).map(|index| islands.members(index)) {

@@ -1,11 +1,17 @@
-// The kernels on the blocks of a piece. `spheres.wgsl` or `jacobians.wgsl` adds four functions: the
-// block's `velocity`, the judge's `metric` g, the impulse that a full step would `project` it to, and a
-// body that is `pushed` by an impulse.
+// The kernels on the blocks of a piece. `spheres.wgsl` or `jacobians.wgsl` adds five functions: the
+// block's `velocity`, the judge's `metric` g, the impulse that a full step would `project` it to, the
+// `push_of` an impulse, and a body that is `pushed` by that.
 
 // A scaled twist. The fourth entries are a sphere's 1/√m and r/√I.
 struct Twist {
     linear: vec4<f64>,
     angular: vec4<f64>,
+}
+
+// What an impulse does to the body on one side.
+struct Push {
+    linear: vec3<f64>,
+    angular: vec3<f64>,
 }
 
 fn moved(body: Twist, linear: vec3<f64>, angular: vec3<f64>) -> Twist {
@@ -100,10 +106,10 @@ fn update_in_place(block: u32) {
     let impulse = stepped(block, a, b, old);
     set_impulse(state, block, impulse);
     if pair.x != FIXED {
-        set_twist(0u, state, pair.x, pushed(a, block, 0u, impulse - old));
+        set_twist(0u, state, pair.x, pushed(a, 0u, push_of(block, 0u, impulse - old)));
     }
     if pair.y != FIXED {
-        set_twist(1u, state, pair.y, pushed(b, block, 1u, impulse - old));
+        set_twist(1u, state, pair.y, pushed(b, 1u, push_of(block, 1u, impulse - old)));
     }
 }
 
@@ -127,7 +133,33 @@ fn sweep_small_colors(@builtin(local_invocation_index) thread: u32) {
     }
 }
 
-// The impulses of a Jacobi step from a to b.
+// Where the six numbers of a push lie, side by side. A gather reads blocks in no order, and would
+// fetch a sector of memory for each number of a tile.
+fn push_at(block: u32, side: u32) -> u32 {
+    return (call.slots + 1u) * call.span + 6u * (PUSHES * block + side % PUSHES);
+}
+
+fn leave_pushes(block: u32, impulse: vec3<f64>) {
+    for (var side = 0u; side < PUSHES; side++) {
+        let push = push_of(block, side, impulse);
+        let at = push_at(block, side);
+        for (var k = 0u; k < 3u; k++) {
+            impulses[at + k] = push.linear[k];
+            impulses[at + 3u + k] = push.angular[k];
+        }
+    }
+}
+
+// The pushes of the whole impulses of a.
+@compute @workgroup_size(GROUP)
+fn whole_pushes(@builtin(global_invocation_id) id: vec3<u32>) {
+    let block = call.first + id.x;
+    if block < call.end {
+        leave_pushes(block, impulse_in(slot(call.a), block));
+    }
+}
+
+// The impulses of a Jacobi step from a to b, and the pushes of their changes.
 @compute @workgroup_size(GROUP)
 fn step_impulses(@builtin(global_invocation_id) id: vec3<u32>) {
     let block = call.first + id.x;
@@ -135,23 +167,24 @@ fn step_impulses(@builtin(global_invocation_id) id: vec3<u32>) {
         let state = slot(call.a);
         let a = twist(0u, state, indices[2u * block]);
         let b = twist(1u, state, indices[2u * block + 1u]);
-        set_impulse(slot(call.b), block, stepped(block, a, b, impulse_in(state, block)));
+        let old = impulse_in(state, block);
+        let impulse = stepped(block, a, b, old);
+        set_impulse(slot(call.b), block, impulse);
+        leave_pushes(block, impulse - old);
     }
 }
 
-// The gathers give the bodies of b their twists: those of a plus the effect of the change in the
-// impulses or, in mode `WHOLE`, the effect of b's impulses alone. `gather.rs` draws their list.
+// The gathers give the bodies of b their twists: those of a plus the pushes or, in mode `WHOLE`, the
+// pushes alone. `gather.rs` draws their list.
 
 fn gathered(start: Twist, record: u32, first: u32, stride: u32) -> Twist {
-    let states = vec2(slot(call.a), slot(call.b));
     var body = start;
     for (var at = indices[record + 1u] + first; at < indices[record + 3u]; at += stride) {
         let link = indices[at];
-        var impulse = impulse_in(states.y, link / 2u);
-        if call.mode != WHOLE {
-            impulse -= impulse_in(states.x, link / 2u);
-        }
-        body = pushed(body, link / 2u, link % 2u, impulse);
+        let push = push_at(link / 2u, link % 2u);
+        let linear = vec3(impulses[push], impulses[push + 1u], impulses[push + 2u]);
+        let angular = vec3(impulses[push + 3u], impulses[push + 4u], impulses[push + 5u]);
+        body = pushed(body, link % 2u, Push(linear, angular));
     }
     return body;
 }

@@ -62,6 +62,10 @@ fn half_push(block: u32, side: u32, half: u32, impulse: vec3<f64>) -> vec3<f64> 
     return first + jacobian(block, side, 1u, half) * impulse.y + jacobian(block, side, 2u, half) * impulse.z;
 }
 
-fn pushed(body: Twist, block: u32, side: u32, impulse: vec3<f64>) -> Twist {
-    return moved(body, half_push(block, side, 0u, impulse), half_push(block, side, 1u, impulse));
+fn push_of(block: u32, side: u32, impulse: vec3<f64>) -> Push {
+    return Push(half_push(block, side, 0u, impulse), half_push(block, side, 1u, impulse));
+}
+
+fn pushed(body: Twist, side: u32, push: Push) -> Twist {
+    return moved(body, push.linear, push.angular);
 }

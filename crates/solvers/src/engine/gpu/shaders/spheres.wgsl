@@ -29,7 +29,12 @@ fn project(block: u32, speeds: vec3<f64>, old: vec3<f64>, steps: vec2<f64>) -> v
     return normal * cone.x + across * cone.y;
 }
 
-fn pushed(body: Twist, block: u32, side: u32, impulse: vec3<f64>) -> Twist {
-    let linear = impulse * select(-body.linear.w, body.linear.w, side == 1u);
-    return moved(body, linear, cross(impulse, normal_of(block)) * body.angular.w);
+// A force and a torque for each unit of radius, which both sides share.
+fn push_of(block: u32, side: u32, impulse: vec3<f64>) -> Push {
+    return Push(impulse, cross(impulse, normal_of(block)));
+}
+
+fn pushed(body: Twist, side: u32, push: Push) -> Twist {
+    let linear = push.linear * select(-body.linear.w, body.linear.w, side == 1u);
+    return moved(body, linear, push.angular * body.angular.w);
 }
