@@ -24,10 +24,13 @@ macro_rules! require {
 pub(crate) use require;
 
 pub(crate) fn require_finite(name: &str, values: &[f64]) -> Result<(), InvalidProblem> {
-    crate::parallel::check(values.len(), |at| {
-        require!(values[at].is_finite(), "{name}[{at}] is {}, not finite", values[at]);
-        Ok(())
-    })
+    let is_finite = |at: usize| values[at].is_finite();
+    if !crate::parallel::all(values.len(), is_finite)
+        && let Some(at) = (0..values.len()).find(|&at| !is_finite(at))
+    {
+        return Err(InvalidProblem(format!("{name}[{at}] is {}, not finite", values[at])));
+    }
+    Ok(())
 }
 
 pub(crate) fn require_finite_entries<'a>(

@@ -40,7 +40,7 @@ pub fn each<T: Send, R: Send>(tasks: Vec<T>, items: usize, task: impl Fn(T) -> R
 pub fn pieces<R: Send>(count: usize, task: impl Fn(Range<usize>) -> R + Sync) -> Vec<R> {
     let piece = |index: usize| task(index * PIECE..count.min((index + 1) * PIECE));
     match is_shared(count) {
-        true => (0..count.div_ceil(PIECE)).into_par_iter().map(piece).collect(),
+        true => (0..count.div_ceil(PIECE)).into_par_iter().with_max_len(1).map(piece).collect(),
         false => (0..count.div_ceil(PIECE)).map(piece).collect(),
     }
 }
@@ -52,6 +52,13 @@ pub fn check<E: Send>(count: usize, item: impl Fn(usize) -> Result<(), E> + Sync
         true => pieces(count, |mut piece| piece.try_for_each(&item)).into_iter().collect(),
         false => (0..count).try_for_each(item),
     }
+}
+
+/// Whether each index passes the `test`. It has no branch for each, so a plain test is vectorised.
+#[inline]
+pub fn all(count: usize, test: impl Fn(usize) -> bool + Sync) -> bool {
+    let passes = |piece: Range<usize>| piece.fold(true, |all, index| all & test(index));
+    if is_shared(count) { !pieces(count, passes).contains(&false) } else { passes(0..count) }
 }
 
 /// Calls `change` with each of the `items` and its index.

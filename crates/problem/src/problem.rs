@@ -148,7 +148,22 @@ impl Problem {
     /// Each cone with its rows.
     #[inline]
     pub fn blocks(&self) -> impl Iterator<Item = (Cone, Range<usize>)> {
-        self.cones.iter().scan(0, |end, &cone| {
+        self.blocks_after(0)
+    }
+
+    /// How many of the first cones are known to be [`Cone::Friction`] without a look at each.
+    #[inline]
+    pub(crate) fn plain_contacts(&self) -> usize {
+        let Form::Rigid(rigid) = &self.form else { return 0 };
+        let count = rigid.contacts().len();
+        if rigid.start_of(count) == 3 * count { count } else { 0 }
+    }
+
+    /// The blocks that follow so many [plain contacts](Self::plain_contacts).
+    #[inline]
+    pub(crate) fn blocks_after(&self, plain: usize) -> impl Iterator<Item = (Cone, Range<usize>)> {
+        (plain..self.cones.len()).scan(3 * plain, |end, index| {
+            let cone = self.cones[index];
             *end += cone.rows();
             Some((cone, *end - cone.rows()..*end))
         })

@@ -37,7 +37,7 @@ pub(crate) fn norm(values: &[f64]) -> f64 {
 impl Problem {
     /// The unit for `√G·γ` under this d, where `root` gives a row's `√G`. It goes by what calls for
     /// impulses: d without the gaps of open contacts, and bounds that exclude zero.
-    pub(crate) fn unit(&self, free: &[f64], root: impl Fn(usize) -> f64) -> f64 {
+    pub(crate) fn unit(&self, free: &[f64], root: impl Fn(usize) -> f64 + Sync) -> f64 {
         let sizes = self.blocks().map(|(cone, rows)| {
             let (first, speed) = (root(rows.start), free[rows.start]);
             let size = match cone {
@@ -53,10 +53,7 @@ impl Problem {
         let forces =
             |cone: &Cone| matches!(*cone, Cone::Box { lower, upper } if lower > 0.0 || upper < 0.0);
         let is_moderate = !self.cones().distinct().iter().any(forces)
-            && free
-                .iter()
-                .enumerate()
-                .fold(true, |all, (row, d)| all & (d.abs() <= ORDINARY * root(row)));
+            && crate::parallel::all(free.len(), |row| free[row].abs() <= ORDINARY * root(row));
         let mut largest = 0.0_f64;
         for size in sizes {
             largest = largest.max(size);

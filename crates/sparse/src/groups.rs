@@ -64,6 +64,11 @@ impl<T: Copy + Default> Groups<T> {
     pub fn items(&self) -> &[T] {
         &self.items
     }
+
+    /// The same, to keep.
+    pub fn into_items(self) -> Vec<T> {
+        self.items
+    }
 }
 
 /// The connected components of a graph, found edge by edge.

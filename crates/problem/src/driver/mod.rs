@@ -194,7 +194,7 @@ impl<'a> Run<'a> {
 
 /// Whether `values` has a finite number for each of so many rows.
 fn is_sound(values: &[f64], rows: usize) -> bool {
-    values.len() == rows && values.iter().fold(true, |finite, value| finite & value.is_finite())
+    values.len() == rows && crate::parallel::all(rows, |row| values[row].is_finite())
 }
 
 /// Declines a problem with an extension that `solver` does not know.

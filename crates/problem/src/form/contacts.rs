@@ -47,6 +47,25 @@ impl Contacts {
             }
     }
 
+    /// How far the frame of one is from orthonormal.
+    #[inline]
+    pub(super) fn skew(&self, index: usize) -> f64 {
+        let normal = &self.normals[index];
+        let of_tangent =
+            |own: &Vector3<f64>| (own.norm_squared() - 1.0).abs() + normal.dot(own).abs();
+        (normal.norm_squared() - 1.0).abs() + self.tangents.get(index).map_or(0.0, of_tangent)
+    }
+
+    #[inline]
+    pub(super) fn has_finite_arms(&self, index: usize) -> bool {
+        match &self.arms {
+            Arms::Given(arms) => (arms[index][0] + arms[index][1]).sum().is_finite(),
+            Arms::Radii(radii) => self.pairs[index]
+                .iter()
+                .all(|&body| radii.get(body as usize).is_none_or(|it| it.is_finite())),
+        }
+    }
+
     /// How many there are.
     #[inline]
     pub fn len(&self) -> usize {

@@ -127,19 +127,12 @@ impl Rigid {
         let inverses = inverses.into_iter().collect::<Result<_, _>>()?;
         require!(contacts.is_whole(bodies.len()), "the columns of the contacts differ in length");
         parallel::check(contacts.len(), |index| {
-            let RigidContact { bodies: pair, normal, tangent, arms } = contacts.at(index);
-            check_pair("contact", index, pair, bodies.len())?;
-            let skew = (normal.norm_squared() - 1.0).abs()
-                + (tangent.norm_squared() - 1.0).abs()
-                + normal.dot(&tangent).abs();
+            check_pair("contact", index, contacts.pairs()[index], bodies.len())?;
             require!(
-                skew <= SHAPE_TOLERANCE,
+                contacts.skew(index) <= SHAPE_TOLERANCE,
                 "contact {index}: normal and tangent must be perpendicular unit vectors"
             );
-            require!(
-                (arms[0] + arms[1]).sum().is_finite(),
-                "contact {index}: an arm is not finite"
-            );
+            require!(contacts.has_finite_arms(index), "contact {index}: an arm is not finite");
             Ok(())
         })?;
         for (index, row) in rows.iter().enumerate() {
@@ -177,12 +170,31 @@ impl Rigid {
         self.start_of(contact)..self.start_of(contact + 1)
     }
 
-    /// Calls `write` with each contact and its rows of `out`, and returns the scalar rows of that.
+    /// A vector with an entry for each row. Given a contact's index and axes, `of_contact` returns its
+    /// first three entries, and the vector in world axes of which any moment rows are the components.
+    #[inline]
+    pub fn vector(
+        &self,
+        of_contact: impl Fn(usize, &[Vector3<f64>; 3]) -> ([f64; 3], Vector3<f64>) + Sync,
+        of_rows: impl Iterator<Item = f64>,
+    ) -> Vec<f64> {
+        let mut vector = vec![0.0; self.start_of(self.contacts.len()) + self.rows.len()];
+        let rest = self.write_contacts(&mut vector, |index, forces, moments| {
+            let axes = self.contacts.axes(index);
+            let (linear, angular) = of_contact(index, &axes);
+            *forces = linear;
+            moments.iter_mut().zip([1, 2, 0]).for_each(|(entry, k)| *entry = axes[k].dot(&angular));
+        });
+        rest.iter_mut().zip(of_rows).for_each(|(entry, value)| *entry = value);
+        vector
+    }
+
+    /// Calls `write` with each contact's index and its rows of `out`, and returns the scalar rows.
     #[inline]
     fn write_contacts<'a>(
         &self,
         out: &'a mut [f64],
-        write: impl Fn(RigidContact, &mut [f64; 3], &mut [f64]) + Sync,
+        write: impl Fn(usize, &mut [f64; 3], &mut [f64]) + Sync,
     ) -> &'a mut [f64] {
         let count = self.contacts.len();
         let (own, rest) = out.split_at_mut(self.start_of(count));
@@ -190,7 +202,7 @@ impl Rigid {
             for index in piece {
                 let rows = own.split_off_mut(..self.rows_of(index).len());
                 let (forces, moments) = rows.and_then(<[_]>::split_first_chunk_mut).expect("rows");
-                write(self.contacts.at(index), forces, moments);
+                write(index, forces, moments);
             }
         });
         rest
@@ -272,7 +284,8 @@ impl Rigid {
     #[doc(hidden)]
     pub fn row_velocities(&self, twists: &[[Vector3<f64>; 2]], out: &mut [f64]) {
         let twist = |body: u32| twists.get(body as usize).copied().unwrap_or_default();
-        let rest = self.write_contacts(out, |contact, speeds, turns| {
+        let rest = self.write_contacts(out, |index, speeds, turns| {
+            let contact = self.contacts.at(index);
             let [first, second] = [twist(contact.bodies[0]), twist(contact.bodies[1])];
             let point = |[linear, angular]: Pair, arm| linear + angular.cross(arm);
             let relative = point(second, &contact.arms[1]) - point(first, &contact.arms[0]);
@@ -315,7 +328,8 @@ impl Rigid {
             None => 0.0,
         };
         let mut diagonal = vec![0.0; self.start_of(self.contacts.len()) + self.rows.len()];
-        let rest = self.write_contacts(&mut diagonal, |contact, forces, moments| {
+        let rest = self.write_contacts(&mut diagonal, |index, forces, moments| {
+            let contact = self.contacts.at(index);
             for (entry, &axis) in forces.iter_mut().zip(&contact.axes()) {
                 let part = |k: usize| side(contact.bodies[k], [axis, contact.arms[k].cross(&axis)]);
                 *entry = part(0) + part(1);

@@ -11,20 +11,24 @@ impl Problem {
     /// `w_j = (μ_j/μ_1)²` and g the mean of `w_j·N_jj`. Where a mean is not positive, the mean of
     /// the cones' positive ones stands in, or 1.
     fn metric(&self) -> Vec<f64> {
-        let (mut metric, mut sum, mut count) = (self.diagonal(), 0.0, 0.0);
-        for (cone, rows) in self.blocks() {
-            let own = &mut metric[rows];
-            match (cone, &mut *own) {
-                (Cone::Friction { .. }, [a, b, c]) => [*a, *b, *c] = [(*a + *b + *c) / 3.0; 3],
-                (_, [_]) => {}
-                _ => average(cone, own),
-            }
-            if own[0] > 0.0 {
-                (sum, count) = (sum + own[0], count + 1.0);
+        let (mut metric, plain) = (self.diagonal(), self.plain_contacts());
+        let level = |own: &mut [f64; 3]| *own = [(own[0] + own[1] + own[2]) / 3.0; 3];
+        parallel::update(metric[..3 * plain].as_chunks_mut().0, |_, own| level(own));
+        for (cone, rows) in self.blocks_after(plain) {
+            match (cone, metric[rows.clone()].as_mut_array()) {
+                (Cone::Friction { .. }, Some(own)) => level(own),
+                _ if rows.len() == 1 => {}
+                _ => average(cone, &mut metric[rows]),
             }
         }
-        let stand_in = if count > 0.0 { sum / count } else { 1.0 };
-        metric.iter_mut().for_each(|entry| *entry = if *entry <= 0.0 { stand_in } else { *entry });
+        if !parallel::all(metric.len(), |row| metric[row] > 0.0) {
+            let means =
+                self.blocks().map(|(_, rows)| metric[rows.start]).filter(|&mean| mean > 0.0);
+            let (sum, count) =
+                means.fold((0.0, 0.0), |(sum, count), mean| (sum + mean, count + 1.0));
+            let stand_in = if count > 0.0 { sum / count } else { 1.0 };
+            metric.iter_mut().filter(|entry| **entry <= 0.0).for_each(|entry| *entry = stand_in);
+        }
         if self.cones().distinct().iter().any(|cone| matches!(cone, Cone::Elliptic { .. })) {
             self.blocks().for_each(|(cone, rows)| stretch(cone, &mut metric[rows]));
         }

@@ -140,7 +140,7 @@ impl<'p> Judge<'p> {
     pub fn residual_at(&self, impulses: &[f64], velocities: &[f64]) -> f64 {
         let [error, size] = self.sums(Some(impulses), velocities);
         // A projection may hide an overflowed velocity, so look at the velocities too.
-        let is_finite = velocities.iter().fold(true, |all, velocity| all & velocity.is_finite());
+        let is_finite = parallel::all(velocities.len(), |row| velocities[row].is_finite());
         if is_finite { self.relative(error, size.energy()) } else { f64::INFINITY }
     }
 

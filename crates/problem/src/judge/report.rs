@@ -93,6 +93,10 @@ impl Problem {
                 }
             }
         };
-        self.blocks().map(violation).fold(0.0, f64::max)
+        let plain = self.plain_contacts();
+        let approaches = crate::parallel::pieces(plain, |piece| {
+            piece.map(|at| -velocities[3 * at]).fold(0.0, f64::max)
+        });
+        self.blocks_after(plain).map(violation).chain(approaches).fold(0.0, f64::max)
     }
 }
