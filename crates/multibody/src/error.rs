@@ -25,7 +25,7 @@ impl From<OptionError> for SceneError {
     }
 }
 
-/// A step could not be taken. The simulation stays as it was before that step.
+/// A step could not be taken. The simulation stays in the state before that step.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum StepError {

@@ -100,7 +100,7 @@ fn add_machine(scene: &mut Scene, [width, depth]: [f64; 2], vibration: Vibration
     let part = |name: &str, shape: Shape| {
         Body::new(shape).named(name).with_mass(mass).with_inertia(inertia)
     };
-    let center_of_mass = Some(Vector::z() * (0.25 * width));
+    let center_of_mass = Some(Box::new(Vector::z() * (0.25 * width)));
     scene
         .add(Body { center_of_mass, ..part("box", Shape::open_box(width, depth)).in_group("box") });
     let link =
@@ -127,7 +127,7 @@ fn add_machine(scene: &mut Scene, [width, depth]: [f64; 2], vibration: Vibration
     let disc =
         Shape::Cylinder { radius, length: gauge }.at(y * gauge).rotated([FRAC_PI_2, 0.0, 0.0]);
     let crank = link("crank", Shape::Compound { parts: vec![disc] }, axle).spinning(y * turning);
-    scene.add(Body { center_of_mass: Some(Vector::zeros()), ..crank });
+    scene.add(crank.with_center_of_mass(Vector::zeros()));
     let rod = link("rod", Shape::cuboid([gauge, gauge, length]), low * 0.5);
     scene.add(rod.moving([-0.5 * speed, 0.0, 0.0]).spinning(y * (speed / length)));
     scene.join(

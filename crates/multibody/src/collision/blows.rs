@@ -6,7 +6,10 @@
 //! contacts of such a body are found again with that reach. Its neighbours are in turn deflected by
 //! what their gaps leave of it, but no further than they travel, so a pile at rest absorbs it.
 
+use std::cell::LazyCell;
 use std::collections::BinaryHeap;
+
+use signorini_problem::parallel;
 
 use super::grid::Grid;
 use super::pairs::{Detector, Placed};
@@ -17,18 +20,19 @@ const LEVERAGE: f64 = 2.0;
 const NONE: u32 = u32::MAX;
 
 impl<S: Collidable> Detector<'_, S> {
-    /// Replaces the contacts of the deflected bodies. Fails when there are over `most`.
+    /// Replaces the contacts of the deflected bodies, and says whether there are any. Fails when they have
+    /// over `most`.
     pub(super) fn follow_blows(
         &self,
-        grid: &Grid,
+        grid: &LazyCell<Grid, impl FnOnce() -> Grid>,
         planes: &[u32],
         most: usize,
         contacts: &mut Vec<Contact>,
-    ) -> Option<()> {
+    ) -> Option<bool> {
         // The bits of a deflection, which order as it does, and the body. The largest goes first.
-        let mut pending: BinaryHeap<(u64, u32)> = self.blows(contacts).collect();
+        let mut pending: BinaryHeap<(u64, u32)> = self.blows(contacts).into();
         let Some(largest) = pending.peek().map(|top| f64::from_bits(top.0)) else {
-            return Some(());
+            return Some(false);
         };
         // For each body, a chain through its colliders.
         let (mut heads, mut next) = (vec![NONE; self.states.len()], vec![NONE; self.placed.len()]);
@@ -44,7 +48,7 @@ impl<S: Collidable> Detector<'_, S> {
             let is_open = |other: &u32| !done[self.placed[*other as usize].body as usize];
             let mut own = heads[body as usize];
             while own != NONE {
-                let mut ball = self.swept_ball(own);
+                let mut ball = self.placed[own as usize].swept_ball(own, &self.drift);
                 ball.radius += deflection;
                 let others = match ball.radius.is_finite() {
                     true => [grid.around(&ball).as_slice(), planes].concat(),
@@ -68,27 +72,35 @@ impl<S: Collidable> Detector<'_, S> {
         self.drop_implied(&mut found, largest);
         contacts.retain(|contact| contact.bodies.iter().all(|&body| !done[body as usize]));
         contacts.append(&mut found);
-        Some(())
+        Some(true)
     }
 
     /// The deflections of the bodies that these contacts will stop or push.
-    fn blows(&self, contacts: &[Contact]) -> impl Iterator<Item = (u64, u32)> {
-        let least = self.placed.iter().map(|shape| shape.envelope).fold(f64::INFINITY, f64::min);
-        let is_slow = |shape: &Placed| {
+    fn blows(&self, contacts: &[Contact]) -> Vec<(u64, u32)> {
+        let speed = |shape: &Placed| {
             let spin = if shape.is_sphere { 0.0 } else { self.turn(shape).norm() };
             // Written so that a plane which does not turn is slow in spite of its radius.
-            let rim = if spin > 0.0 { spin * shape.radius } else { 0.0 };
-            2.0 * LEVERAGE * ((shape.travel - self.drift).norm() + rim) <= least
+            (shape.travel - self.drift).norm() + if spin > 0.0 { spin * shape.radius } else { 0.0 }
         };
-        let contacts = if self.placed.iter().all(is_slow) { &[] } else { contacts };
-        let overlaps = contacts.iter().map(|contact| (contact, -self.least_gap(contact)));
-        overlaps
-            .filter(|(contact, overlap)| LEVERAGE * overlap > self.envelope(contact.colliders))
-            .flat_map(move |(contact, overlap)| {
-                contact.colliders.into_iter().filter_map(move |index| {
-                    self.beyond_reach(&self.placed[index as usize], LEVERAGE * overlap)
-                })
-            })
+        let widen = |[speed, envelope]: [f64; 2], other: [f64; 2]| {
+            [speed.max(other[0]), envelope.min(other[1])]
+        };
+        let extremes = parallel::pieces(self.placed.len(), |piece| {
+            self.placed[piece].iter().map(|shape| [speed(shape), shape.envelope]).reduce(widen)
+        });
+        let [fastest, least] = extremes.into_iter().flatten().reduce(widen).unwrap_or_default();
+        if 2.0 * LEVERAGE * fastest <= least {
+            return Vec::new();
+        }
+        parallel::gather(contacts.len(), 0, |piece, blows| {
+            for contact in &contacts[piece] {
+                let deflection = -LEVERAGE * self.least_gap(contact);
+                if deflection > self.envelope(contact.colliders) {
+                    let shapes = contact.colliders.iter().map(|&at| &self.placed[at as usize]);
+                    blows.extend(shapes.filter_map(|shape| self.beyond_reach(shape, deflection)));
+                }
+            }
+        })
     }
 
     /// An entry for the queue, unless the usual reach covers this deflection.
@@ -100,9 +112,8 @@ impl<S: Collidable> Detector<'_, S> {
     /// The least gap of a contact during the step, not counting an overlap that is there already.
     #[inline]
     fn least_gap(&self, contact: &Contact) -> f64 {
-        let [first, second] = contact
-            .colliders
-            .map(|index| self.travel_at(&self.placed[index as usize], &contact.point));
+        let travel = |index: u32| self.travel_at(&self.placed[index as usize], &contact.point);
+        let [first, second] = [travel(contact.colliders[0]), travel(contact.colliders[1])];
         contact.gap.max(0.0) + contact.normal.dot(&(second - first)).min(0.0)
     }
 }

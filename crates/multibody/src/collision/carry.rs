@@ -4,62 +4,56 @@
 //! among them. Numbering the features instead would lose impulses whenever rounding changes how two
 //! aligned faces are clipped.
 
+use signorini_problem::parallel;
+
 use super::Contact;
 use crate::Vector;
 
 const NONE: u32 = u32::MAX;
 
 /// Finds what a contact of the step before has become.
-pub(crate) struct Heirs {
+pub(crate) struct Heirs<'a> {
+    /// Those of a pair are consecutive.
+    contacts: &'a [Contact],
     /// For each second collider, a chain through its contacts as `[first collider, next contact]`.
     heads: Vec<u32>,
     links: Vec<[u32; 2]>,
 }
 
-impl Heirs {
-    /// The `contacts` of a pair are consecutive.
-    pub fn new(contacts: &[Contact], colliders: usize) -> Self {
-        let (mut heads, mut links) = (vec![NONE; colliders], vec![[NONE; 2]; contacts.len()]);
-        for (index, contact) in contacts.iter().enumerate().rev() {
-            let [first, second] = contact.colliders;
-            links[index] = [first, std::mem::replace(&mut heads[second as usize], index as u32)];
+impl<'a> Heirs<'a> {
+    pub fn new(contacts: &'a [Contact], colliders: usize) -> Self {
+        let mut heads = vec![NONE; colliders];
+        let mut links = parallel::map(contacts.len(), |index| contacts[index].colliders);
+        for (index, [_, second]) in links.iter_mut().enumerate() {
+            *second = std::mem::replace(&mut heads[*second as usize], index as u32);
         }
-        Self { heads, links }
+        Self { contacts, heads, links }
     }
 
     /// The contact of the same pair that is nearest to `old`, once that has moved with its second
-    /// body, which is the smaller, by `travel`.
+    /// body, which is the smaller, by `travel`. A good `guess` of its index spares the search.
     #[inline]
-    pub fn of(
-        &self,
-        old: &Contact,
-        travel: impl Fn() -> Vector,
-        contacts: &[Contact],
-    ) -> Option<usize> {
-        let mut start = self.heads[old.colliders[1] as usize] as usize;
-        while self.links.get(start)?[0] != old.colliders[0] {
-            start = self.links[start][1] as usize;
+    pub fn of(&self, old: &Contact, guess: usize, travel: impl Fn() -> Vector) -> Option<usize> {
+        let is_rival =
+            |at: &usize| self.contacts.get(*at).is_some_and(|it| it.colliders == old.colliders);
+        let mut found = guess;
+        if !is_rival(&found) {
+            found = self.heads[old.colliders[1] as usize] as usize;
+            while self.links.get(found)?[0] != old.colliders[0] {
+                found = self.links[found][1] as usize;
+            }
         }
-        let distance = |at: usize| (contacts[at].point - old.point - travel()).norm_squared();
-        let rivals =
-            (start + 1..contacts.len()).take_while(|&at| contacts[at].colliders == old.colliders);
-        Some(rivals.fold(start, |best, at| if distance(at) < distance(best) { at } else { best }))
-    }
-}
-
-/// Adds the linear and the angular impulse of `old` to its heir, turned with the normal.
-#[inline]
-pub(crate) fn inherit(old: &Contact, [linear, angular]: [Vector; 2], heir: &mut Contact) {
-    heir.impulse += turn(linear, &old.normal, &heir.normal);
-    if angular != Vector::zeros() {
-        heir.angular_impulse += turn(angular, &old.normal, &heir.normal);
+        let first = (0..found).rev().take_while(is_rival).last().unwrap_or(found);
+        let distance = |at: usize| (self.contacts[at].point - old.point - travel()).norm_squared();
+        let nearer = |best, at| if distance(at) < distance(best) { at } else { best };
+        Some((first + 1..).take_while(is_rival).fold(first, nearer))
     }
 }
 
 /// `vector` under the least rotation that takes the unit vector `from` to `to`; zero if that is
 /// more than a quarter turn, for then it is not the same contact.
 #[inline]
-fn turn(vector: Vector, from: &Vector, to: &Vector) -> Vector {
+pub(crate) fn turned(vector: Vector, from: &Vector, to: &Vector) -> Vector {
     let (cosine, between) = (from.dot(to), from + to);
     if cosine < 0.0 {
         return Vector::zeros();

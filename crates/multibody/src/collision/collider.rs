@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use nalgebra::{Isometry3, Translation3};
+use nalgebra::{Isometry3, Matrix3, Translation3};
 
 use super::convex::{Convex, Solid};
 use super::mesh::Mesh;
@@ -109,6 +109,7 @@ impl Collider {
         self.pose(state) * normal
     }
 
+    #[inline]
     pub(super) fn pose(&self, state: &BodyState) -> Isometry3<f64> {
         let body = Isometry3::from_parts(state.position.into(), state.orientation);
         self.offset.as_deref().map_or(body, |offset| body * offset)
@@ -197,7 +198,7 @@ impl Geometry {
                 }
             }
             (Self::Convex(own), _) => {
-                let own = Solid::new(own, &Isometry3::identity());
+                let own = Solid { shape: own, center: Vector::zeros(), axes: Matrix3::identity() };
                 manifold::touch(&own, solid, path, &mut |at, shift| emit(path.rewind(at, shift)));
             }
             (Self::Revolution(surface), &Convex::Sphere { radius }) => {

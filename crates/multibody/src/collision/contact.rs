@@ -14,12 +14,6 @@ pub struct Contact {
     pub normal: Vector,
     /// The distance between the surfaces along the normal; negative if they overlap.
     pub gap: f64,
-    /// On the second body, in world axes.
-    pub impulse: Vector,
-    /// The angular impulse of rolling and spinning friction on the second body.
-    pub angular_impulse: Vector,
-    /// What the curvature of its path adds to its velocity in a step.
-    pub(crate) bending: Vector,
     /// In increasing order.
     pub(crate) colliders: [u32; 2],
 }
@@ -28,8 +22,7 @@ impl Contact {
     #[inline]
     pub(super) fn new(bodies: [u32; 2], colliders: [u32; 2], touch: Touch) -> Self {
         let Touch { point, normal, gap } = touch;
-        let [impulse, angular_impulse, bending] = [Vector::zeros(); 3];
-        Self { bodies, point, normal, gap, impulse, angular_impulse, bending, colliders }
+        Self { bodies, point, normal, gap, colliders }
     }
 }
 
@@ -55,13 +48,4 @@ impl Touch {
     pub fn flipped(self) -> Self {
         Self { normal: -self.normal, ..self }
     }
-}
-
-/// A unit vector perpendicular to the unit vector `normal`; x for the normal z.
-#[inline]
-pub(crate) fn tangent_to(normal: &Vector) -> Vector {
-    // The image of x under the reflection that swaps `normal` with whichever of ±z is farther away.
-    let sign = 1.0_f64.copysign(normal.z);
-    let share = normal.x / (sign + normal.z);
-    Vector::new(1.0 - sign * share * normal.x, -sign * share * normal.y, -sign * normal.x)
 }

@@ -5,7 +5,6 @@ use std::f64::consts::FRAC_1_SQRT_2;
 use std::sync::Arc;
 
 use nalgebra::{Isometry3, Matrix3};
-use smallvec::{SmallVec, smallvec};
 
 use super::Polytope;
 use crate::Vector;
@@ -38,17 +37,6 @@ pub(super) struct Solid<'a> {
     pub axes: Matrix3<f64>,
 }
 
-/// The corners of most faces, and of their overlaps, need no allocation.
-pub(super) type Corners = SmallVec<[Vector; 10]>;
-
-/// A face, an edge or a point of a core.
-pub(super) struct Feature {
-    /// For a face, in order around it.
-    pub corners: Corners,
-    /// A face's outward normal.
-    pub normal: Option<Vector>,
-}
-
 /// Takes z as the direction of the zero vector.
 #[inline]
 pub(super) fn direction_and_length(vector: Vector) -> (Vector, f64) {
@@ -64,6 +52,7 @@ pub(super) fn radial(point: &Vector) -> (Vector, f64) {
 }
 
 impl Convex {
+    #[inline]
     pub(super) fn margin(&self) -> f64 {
         match *self {
             Self::Sphere { radius } | Self::Capsule { radius, .. } => radius,
@@ -82,6 +71,7 @@ impl Convex {
     }
 
     /// The radius of the largest ball around the origin that it holds.
+    #[inline]
     pub(super) fn half_thickness(&self) -> f64 {
         match *self {
             Self::Cylinder { radius, half } => radius.min(half),
@@ -183,39 +173,44 @@ impl Convex {
         }
     }
 
-    fn feature(&self, direction: &Vector) -> Feature {
-        let ends = |middle: Vector, half: f64| {
-            let corners = smallvec![middle - Vector::z() * half, middle + Vector::z() * half];
-            Feature { corners, normal: None }
+    /// Gives `visit` the corners of the feature that faces `direction`, and returns a face's normal.
+    #[inline]
+    fn feature(&self, direction: &Vector, mut visit: impl FnMut(Vector)) -> Option<Vector> {
+        let mut ends = |middle: Vector, half: f64| {
+            visit(middle - Vector::z() * half);
+            visit(middle + Vector::z() * half);
         };
         match *self {
-            Self::Sphere { .. } => Feature { corners: smallvec![Vector::zeros()], normal: None },
+            Self::Sphere { .. } => visit(Vector::zeros()),
             Self::Capsule { half, .. } => ends(Vector::zeros(), half),
             Self::Cylinder { radius, half } if direction.z.abs() < STANDING => {
-                ends(radial(direction).0 * radius, half)
+                ends(radial(direction).0 * radius, half);
             }
             Self::Cylinder { radius, half } => {
                 let (normal, (lowest, tilt)) =
                     (Vector::z() * direction.z.signum(), radial(direction));
-                let mut rim = Corners::from_slice(&RIM.map(|[x, y]| Vector::new(x, y, 0.0)));
+                let rim = RIM.map(|[x, y]| Vector::new(x, y, 0.0));
                 let left_of = |at: usize| rim[at % RIM.len()].cross(&lowest).z;
-                let sector =
-                    (0..RIM.len()).find(|&at| left_of(at) > LEVEL && left_of(at + 1) < -LEVEL);
-                if let Some(at) = sector.filter(|_| tilt > LEVEL) {
-                    rim.insert(at + 1, lowest);
+                for (at, corner) in rim.iter().enumerate() {
+                    visit(corner * radius + normal * half);
+                    if tilt > LEVEL && left_of(at) > LEVEL && left_of(at + 1) < -LEVEL {
+                        visit(lowest * radius + normal * half);
+                    }
                 }
-                rim.iter_mut().for_each(|corner| *corner = *corner * radius + normal * half);
-                Feature { corners: rim, normal: Some(normal) }
+                return Some(normal);
             }
             Self::Polytope(ref polytope) => {
                 let face = polytope.face_towards(direction);
-                Feature { corners: polytope.corners(face).collect(), normal: Some(face.normal) }
+                polytope.corners(face).for_each(visit);
+                return Some(face.normal);
             }
         }
+        None
     }
 }
 
 impl<'a> Solid<'a> {
+    #[inline]
     pub fn new(shape: &'a Convex, pose: &Isometry3<f64>) -> Self {
         let axes = pose.rotation.to_rotation_matrix().into_inner();
         Self { shape, center: pose.translation.vector, axes }
@@ -227,7 +222,7 @@ impl<'a> Solid<'a> {
 
     /// A direction in its own axes. Unlike `tr_mul`, this is inlined.
     #[inline]
-    fn unturned(&self, direction: &Vector) -> Vector {
+    pub fn unturned(&self, direction: &Vector) -> Vector {
         let along = |axis: usize| self.axes.column(axis).dot(direction);
         Vector::new(along(0), along(1), along(2))
     }
@@ -244,11 +239,12 @@ impl<'a> Solid<'a> {
         self.center + self.axes * self.shape.support(&self.unturned(direction))
     }
 
-    /// The feature of the core that faces the unit vector `direction`.
-    pub fn feature(&self, direction: &Vector) -> Feature {
-        let Feature { mut corners, normal } = self.shape.feature(&self.unturned(direction));
-        corners.iter_mut().for_each(|corner| *corner = self.center + self.axes * *corner);
-        Feature { corners, normal: normal.map(|normal| self.axes * normal) }
+    /// Gives `visit` the corners of the face, edge or point of the core that faces the unit vector
+    /// `direction`, in order around it. Returns the outward normal of a face.
+    #[inline]
+    pub fn feature(&self, direction: &Vector, mut visit: impl FnMut(Vector)) -> Option<Vector> {
+        let place = |corner: Vector| visit(self.center + self.axes * corner);
+        Some(self.axes * self.shape.feature(&self.unturned(direction), place)?)
     }
 
     /// Calls `visit` with the points of the core that a plane with this normal might carry.
@@ -258,7 +254,7 @@ impl<'a> Solid<'a> {
             Convex::Polytope(polytope) => {
                 polytope.vertices.iter().for_each(|vertex| visit(self.center + self.axes * vertex));
             }
-            _ => self.feature(&-normal).corners.into_iter().for_each(visit),
+            _ => _ = self.feature(&-normal, visit),
         }
     }
 }

@@ -6,6 +6,9 @@
 //! far one body strays.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use signorini_problem::parallel;
 
 use crate::Vector;
 
@@ -14,23 +17,26 @@ const LEVEL_RATIO: f64 = 1.75;
 /// A level this small is searched by brute force.
 const FEW: usize = 12;
 /// Balls in one unit of parallel work.
-const CHUNK: usize = 1024;
+const CHUNK: usize = 256;
 /// The most cells in a row and rows in a layer. Farther cells share numbers, which only adds
 /// candidates.
 const MOST_SPAN: u64 = 1 << 14;
 /// Cell coordinates stop here, so that a cell's number fits in 63 bits.
 const LAST_CELL: f64 = (1_u64 << 34) as f64;
 const RADIX_BITS: u32 = 11;
+/// Room for the pairs that a ball has in a dense packing, which spares their list from growing.
+const USUAL_PAIRS: usize = 7;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Ball {
     pub center: Vector,
+    /// Not a number for a plane, or a shape that is absent. Such a ball overlaps none.
     pub radius: f64,
     pub index: u32,
 }
 
 /// Some consecutive balls of one level.
-pub(super) struct Chunk {
+struct Chunk {
     level: usize,
     balls: Range<usize>,
 }
@@ -54,14 +60,13 @@ struct Level {
 
 impl Ball {
     #[inline]
-    fn overlaps(&self, other: &Self) -> bool {
-        (self.center - other.center).norm_squared() <= (self.radius + other.radius).powi(2)
+    pub fn exists(&self) -> bool {
+        !self.radius.is_nan()
     }
-}
 
-impl Chunk {
-    pub fn len(&self) -> usize {
-        self.balls.len()
+    #[inline]
+    pub fn overlaps(&self, other: &Self) -> bool {
+        (self.center - other.center).norm_squared() <= (self.radius + other.radius).powi(2)
     }
 }
 
@@ -69,16 +74,14 @@ impl Chunk {
 pub(crate) fn overlapping(balls: impl Iterator<Item = (Vector, f64)>) -> Vec<[u32; 2]> {
     let ball = |(index, (center, radius))| Ball { center, radius, index };
     let grid = Grid::new(&(0..).zip(balls).map(ball).collect::<Vec<_>>());
-    let mut pairs = Vec::new();
-    grid.chunks().into_iter().for_each(|chunk| grid.add_pairs(chunk, usize::MAX, &mut pairs));
-    pairs
+    grid.pairs(usize::MAX).unwrap_or_default()
 }
 
 impl Grid {
     pub fn new(balls: &[Ball]) -> Self {
         let smallest = balls.iter().map(|ball| ball.radius).fold(f64::INFINITY, f64::min);
         let mut levels: Vec<Vec<&Ball>> = Vec::new();
-        for ball in balls {
+        for ball in balls.iter().filter(|ball| ball.exists()) {
             let small = ball.radius < LEVEL_RATIO * smallest;
             let ratio = || (ball.radius / smallest).min(f64::MAX);
             let level = if small { 0 } else { ratio().log(LEVEL_RATIO) as usize };
@@ -104,7 +107,20 @@ impl Grid {
         found
     }
 
-    pub fn chunks(&self) -> Vec<Chunk> {
+    /// The indices of every two balls that overlap, neighbours together; `None` if there are over `most`.
+    pub fn pairs(&self, most: usize) -> Option<Vec<[u32; 2]>> {
+        let found = AtomicUsize::new(0);
+        let search = |chunk: Chunk| {
+            let mut pairs = Vec::with_capacity(USUAL_PAIRS * chunk.balls.len());
+            self.add_pairs(chunk, most.checked_sub(found.load(Ordering::Relaxed))?, &mut pairs);
+            (found.fetch_add(pairs.len(), Ordering::Relaxed) + pairs.len() <= most).then_some(pairs)
+        };
+        let balls = self.levels.iter().map(|level| level.balls.len()).sum();
+        let lists = parallel::each(self.chunks(), balls, search).into_iter();
+        Some(parallel::concat(&lists.collect::<Option<Vec<_>>>()?))
+    }
+
+    fn chunks(&self) -> Vec<Chunk> {
         let of_level = |(level, Level { balls, .. }): (usize, &Level)| {
             let count = balls.len();
             let chunk = move |start| Chunk { level, balls: start..count.min(start + CHUNK) };
@@ -114,7 +130,7 @@ impl Grid {
     }
 
     /// Adds this chunk's share of the overlapping pairs. Stops once there are over `most`.
-    pub fn add_pairs(&self, chunk: Chunk, most: usize, pairs: &mut Vec<[u32; 2]>) {
+    fn add_pairs(&self, chunk: Chunk, most: usize, pairs: &mut Vec<[u32; 2]>) {
         let level = &self.levels[chunk.level];
         let (cells, [row, layer]) = (level.cells.as_slice(), level.strides);
         // Half of the neighbouring rows; each pair of cells is then met once.
@@ -208,7 +224,7 @@ impl Level {
 }
 
 /// A stable sort by key.
-pub(super) fn radix_sort<T: Copy>(mut entries: Vec<(u64, T)>) -> Vec<(u64, T)> {
+fn radix_sort<T: Copy>(mut entries: Vec<(u64, T)>) -> Vec<(u64, T)> {
     let bits = u64::BITS - entries.iter().fold(0, |all, entry| all | entry.0).leading_zeros();
     let mut spare = entries.clone();
     for shift in (0..bits).step_by(RADIX_BITS as usize) {

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Touch;
-use super::convex::{Corners, Feature, Solid};
+use super::convex::Solid;
 use super::path::{Encounter, Path};
 use super::separation::{NO_GAIN, Separation, separate};
 use crate::Vector;
@@ -22,6 +22,8 @@ const SAME_POINT: f64 = 1e-2;
 /// A point of the second core, and its distance along the normal from the first.
 type Spot = (Vector, f64);
 type Spots = SmallVec<[Spot; 8]>;
+/// The corners of most faces, and of their overlaps, need no allocation.
+type Corners = SmallVec<[Vector; 10]>;
 
 /// Gives `emit` each contact as it is when `second` has gone some way along `path`, and that shift.
 pub(super) fn touch(
@@ -47,9 +49,8 @@ pub(super) fn touch(
         return;
     }
 
-    let second = second.moved(shift);
-    let mut features = [first.feature(&normal), second.feature(&-normal)];
-    let mut spots = patch(&mut features, &normal, size);
+    let mut spots = Spots::new();
+    add_patch([first, &second.moved(shift)], &normal, size, &mut spots);
     if spots.iter().all(|spot| spot.1 > closest.1 + NO_GAIN * size) {
         spots.insert(0, closest);
     }
@@ -64,66 +65,63 @@ pub(super) fn touch(
     }
 }
 
-fn patch([first, second]: &mut [Feature; 2], normal: &Vector, size: f64) -> Spots {
-    let facing = |feature: &Feature| feature.normal.map_or(0.0, |own| own.dot(normal).abs());
-    let slack = OVERHANG * size;
-    if facing(first) >= facing(second).max(FACING) {
-        over_face(first, &mut second.corners, normal, slack).collect()
-    } else if facing(second) >= FACING {
-        let spots = over_face(second, &mut first.corners, normal, slack);
-        spots.map(|(point, above)| (point - normal * above, -above)).collect()
-    } else if let (&[start, end], &[from, to]) = (&first.corners[..], &second.corners[..]) {
-        let (axis, other) = ((end - start).normalize(), (to - from).normalize());
-        let level = [axis, other].iter().all(|edge| edge.cross(normal).norm() >= FACING);
-        if !level || axis.cross(&other).dot(normal).abs() > CROSSING {
-            return Spots::new();
+/// Adds the corners of the patch in which the features of two cores face each other along `normal`.
+fn add_patch([first, second]: [&Solid; 2], normal: &Vector, size: f64, spots: &mut Spots) {
+    let (own, other, spare) = (&mut Corners::new(), &mut Corners::new(), &mut Corners::new());
+    let faces = [
+        first.feature(normal, |corner| own.push(corner)),
+        second.feature(&-normal, |corner| other.push(corner)),
+    ];
+    let facing = |side: usize| faces[side].map_or(0.0, |face| face.dot(normal).abs());
+    let (slack, side) = (OVERHANG * size, usize::from(facing(0) < facing(1)));
+    if let Some(outward) = faces[side].filter(|_| facing(side) >= FACING) {
+        // The other feature is cut to the part that lies over this face, seen along the normal.
+        let (face, mut corners) =
+            if side == 0 { (&own[..], [other, spare]) } else { (&other[..], [own, spare]) };
+        let middle = face.iter().sum::<Vector>() / face.len() as f64;
+        for [from, to] in sides(face) {
+            let across = normal.cross(&(to - from));
+            let inward = across * 1.0_f64.copysign(across.dot(&(middle - from)));
+            clip(&mut corners, &inward, inward.dot(&from), slack * across.norm());
         }
-        clip(&mut second.corners, &axis, axis.dot(&start), slack);
-        clip(&mut second.corners, &-axis, -axis.dot(&end), slack);
+        let slope = outward / outward.dot(normal);
+        for &corner in corners[0].iter() {
+            let above = slope.dot(&(corner - middle));
+            spots.push(if side == 0 { (corner, above) } else { (corner - normal * above, -above) });
+        }
+    } else if let (&[start, end], &[from, to]) = (&own[..], &other[..]) {
+        let (axis, along) = ((end - start).normalize(), (to - from).normalize());
+        let level = [axis, along].iter().all(|edge| edge.cross(normal).norm() >= FACING);
+        if !level || axis.cross(&along).dot(normal).abs() > CROSSING {
+            return;
+        }
+        let mut corners = [other, spare];
+        clip(&mut corners, &axis, axis.dot(&start), slack);
+        clip(&mut corners, &-axis, -axis.dot(&end), slack);
         let above =
             |point: Vector| normal.dot(&(point - start - axis * axis.dot(&(point - start))));
-        second.corners.iter().map(|&point| (point, above(point))).collect()
-    } else {
-        Spots::new()
+        spots.extend(corners[0].iter().map(|&point| (point, above(point))));
     }
-}
-
-/// Cuts `corners` to the part that lies over `face`, seen along `normal`, and gives their heights.
-fn over_face<'a>(
-    face: &Feature,
-    corners: &'a mut Corners,
-    normal: &Vector,
-    slack: f64,
-) -> impl Iterator<Item = Spot> + use<'a> {
-    let middle = face.corners.iter().sum::<Vector>() / face.corners.len() as f64;
-    for [from, to] in sides(&face.corners) {
-        let across = normal.cross(&(to - from));
-        let inward = across * across.dot(&(middle - from)).signum();
-        clip(corners, &inward, inward.dot(&from), slack * across.norm());
-    }
-    let own = face.normal.unwrap_or(*normal);
-    let slope = own / own.dot(normal);
-    corners.iter().map(move |&corner| (corner, slope.dot(&(corner - middle))))
 }
 
 /// Keeps the part of a polygon or a segment whose product with `direction` is at least `least`.
-/// Corners within `slack` of that stay as they are.
-fn clip(corners: &mut Corners, direction: &Vector, least: f64, slack: f64) {
-    let depth = |corner: &Vector| direction.dot(corner) - least;
-    if corners.iter().all(|corner| depth(corner) >= -slack) {
-        return;
-    }
-    let mut kept = Corners::new();
-    for (index, [from, to]) in sides(corners).enumerate() {
-        let (start, end) = (depth(&from), depth(&to));
+/// Corners within `slack` of that stay as they are. The second list is spare room.
+#[inline]
+fn clip([corners, kept]: &mut [&mut Corners; 2], direction: &Vector, least: f64, slack: f64) {
+    let (given, depth) = (&corners[..], |corner: &Vector| direction.dot(corner) - least);
+    let Some(mut start) = given.first().map(depth) else { return };
+    kept.clear();
+    for (index, [from, to]) in sides(given).enumerate() {
+        let end = depth(&to);
         if start >= -slack {
             kept.push(from);
         }
         // A segment has one side, not two.
-        let repeated = corners.len() == 2 && index == 1;
-        if start.min(end) < -slack && start.max(end) > 0.0 && !repeated {
+        let repeated = given.len() == 2 && index == 1;
+        if (start < -slack && end > 0.0 || end < -slack && start > 0.0) && !repeated {
             kept.push(from.lerp(&to, start / (start - end)));
         }
+        start = end;
     }
-    *corners = kept;
+    std::mem::swap(corners, kept);
 }

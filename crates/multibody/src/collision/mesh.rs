@@ -14,7 +14,9 @@ use parry3d_f64::partitioning::{Bvh, BvhBuildStrategy};
 use super::convex::{Convex, Solid, direction_and_length, from_segment};
 use super::path::{Path, TOUCHING};
 use super::separation::to_parry;
-use super::{Geometry, Polytope, Touch, manifold, tangent_to};
+use signorini_problem::tangent_to;
+
+use super::{Geometry, Polytope, Touch, manifold};
 use crate::Vector;
 use crate::error::{Checked, require};
 use crate::geometry::{bounds, sides};

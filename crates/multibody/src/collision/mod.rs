@@ -1,17 +1,20 @@
-//! Collision detection. It keeps nothing between steps: the contacts are a function of the state.
+//! Collision detection. The contacts are a function of the state.
 //!
-//! `grid` finds the pairs whose paths come near, and `pairs` their contacts. `blows` then looks further
-//! around the bodies that will be hit, and `seams` smooths the joints between level surfaces.
+//! `grid` finds the pairs whose paths come near, `neighbours` keeps them while they last, and `pairs`
+//! finds their contacts. `blows` then looks further around the bodies that will be hit, and `seams`
+//! smooths the joints between level surfaces.
 
 mod blows;
 mod carry;
 mod collider;
 mod contact;
 mod convex;
+mod cuboids;
 mod grid;
 mod implied;
 mod manifold;
 mod mesh;
+mod neighbours;
 mod pairs;
 mod path;
 mod polytope;
@@ -20,30 +23,29 @@ mod room;
 mod seams;
 mod separation;
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::cell::LazyCell;
+use std::sync::Arc;
 
-use rayon::prelude::*;
+use signorini_problem::parallel;
 
-pub(crate) use carry::{Heirs, inherit};
+pub(crate) use carry::{Heirs, turned};
 pub(crate) use collider::{Collider, Geometry};
 pub use contact::Contact;
-pub(crate) use contact::tangent_to;
 pub(crate) use convex::Convex;
 pub(crate) use grid::overlapping;
+pub(crate) use neighbours::Neighbours;
 pub(crate) use polytope::{Polytope, Polytopes};
 pub(crate) use room::Room;
 
 use crate::{BodyState, Twist};
 use contact::Touch;
-use grid::{Ball, Grid, radix_sort};
+use grid::{Ball, Grid};
 use pairs::Detector;
 
 /// A dense packing has about 6 pairs for each shape. With this many, and [`SPARE_PAIRS`] more, bodies
 /// are crossing crowds in a single step, and going on would only exhaust the memory.
 const PAIRS_PER_SHAPE: usize = 200;
 const SPARE_PAIRS: usize = 1_000_000;
-/// Room for the contacts of a dense packing, which spares the list from growing.
-const USUAL_CONTACTS_PER_SHAPE: usize = 6;
 
 /// What detection asks of a scene.
 pub(crate) trait Collidable: Sync {
@@ -60,103 +62,79 @@ pub(crate) trait Collidable: Sync {
 }
 
 /// The contacts whose gap comes within the envelope while the bodies move at their `twists` for one
-/// `step`, or may when a blow deflects them. Their order does not depend on the number of threads.
+/// `step`, or may when a blow deflects them. They depend neither on the number of threads nor on the
+/// `kept` neighbours, which are renewed if they no longer hold.
 pub(crate) fn detect(
     scene: &impl Collidable,
-    states: &[BodyState],
-    twists: &[Twist],
+    (states, twists): (&[BodyState], &[Twist]),
     step: f64,
+    kept: &mut Option<Arc<Neighbours>>,
 ) -> Result<Vec<Contact>, String> {
     const CROWDED: &str =
         "far too many bodies are within reach of each other; shorten the step or the envelope";
     let detector = Detector::new(scene, states, twists, step);
-    let (planes, grid, shapes) = detector.sort_into_grid();
-    let count = scene.colliders().len();
-    let most = PAIRS_PER_SHAPE * shapes + SPARE_PAIRS;
-    let mut contacts = detector.among_bounded(&grid, shapes, most).ok_or(CROWDED)?;
-    for &plane in &planes {
-        detector.against_plane(plane, grid.balls(), &mut contacts);
-    }
-    detector.follow_blows(&grid, &planes, most, &mut contacts).ok_or(CROWDED)?;
-    if scene.is_ordered() {
-        // Planes are the first colliders, and their contacts go last.
-        let rank = |collider: u32| (collider as usize + count - planes.len()) % count;
-        let key = |[first, second]: [u32; 2]| (rank(first) * count + rank(second)) as u64;
-        let keys = contacts.iter().enumerate().map(|(index, it)| (key(it.colliders), index));
-        let order = radix_sort(keys.collect()).into_iter().map(|(_, at)| at).collect();
-        permute(&mut contacts, order);
+    let (swept, planes) = (&detector.swept, detector.planes());
+    let (grid, most) =
+        (LazyCell::new(|| Grid::new(swept)), PAIRS_PER_SHAPE * swept.len() + SPARE_PAIRS);
+    let mut contacts = if scene.is_ordered() {
+        let neighbours = match kept.take().filter(|kept| kept.hold(swept)) {
+            Some(neighbours) => neighbours,
+            None => Neighbours::new(swept, most).ok_or(CROWDED)?.into(),
+        };
+        detector.contacts(&kept.insert(neighbours).pairs, &planes, swept)
+    } else {
+        let balls = Vec::from_iter(grid.balls().copied());
+        detector.contacts(&grid.pairs(most).ok_or(CROWDED)?, &planes, &balls)
+    };
+    if detector.follow_blows(&grid, &planes, most, &mut contacts).ok_or(CROWDED)?
+        && scene.is_ordered()
+    {
+        contacts.sort_by_key(|it| (planes.binary_search(&it.colliders[0]).is_ok(), it.colliders));
     }
     detector.smooth_seams(&mut contacts);
     Ok(contacts)
 }
 
-/// Puts the contact at `order[k]` in place k, without the room of a second list.
-fn permute(contacts: &mut [Contact], mut order: Vec<usize>) {
-    for start in 0..order.len() {
-        let (first, mut place) = (contacts[start], start);
-        while order[place] != start {
-            let from = std::mem::replace(&mut order[place], place);
-            (contacts[place], place) = (contacts[from], from);
-        }
-        (contacts[place], order[place]) = (first, place);
-    }
-}
-
 impl<S: Collidable> Detector<'_, S> {
-    /// The planes that are present, a grid of all other shapes, and the number of those.
-    fn sort_into_grid(&self) -> (Vec<u32>, Grid, usize) {
-        let (mut balls, mut planes) = (Vec::with_capacity(self.placed.len()), Vec::new());
-        for (index, placed) in (0..).zip(&self.placed) {
-            match self.states[placed.body as usize].present {
-                true if placed.radius.is_finite() => balls.push(self.swept_ball(index)),
-                true => planes.push(index),
-                false => {}
+    /// The planes that are present. Being the largest, they are the first colliders.
+    fn planes(&self) -> Vec<u32> {
+        let planes = (0..).zip(&self.placed).take_while(|(_, shape)| shape.radius.is_infinite());
+        planes.filter(|(_, it)| self.states[it.body as usize].present).map(|(at, _)| at).collect()
+    }
+
+    /// The contacts of those `pairs` whose swept balls overlap, then those of each plane with the `balls`.
+    fn contacts(&self, pairs: &[[u32; 2]], planes: &[u32], balls: &[Ball]) -> Vec<Contact> {
+        let on_planes = Vec::from_iter(planes.iter().map(|&plane| self.near_plane(plane, balls)));
+        let on_planes = on_planes.concat();
+        parallel::gather(pairs.len() + on_planes.len(), 1, |piece, contacts| {
+            for index in piece {
+                let ball = |at: u32| &self.swept[at as usize];
+                let pair = match pairs.get(index) {
+                    Some(&pair) if ball(pair[0]).overlaps(ball(pair[1])) => pair,
+                    Some(_) => continue,
+                    None => on_planes[index - pairs.len()],
+                };
+                self.narrow(pair, 0.0, contacts);
             }
-        }
-        (planes, Grid::new(&balls), balls.len())
+        })
     }
 
-    fn among_bounded(&self, grid: &Grid, shapes: usize, most: usize) -> Option<Vec<Contact>> {
-        let found = AtomicUsize::new(0);
-        let search = |chunk, pairs: &mut Vec<[u32; 2]>, contacts: &mut Vec<Contact>| {
-            pairs.clear();
-            grid.add_pairs(chunk, most.checked_sub(found.load(Ordering::Relaxed))?, pairs);
-            let total = found.fetch_add(pairs.len(), Ordering::Relaxed) + pairs.len();
-            (total <= most).then(|| pairs.iter().for_each(|&pair| self.narrow(pair, 0.0, contacts)))
-        };
-        let mut contacts = Vec::with_capacity(USUAL_CONTACTS_PER_SHAPE * shapes);
-        let (chunks, mut pairs) = (grid.chunks(), Vec::new());
-        if chunks.len() <= 2 || rayon::current_num_threads() == 1 {
-            chunks.into_iter().try_for_each(|chunk| search(chunk, &mut pairs, &mut contacts))?;
-            return Some(contacts);
-        }
-        let lists = chunks.into_par_iter().map_init(Vec::new, |pairs, chunk| {
-            let mut list = Vec::with_capacity(USUAL_CONTACTS_PER_SHAPE * chunk.len());
-            search(chunk, pairs, &mut list).map(|()| list)
-        });
-        lists.collect::<Option<Vec<_>>>()?.into_iter().for_each(|list| contacts.extend(list));
-        Some(contacts)
-    }
-
-    fn against_plane<'a>(
-        &self,
-        plane: u32,
-        balls: impl Iterator<Item = &'a Ball>,
-        contacts: &mut Vec<Contact>,
-    ) {
+    /// The pairs of a plane with those `balls` that come near it.
+    fn near_plane(&self, plane: u32, balls: &[Ball]) -> Vec<[u32; 2]> {
         let ((collider, state), wall) = (self.shape(plane), &self.placed[plane as usize]);
         let normal = collider.plane_normal(state);
         // A plane has no farthest point, so its advance is taken where each ball is.
         let (advance, tilting) =
             (normal.dot(&(wall.travel - self.drift)), normal.cross(&self.turn(wall)));
-        for ball in balls {
+        let is_near = |ball: &&Ball| {
             let offset = ball.center - wall.center;
             let reach = (advance + tilting.dot(&offset)).abs()
                 + wall.slack
                 + self.placed[ball.index as usize].envelope;
-            if normal.dot(&offset) <= ball.radius + reach {
-                self.narrow([plane, ball.index], 0.0, contacts);
-            }
-        }
+            normal.dot(&offset) <= ball.radius + reach
+        };
+        parallel::gather(balls.len(), 0, |piece, pairs| {
+            pairs.extend(balls[piece].iter().filter(is_near).map(|ball| [plane, ball.index]));
+        })
     }
 }

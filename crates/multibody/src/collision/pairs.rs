@@ -1,5 +1,7 @@
 //! Where each shape is going in the coming step, and the contacts of one pair of shapes.
 
+use signorini_problem::parallel;
+
 use super::convex::{direction_and_length, from_segment};
 use super::grid::Ball;
 use super::path::Path;
@@ -24,6 +26,16 @@ pub(super) struct Placed {
     pub is_movable: bool,
 }
 
+impl Placed {
+    /// A ball that holds it, and its share of the reach, all along its path through the grid.
+    #[inline]
+    pub fn swept_ball(&self, index: u32, drift: &Vector) -> Ball {
+        let half = (self.travel - drift) * 0.5;
+        let radius = self.radius + half.norm() + self.slack.max(0.5 * self.envelope);
+        Ball { center: self.center + half, radius, index }
+    }
+}
+
 pub(super) struct Detector<'a, S> {
     scene: &'a S,
     pub states: &'a [BodyState],
@@ -31,6 +43,8 @@ pub(super) struct Detector<'a, S> {
     step: f64,
     /// For each collider.
     pub placed: Vec<Placed>,
+    /// For each collider, a ball that holds it and its share of the reach, all along its path.
+    pub swept: Vec<Ball>,
     /// The travel that most shapes share. The grid moves with it, so a crowd in flight stays sparse.
     pub drift: Vector,
 }
@@ -53,15 +67,23 @@ impl<'a, S: Collidable> Detector<'a, S> {
             let envelope = scene.envelope(body as usize);
             Placed { center, radius, travel, slack, envelope, body, is_sphere, is_movable }
         };
-        let placed: Vec<Placed> = scene.colliders().iter().map(place).collect();
-        let present = || placed.iter().filter(|shape| states[shape.body as usize].present);
+        let colliders = scene.colliders();
+        let placed = parallel::map(colliders.len(), |index| place(&colliders[index]));
+        let present =
+            parallel::map(placed.len(), |index| states[placed[index].body as usize].present);
+        let sample = placed.iter().zip(&present).filter(|(_, present)| **present);
         let mut sample: Vec<&Placed> =
-            present().step_by(placed.len() / DRIFT_SAMPLES + 1).collect();
+            sample.step_by(placed.len() / DRIFT_SAMPLES + 1).map(|(shape, _)| shape).collect();
         let drift = Vector::from_fn(|axis, _| {
             sample.sort_by(|one, other| one.travel[axis].total_cmp(&other.travel[axis]));
             sample.get(sample.len() / 2).map_or(0.0, |median| median.travel[axis])
         });
-        Self { scene, states, twists, step, placed, drift }
+        let swept = parallel::map(placed.len(), |index| {
+            let ball = placed[index].swept_ball(index as u32, &drift);
+            let exists = present[index] && ball.radius.is_finite();
+            Ball { radius: if exists { ball.radius } else { f64::NAN }, ..ball }
+        });
+        Self { scene, states, twists, step, placed, swept, drift }
     }
 
     pub fn shape(&self, index: u32) -> (&Collider, &BodyState) {
@@ -71,8 +93,7 @@ impl<'a, S: Collidable> Detector<'a, S> {
 
     #[inline]
     pub fn envelope(&self, colliders: [u32; 2]) -> f64 {
-        let [first, second] = colliders.map(|index| self.placed[index as usize].envelope);
-        first.min(second)
+        self.placed[colliders[0] as usize].envelope.min(self.placed[colliders[1] as usize].envelope)
     }
 
     /// The rotation of a shape in the step.
@@ -91,20 +112,12 @@ impl<'a, S: Collidable> Detector<'a, S> {
         }
     }
 
-    /// A ball that holds a shape, and its share of the reach, all along its path through the grid.
-    #[inline]
-    pub fn swept_ball(&self, index: u32) -> Ball {
-        let shape = &self.placed[index as usize];
-        let half = (shape.travel - self.drift) * 0.5;
-        let radius = shape.radius + half.norm() + shape.slack.max(0.5 * shape.envelope);
-        Ball { center: shape.center + half, radius, index }
-    }
-
     /// Adds the contacts of two colliders, which a blow may take `deflection` off their paths.
     #[inline]
     pub fn narrow(&self, [one, other]: [u32; 2], deflection: f64, contacts: &mut Vec<Contact>) {
         let colliders = [one.min(other), one.max(other)];
-        let [first, second] = colliders.map(|index| &self.placed[index as usize]);
+        let [first, second] =
+            [&self.placed[colliders[0] as usize], &self.placed[colliders[1] as usize]];
         let bodies = [first.body, second.body];
         let acts = (first.is_movable | second.is_movable) && first.body != second.body;
         if !acts || self.scene.pass_through(bodies) {
@@ -135,11 +148,14 @@ impl<'a, S: Collidable> Detector<'a, S> {
     #[inline(never)]
     fn narrow_along(&self, mut colliders: [u32; 2], mut path: Path, emit: &mut dyn FnMut(Touch)) {
         let [first, second] = colliders.map(|index| &self.placed[index as usize]);
-        let nearest = match path.travel.norm_squared().is_normal() {
-            true => from_segment([second.center, second.center + path.travel], first.center).1,
-            false => (second.center - first.center).norm(),
-        };
-        if nearest - first.radius - second.radius > path.reach {
+        let (within, ends) = (
+            first.radius + second.radius + path.reach,
+            [second.center, second.center + path.travel],
+        );
+        if (second.center - first.center).norm_squared() > within * within
+            && !(path.travel.norm_squared().is_normal()
+                && from_segment(ends, first.center).1 <= within)
+        {
             return;
         }
         if first.is_sphere && second.is_sphere {
@@ -155,10 +171,9 @@ impl<'a, S: Collidable> Detector<'a, S> {
         if swapped {
             colliders.reverse();
         }
-        let ([first, second], shapes) = (
-            colliders.map(|index| &self.placed[index as usize]),
-            colliders.map(|at| self.shape(at)),
-        );
+        let [first, second] =
+            [&self.placed[colliders[0] as usize], &self.placed[colliders[1] as usize]];
+        let shapes = [self.shape(colliders[0]), self.shape(colliders[1])];
         let sweep = |turn: Vector, shape: &Placed| {
             if shape.is_sphere { 0.0 } else { turn.norm() * shape.radius }
         };

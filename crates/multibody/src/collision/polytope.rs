@@ -130,6 +130,12 @@ impl Polytope {
         }
     }
 
+    /// Half of each edge, if it is a cuboid.
+    #[inline]
+    pub(super) fn halves(&self) -> Option<Vector> {
+        self.is_cuboid.then(|| self.vertices[7])
+    }
+
     pub(super) fn corners(&self, face: &Face) -> impl Iterator<Item = Vector> {
         face.corners.iter().map(|&corner| self.vertices[corner])
     }
@@ -144,7 +150,12 @@ impl Polytope {
     }
 
     /// The face whose normal is nearest to `direction`.
+    #[inline]
     pub(super) fn face_towards(&self, direction: &Vector) -> &Face {
+        if self.is_cuboid {
+            let axis = greatest(direction.iter().map(|part| part.abs())).0;
+            return &self.faces[2 * axis + usize::from(direction[axis] < 0.0)];
+        }
         &self.faces[greatest(self.faces.iter().map(|face| face.normal.dot(direction))).0]
     }
 

@@ -5,8 +5,10 @@
 //! that would stop a body from sliding along the plane of another of its contacts takes that plane's
 //! normal, if the obstacle does not rise above the plane.
 
+use signorini_problem::parallel;
+use signorini_sparse::groups::Groups;
+
 use super::convex::Solid;
-use super::grid::radix_sort;
 use super::pairs::Detector;
 use super::{Collidable, Contact, Geometry};
 use crate::Vector;
@@ -28,60 +30,70 @@ struct Side {
     gap: f64,
     /// On the other shape.
     foot: Vector,
+    /// Of the foot along the normal.
+    height: f64,
 }
 
 impl Side {
     /// `place` is twice the contact's index, and one more for its second shape.
     #[inline]
-    fn of(contacts: &[Contact], place: usize) -> Self {
-        let (index, side) = (place / 2, place % 2);
+    fn of(contacts: &[Contact], place: u32) -> Self {
+        let (index, side) = (place as usize / 2, place as usize % 2);
         let Contact { colliders, point, normal, gap, .. } = contacts[index];
         let normal = if side == 0 { -normal } else { normal };
         let (own, other) = (colliders[side], colliders[1 - side]);
-        Self { index, own, other, normal, gap, foot: point - normal * (0.5 * gap) }
+        let foot = point - normal * (0.5 * gap);
+        Self { index, own, other, normal, gap, foot, height: normal.dot(&foot) }
     }
 }
 
 impl<S: Collidable> Detector<'_, S> {
     pub(super) fn smooth_seams(&self, contacts: &mut [Contact]) {
-        let has_edges = |index: u32| {
-            let shape = &self.placed[index as usize];
-            !shape.is_sphere && shape.radius.is_finite()
-        };
-        if !(0..self.placed.len() as u32).any(has_edges) {
+        if !(0..self.placed.len() as u32).any(|index| self.has_edges(index)) {
             return;
         }
         // Only a movable shape slides, and a sphere is no surface to slide on.
-        let mut keys = Vec::new();
-        for (index, contact) in contacts.iter().enumerate() {
-            for side in 0..2 {
-                let (own, other) = (contact.colliders[side], contact.colliders[1 - side]);
-                if self.placed[own as usize].is_movable && !self.placed[other as usize].is_sphere {
-                    keys.push((u64::from(contact.bodies[side]), 2 * index + side));
+        let places = parallel::gather(contacts.len(), 2, |piece, places| {
+            for place in 2 * piece.start as u32..2 * piece.end as u32 {
+                let Side { own, other, .. } = Side::of(contacts, place);
+                let [own, other] = [&self.placed[own as usize], &self.placed[other as usize]];
+                if own.is_movable && !other.is_sphere {
+                    places.push((own.body, place));
                 }
             }
-        }
-        let mut of_body = Vec::new();
-        for keys in radix_sort(keys).chunk_by(|one, other| one.0 == other.0) {
-            of_body.clear();
-            of_body.extend(keys.iter().map(|&(_, place)| Side::of(contacts, place)));
-            let turned = |side: &Side, supports: &[Side]| {
-                has_edges(side.other).then(|| self.level_with(side, supports)).flatten()
-            };
-            if of_body.iter().all(|side| turned(side, &of_body).is_none()) {
+        });
+        let places = Groups::sorted(self.states.len(), places.iter().copied());
+        let sides = |contacts: &[Contact], body: usize| {
+            Vec::from_iter(places.of(body).iter().map(|&place| Side::of(contacts, place)))
+        };
+        let mut has_seam = parallel::map(self.states.len(), |body| {
+            let sides = sides(contacts, body);
+            sides.iter().any(|side| self.level_with(side, &sides).is_some())
+        });
+        for body in 0..self.states.len() {
+            if !has_seam[body] {
                 continue;
             }
             // The nearest support is tried first.
-            of_body.sort_by(|one, other| one.gap.total_cmp(&other.gap));
+            let mut sides = sides(contacts, body);
+            sides.sort_by(|one, other| one.gap.total_cmp(&other.gap));
             // At an edge each face lies behind the plane of the other, so a seam is no support.
             let (seams, supports): (Vec<Side>, Vec<Side>) =
-                of_body.iter().partition(|side| turned(side, &of_body).is_some());
-            for side in seams.iter().filter_map(|seam| turned(seam, &supports)) {
+                sides.iter().partition(|side| self.level_with(side, &sides).is_some());
+            for side in seams.iter().filter_map(|seam| self.level_with(seam, &supports)) {
                 let (Side { normal, gap, foot, .. }, contact) = (side, &mut contacts[side.index]);
                 contact.normal = if contact.colliders[1] == side.own { normal } else { -normal };
                 (contact.gap, contact.point) = (gap, foot + normal * (0.5 * gap));
+                // The other body has not seen this contact yet.
+                has_seam[self.placed[side.other as usize].body as usize] = true;
             }
         }
+    }
+
+    #[inline]
+    fn has_edges(&self, index: u32) -> bool {
+        let shape = &self.placed[index as usize];
+        !shape.is_sphere && shape.radius.is_finite()
     }
 
     /// The contact with `obstacle` turned to the plane of one of `supports`, if it is a seam in that.
@@ -89,7 +101,7 @@ impl<S: Collidable> Detector<'_, S> {
         let [own, other] = [obstacle.own, obstacle.other].map(|index| &self.placed[index as usize]);
         let travel = own.travel - self.travel_at(other, &obstacle.foot);
         let open = obstacle.gap.max(0.0);
-        if open * open >= travel.norm_squared() {
+        if open * open >= travel.norm_squared() || !self.has_edges(obstacle.other) {
             return None;
         }
         let Geometry::Convex(shape) = &self.shape(obstacle.own).0.geometry else { return None };
@@ -98,12 +110,14 @@ impl<S: Collidable> Detector<'_, S> {
         let time = open / (-obstacle.normal.dot(&travel)).max(open).max(f64::MIN_POSITIVE);
         // The obstacle is met at one of these, as its normal is the present one or that of the touch.
         let feet = [obstacle.foot, surface + travel * time];
-        supports.iter().find_map(|support| {
-            let up = support.normal;
-            let ceiling = up.dot(&support.foot) + LEVEL * size;
-            if up == obstacle.normal || feet.iter().all(|foot| up.dot(foot) > ceiling) {
-                return None;
-            }
+        // Nearly all supports fail this, so it has no branch but the last.
+        let is_below = |Side { normal: up, height, .. }: &&Side| {
+            let ceiling = height + LEVEL * size;
+            ((up.dot(&feet[0]) <= ceiling) | (up.dot(&feet[1]) <= ceiling))
+                & ((up - obstacle.normal).norm_squared() > 0.0)
+        };
+        supports.iter().filter(is_below).find_map(|support| {
+            let (up, ceiling) = (support.normal, support.height + LEVEL * size);
             // A surface that the body does not reach carries nothing. The side of the next tile
             // would otherwise turn the contacts with its top.
             let swing = self.travel_at(own, &support.foot) - own.travel;

@@ -10,10 +10,11 @@ use parry3d_f64::query::gjk::{self, CsoPoint, GJKResult, VoronoiSimplex};
 use parry3d_f64::shape::SupportMap;
 
 use super::convex::{Convex, Solid, direction_and_length};
+use super::cuboids;
 use crate::Vector;
 
 /// How far the cores are drawn apart, relative to the thinner shape.
-const CLEARANCE: f64 = 1e-3;
+pub(super) const CLEARANCE: f64 = 1e-3;
 /// A gain in distance below this, relative to the thinner shape, is none. In particular it does not
 /// displace the exact normal of a face.
 pub(super) const NO_GAIN: f64 = 1e-6;
@@ -49,6 +50,12 @@ impl SupportMap for Core<'_> {
 
 /// `None` if the cores are more than `limit` apart. `size` is the half thickness of the thinner.
 pub(super) fn separate(first: &Solid, second: &Solid, size: f64, limit: f64) -> Option<Separation> {
+    if let (Convex::Polytope(one), Convex::Polytope(other)) = (first.shape, second.shape)
+        && let Some(halves) = one.halves().zip(other.halves())
+        && let Ok(found) = cuboids::separate([first, second], halves.into(), size, limit)
+    {
+        return found;
+    }
     let along = |normal: &Vector| normal.dot(&(second.support(&-normal) - first.support(normal)));
     let mut normal = direction_and_length(second.center - first.center).0;
     // For each core, the point of the other that seems to come nearest.

@@ -4,9 +4,9 @@ use std::f64::consts::TAU;
 
 use nalgebra::{Matrix3, UnitQuaternion};
 
-use crate::collision::tangent_to;
 use crate::error::{Checked, require};
 use crate::{BodyState, Joint, JointKind, Twist, Vector};
+use signorini_problem::tangent_to;
 
 /// A point carried by a body, or by the world.
 #[derive(Clone, Copy, Debug)]

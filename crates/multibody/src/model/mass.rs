@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use nalgebra::{Isometry3, Matrix3};
 
-use super::BodyModel;
+use super::{BodyModel, Uneven};
 use crate::collision::{Convex, Geometry};
 use crate::error::{Checked, positive, require};
 use crate::geometry::Moments;
@@ -78,7 +78,7 @@ pub(super) fn distribute(body: &Body, density: f64, parts: &[Filling]) -> Checke
             inertia = Matrix3::identity() * moment.trace() - moment;
         }
         inertia = body.given_inertia().unwrap_or(inertia);
-        center = body.center_of_mass.unwrap_or(center);
+        center = *body.center_of_mass.as_deref().unwrap_or(&center);
         positive("mass", mass)?;
         inertia.diagonal().iter().try_for_each(|&moment| positive("inertia", moment))?;
         check_inertia(mass, &inertia)?;
@@ -86,12 +86,12 @@ pub(super) fn distribute(body: &Body, density: f64, parts: &[Filling]) -> Checke
     let even = Matrix3::identity() * inertia.m11;
     let isotropic = (inertia - even).amax() <= ISOTROPY * inertia.m11;
     let inertia = if isotropic { even } else { inertia };
+    let uneven = || Box::new(Uneven { center, inertia, root: inverse_root(inertia) });
     Ok(BodyModel {
         mass,
-        inertia,
-        inverse_inertia: inverse(inertia),
+        moment: inertia.m11,
         isotropic,
-        center,
+        uneven: (!isotropic || center != Vector::zeros()).then(uneven),
         radius: 0.0,
         half_thickness: f64::INFINITY,
         is_ball: false,
@@ -115,8 +115,10 @@ fn check_inertia(mass: f64, inertia: &Matrix3<f64>) -> Checked {
     Ok(())
 }
 
-/// Scales first, so that the determinant of a tiny inertia does not underflow.
-pub(crate) fn inverse(inertia: Matrix3<f64>) -> Matrix3<f64> {
+/// An L for which LLᵀ is the inverse. It scales first, so that nothing underflows for a tiny inertia.
+fn inverse_root(inertia: Matrix3<f64>) -> Matrix3<f64> {
     let size = inertia.amax().max(f64::MIN_POSITIVE);
-    (inertia / size).try_inverse().unwrap_or_default() / size
+    let factor = (inertia / size).cholesky().map(|factors| factors.l().transpose());
+    let root = factor.and_then(|factor| factor.solve_upper_triangular(&Matrix3::identity()));
+    root.unwrap_or_default() / size.sqrt()
 }

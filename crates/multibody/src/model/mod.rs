@@ -11,7 +11,6 @@ mod union;
 use nalgebra::{Matrix3, UnitQuaternion};
 
 pub(crate) use joint::{Attachment, JointModel, JointPose, JointRow};
-pub(crate) use mass::inverse;
 pub(crate) use surfaces::Surfaces;
 
 use crate::collision::{Collidable, Collider, Contact};
@@ -29,13 +28,12 @@ const ENVELOPE_SHARE: f64 = 0.1;
 pub(crate) struct BodyModel {
     /// Zero unless the body is movable.
     pub mass: f64,
-    /// About the centre of mass, in body axes.
-    pub inertia: Matrix3<f64>,
-    pub inverse_inertia: Matrix3<f64>,
+    /// Its moment of inertia about the x axis of its frame.
+    moment: f64,
     /// Whether the inertia is the same about every axis, so that it never needs turning.
     pub isotropic: bool,
-    /// The centre of mass in the body's frame.
-    pub center: Vector,
+    /// `None` if it is isotropic and centred on the origin of its frame.
+    uneven: Option<Box<Uneven>>,
     /// Of a ball around the centre of mass that holds its solid shapes.
     pub radius: f64,
     /// Of its thinnest shape, a mesh counting as its thickest piece; infinite unless it is movable.
@@ -46,6 +44,15 @@ pub(crate) struct BodyModel {
     pub envelope: f64,
     /// How many joints and springs hold it.
     pub attachments: u32,
+}
+
+/// How the mass of a body is spread, in the body's frame.
+#[derive(Clone, Debug)]
+struct Uneven {
+    center: Vector,
+    /// About that centre.
+    inertia: Matrix3<f64>,
+    root: Matrix3<f64>,
 }
 
 #[derive(Clone, Debug)]
@@ -68,6 +75,8 @@ pub(crate) struct Model {
     pub springs: Vec<SpringModel>,
     /// For each load, its body.
     pub loads: Vec<usize>,
+    /// Whether every movable body is a [ball](BodyModel::is_ball).
+    pub has_only_balls: bool,
     is_ordered: bool,
     drains: Drains,
     /// The body and the index of each collider, in order; empty if no body is ever poured.
@@ -86,25 +95,43 @@ impl BodyModel {
         self.mass > 0.0
     }
 
+    /// The centre of mass in the body's frame.
+    pub fn center(&self) -> Vector {
+        self.uneven.as_ref().map_or(Vector::zeros(), |uneven| uneven.center)
+    }
+
+    /// About the centre of mass, in body axes.
+    #[inline]
+    pub fn inertia(&self) -> Matrix3<f64> {
+        self.uneven.as_ref().map_or(Matrix3::identity() * self.moment, |uneven| uneven.inertia)
+    }
+
+    /// An L for which LLᵀ is the inverse of that.
+    #[inline]
+    pub fn root(&self) -> Matrix3<f64> {
+        let even = || Matrix3::identity() * (1.0 / self.moment.sqrt());
+        self.uneven.as_ref().map_or_else(even, |uneven| uneven.root)
+    }
+
     /// The root mean square distance of its mass from its centre.
     fn gyration(&self) -> Option<f64> {
-        self.is_movable().then(|| (0.5 * self.inertia.trace() / self.mass).sqrt())
+        self.is_movable().then(|| (0.5 * self.inertia().trace() / self.mass).sqrt())
     }
 
     /// At least the acceleration of the point at `arm` under a unit force there.
     fn mobility(&self, arm: Vector) -> f64 {
-        let turning = arm.cross_matrix().transpose() * self.inverse_inertia * arm.cross_matrix();
-        if self.is_movable() { 1.0 / self.mass + turning.trace() } else { 0.0 }
+        let turning = (arm.cross_matrix() * self.root()).norm_squared();
+        if self.is_movable() { 1.0 / self.mass + turning } else { 0.0 }
     }
 
     /// The inertia in world axes.
     #[inline]
     pub fn turned_inertia(&self, orientation: &UnitQuaternion<f64>) -> Matrix3<f64> {
         if self.isotropic {
-            return self.inertia;
+            return self.inertia();
         }
         let rotation = orientation.to_rotation_matrix().into_inner();
-        let turned = rotation * self.inertia * rotation.transpose();
+        let turned = rotation * self.inertia() * rotation.transpose();
         (turned + turned.transpose()) * 0.5
     }
 }
@@ -122,7 +149,8 @@ impl Model {
         let mut colliders = shapes.colliders;
         colliders.sort_by(|first, second| second.radius.total_cmp(&first.radius));
 
-        let start = |index: usize| BodyState::at_start(&scene.bodies[index], &bodies[index].center);
+        let start =
+            |index: usize| BodyState::at_start(&scene.bodies[index], &bodies[index].center());
         let joints = each("joint", &scene.joints, |joint| {
             joint.check()?;
             JointModel::new(joint, names.pair(&joint.bodies)?, start)
@@ -162,7 +190,19 @@ impl Model {
         let mut owners: Vec<_> = owners.filter(|_| !scene.sources.is_empty()).collect();
         owners.sort_unstable();
         let is_ordered = !scene.stepping.is_published();
-        Ok(Self { bodies, colliders, surfaces, joints, springs, loads, is_ordered, drains, owners })
+        let has_only_balls = bodies.iter().all(|body| body.is_ball || !body.is_movable());
+        Ok(Self {
+            bodies,
+            colliders,
+            surfaces,
+            joints,
+            springs,
+            loads,
+            has_only_balls,
+            is_ordered,
+            drains,
+            owners,
+        })
     }
 
     /// Each body that a sink may take, with those sinks.
@@ -189,8 +229,8 @@ impl Model {
     /// The lesser half thickness of a contact's movable bodies.
     #[inline]
     pub fn size_of(&self, contact: &Contact) -> f64 {
-        let [first, second] = contact.bodies.map(|body| self.bodies[body as usize].half_thickness);
-        first.min(second)
+        let half = |side: usize| self.bodies[contact.bodies[side] as usize].half_thickness;
+        half(0).min(half(1))
     }
 
     /// What makes the angles of a joint or a spring between these bodies comparable with its distances:

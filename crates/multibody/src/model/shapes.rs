@@ -85,7 +85,7 @@ impl<'a> Shapes<'a> {
             }
             for (geometry, own) in leaf.parts {
                 let mut pose = pose * own;
-                pose.translation.vector -= model.center;
+                pose.translation.vector -= model.center();
                 let mut collider = Collider::new(index as u32, geometry, pose);
                 let is_plane = matches!(collider.geometry, Geometry::Plane(_));
                 let sane =

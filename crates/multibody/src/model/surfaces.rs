@@ -101,12 +101,16 @@ impl Surfaces {
             || jointed && self.apart_bodies.contains(&sorted(bodies))
     }
 
+    /// The material of all contacts, if the scene has no other.
+    #[inline]
+    pub fn only(&self) -> Option<Material> {
+        (self.materials.len() == 1 && self.exceptions.is_empty()).then(|| self.materials[0])
+    }
+
     /// The friction and restitution between two bodies.
     #[inline]
     pub fn between(&self, bodies: [u32; 2]) -> Material {
-        if let [only] = self.materials[..]
-            && self.exceptions.is_empty()
-        {
+        if let Some(only) = self.only() {
             return only;
         }
         let pair = sorted(bodies.map(|body| self.material_of[body as usize]));

@@ -36,7 +36,7 @@ pub struct Body {
     /// The moments about the body's axes through its centre of mass. By default, the inertia of the
     /// shape filled evenly.
     #[serde(skip_serializing_if = "is_default")]
-    pub inertia: Option<Vector>,
+    pub inertia: Option<Box<Vector>>,
     /// The whole symmetric tensor by rows, in place of `inertia`.
     #[serde(skip_serializing_if = "is_default")]
     pub inertia_tensor: Option<Box<[[f64; 3]; 3]>>,
@@ -46,7 +46,7 @@ pub struct Body {
     pub mesh_accuracy: Option<f64>,
     /// In the body's frame. By default the shape's centroid.
     #[serde(skip_serializing_if = "is_default")]
-    pub center_of_mass: Option<Vector>,
+    pub center_of_mass: Option<Box<Vector>>,
     /// The origin of the body's frame.
     #[serde(skip_serializing_if = "is_zero")]
     pub position: Vector,
@@ -137,12 +137,17 @@ impl Body {
 
     /// Sets the moments of inertia.
     pub fn with_inertia(self, moments: impl Into<Vector>) -> Self {
-        Self { inertia: Some(moments.into()), ..self }
+        Self { inertia: Some(Box::new(moments.into())), ..self }
     }
 
     /// Sets the whole inertia tensor, by rows.
     pub fn with_inertia_tensor(self, rows: [[f64; 3]; 3]) -> Self {
         Self { inertia_tensor: Some(rows.into()), ..self }
+    }
+
+    /// Sets the centre of mass, in the body's frame.
+    pub fn with_center_of_mass(self, center: impl Into<Vector>) -> Self {
+        Self { center_of_mass: Some(Box::new(center.into())), ..self }
     }
 
     /// Sets the position.
@@ -183,7 +188,7 @@ impl Body {
     pub(crate) fn given_inertia(&self) -> Option<Matrix3<f64>> {
         let tensor =
             self.inertia_tensor.as_deref().map(|&rows| Matrix3::from(rows).symmetric_part());
-        tensor.or(self.inertia.map(|moments| Matrix3::from_diagonal(&moments)))
+        tensor.or(self.inertia.as_deref().map(Matrix3::from_diagonal))
     }
 
     pub(super) fn has_mass_without_meshes(&self) -> bool {
@@ -211,8 +216,12 @@ impl Body {
             );
         }
         self.mass.map_or(Ok(()), |mass| positive("mass", mass))?;
-        self.inertia.iter().flatten().try_for_each(|&moment| positive("inertia", moment))?;
-        finite("center_of_mass", self.center_of_mass.iter().flatten())?;
+        self.inertia
+            .as_deref()
+            .into_iter()
+            .flatten()
+            .try_for_each(|&moment| positive("inertia", moment))?;
+        finite("center_of_mass", self.center_of_mass.as_deref().into_iter().flatten())?;
         finite("position and rotation", self.position.iter().chain(&self.rotation))?;
         let speeds = || self.velocity.iter().chain(&self.angular_velocity);
         finite("velocities", speeds())?;

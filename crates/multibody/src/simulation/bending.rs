@@ -52,15 +52,15 @@ impl Chord {
 #[inline]
 pub(super) fn of_contact([old, new]: [(&Moment, &Contact); 2], sticks: bool, step: f64) -> Vector {
     let &Contact { normal, gap, .. } = new.1;
-    let [before, now] =
-        [old, new].map(|it| it.0.velocity(it.1, |body| new.0.state.bodies[body].twist()));
+    let twist = |body: usize| new.0.state.bodies[body].twist();
+    let (before, now) = (old.0.velocity(old.1, twist), new.0.velocity(new.1, twist));
     if (normal - old.1.normal).norm_squared() > BENDING_FADES[0].powi(2) {
         return Vector::zeros();
     }
     let (change, opening) = ((now - before) * 0.5, normal.dot(&now));
     let along = (0.5 * (opening - old.1.normal.dot(&before))).max(opening).min(0.0);
     let along = if gap > -along * step { 0.0 } else { along };
-    let [across, sliding] = [change, now].map(|it| it - normal * normal.dot(&it));
+    let (across, sliding) = (change - normal * normal.dot(&change), now - normal * opening);
     let share = across.dot(&sliding) / across.norm_squared().max(f64::MIN_POSITIVE);
     normal * along + across * if sticks { share.clamp(0.0, 1.0) } else { 0.0 }
 }

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use signorini_formats::FormatError;
 use signorini_formats::io::{Stamp, print_json, read_json, write_atomic};
 
+use super::carried::{Carried, Carry};
 use super::demands::Demands;
 use super::reactions::Reactions;
 use super::state::State;
@@ -16,7 +17,7 @@ use super::{Moment, Simulation};
 use crate::error::{Checked, finite, require};
 use crate::model::Model;
 use crate::scene::is_zero;
-use crate::{Contact, Scene, SceneError, Vector};
+use crate::{Contact, ContactForce, JointState, Scene, SceneError, Vector};
 
 const STAMP: Stamp = Stamp { format: "ccp-checkpoint", version: 3 };
 
@@ -31,7 +32,14 @@ struct Saved<'a> {
     contacts: Vec<SavedContact>,
     /// Of the last step. Versions 1 and 2 lack them.
     #[serde(default)]
-    forces: Cow<'a, Reactions>,
+    forces: SavedForces,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct SavedForces {
+    contacts: Vec<ContactForce>,
+    joints: Vec<JointState>,
 }
 
 /// Contacts follow from the state, so this only says whose impulse it is. A release that finds
@@ -58,11 +66,14 @@ impl Simulation {
     /// What [`save`](Self::save) writes, to a stream.
     pub fn print_checkpoint(&self, out: &mut dyn Write) -> io::Result<()> {
         let (scene, state) = (Cow::Borrowed(&self.scene), Cow::Borrowed(&self.now.state));
-        let keep = |&Contact { bodies, point, impulse, angular_impulse, bending, .. }: &Contact| {
-            SavedContact { bodies, point, impulse, moment: angular_impulse, bending }
+        let keep = |(index, &Contact { bodies, point, .. })| {
+            let Carry { impulse, moment, bending } = self.now.carried.of(index);
+            SavedContact { bodies, point, impulse, moment, bending }
         };
-        let contacts = self.contacts().iter().map(keep).collect();
-        print_json(out, STAMP, &Saved { scene, state, contacts, forces: Cow::Borrowed(&self.last) })
+        let contacts = self.contacts().iter().enumerate().map(keep).collect();
+        let forces =
+            SavedForces { contacts: self.contact_forces(), joints: self.last.joints.clone() };
+        print_json(out, STAMP, &Saved { scene, state, contacts, forces })
     }
 
     /// The simulation that [`save`](Self::save) wrote. With the same solver and settings it goes on
@@ -95,13 +106,14 @@ fn restore(Saved { scene, state, contacts, forces }: Saved) -> Checked<Simulatio
         require!(unit, "the orientation of body {index} is not a unit quaternion");
         finite("positions", [&body.position.norm_squared()])?;
     }
-    let mut now = Moment::new(&scene, &model, state).map_err(SceneError::new)?;
-    restore_impulses(contacts, &mut now.contacts);
-    Ok(Simulation { scene, model, now, last: forces.into_owned() })
+    let mut now = Moment::new(&scene, &model, state, None).map_err(SceneError::new)?;
+    now.carried = restore_impulses(contacts, &now.contacts);
+    Ok(Simulation { scene, model, now, last: Reactions::listed(&forces.contacts, forces.joints) })
 }
 
 /// Gives each saved impulse to the nearest contact of the same bodies that has none yet.
-fn restore_impulses(saved: Vec<SavedContact>, contacts: &mut [Contact]) {
+fn restore_impulses(saved: Vec<SavedContact>, contacts: &[Contact]) -> Carried {
+    let mut heirs = Vec::new();
     let mut open: HashMap<[u32; 2], Vec<usize>> = HashMap::new();
     for (index, contact) in contacts.iter().enumerate() {
         open.entry(contact.bodies).or_default().push(index);
@@ -110,9 +122,8 @@ fn restore_impulses(saved: Vec<SavedContact>, contacts: &mut [Contact]) {
         let Some(own) = open.get_mut(&bodies) else { continue };
         let distance = |at: &usize| (contacts[own[*at]].point - point).norm_squared();
         if let Some(nearest) = (0..own.len()).min_by(|a, b| distance(a).total_cmp(&distance(b))) {
-            let index = own.remove(nearest);
-            let heir = &mut contacts[index];
-            (heir.impulse, heir.angular_impulse, heir.bending) = (impulse, moment, bending);
+            heirs.push((own.remove(nearest) as u32, Carry { impulse, moment, bending }));
         }
     }
+    Carried::new(contacts.len(), heirs.iter())
 }

@@ -5,18 +5,20 @@
 //! only forces and impulses change it, and a joint's impulse is within the gyroscopic step.
 
 use nalgebra::Matrix3;
+use signorini_problem::parallel;
 
 use super::Moment;
 use super::rows::twists_of;
 use super::state::State;
 use super::tuning::{GYROSCOPIC_ITERATIONS, GYROSCOPIC_TOLERANCE};
-use crate::model::{BodyModel, Model, inverse};
+use crate::model::{BodyModel, Model};
 use crate::{BodyState, Scene, Twist, Vector};
 
 /// The bodies when the impulses of the coming step act; empty if that is at its start.
 pub(super) fn to_midstep(scene: &Scene, model: &Model, state: &State) -> Vec<BodyState> {
     let lead = scene.stepping.lead();
-    let fly = |(index, mut body): (usize, BodyState)| {
+    let fly = |index: usize| {
+        let mut body = state.bodies[index];
         if model.bodies[index].is_movable() {
             body.displace(&body.twist(), lead);
             return body;
@@ -25,28 +27,28 @@ pub(super) fn to_midstep(scene: &Scene, model: &Model, state: &State) -> Vec<Bod
             BodyState::prescribed(&scene.bodies[index], state.time(scene) + lead);
         BodyState { position, orientation, ..body }
     };
-    state.bodies.iter().copied().enumerate().filter(|_| lead > 0.0).map(fly).collect()
+    parallel::map(if lead > 0.0 { state.bodies.len() } else { 0 }, fly)
 }
 
 /// The state after the step, given the twists that its problem ended with.
 pub(super) fn to_end(scene: &Scene, model: &Model, now: &Moment, twists: &[Twist]) -> State {
     let (step, lead) = (scene.stepping.step, scene.stepping.lead());
-    let mut next = now.state.clone();
-    for (index, (state, &[linear, mut spin])) in next.bodies.iter_mut().zip(twists).enumerate() {
-        let body = &model.bodies[index];
+    let fly = |index: usize| {
+        let (body, mut state) = (&model.bodies[index], now.acting()[index]);
+        let [linear, mut spin] = twists[index];
         if !body.is_movable() {
-            *state = BodyState::prescribed(&scene.bodies[index], now.state.next_time(scene));
+            state = BodyState::prescribed(&scene.bodies[index], now.state.next_time(scene));
         } else if state.present {
-            *state = now.acting()[index];
             // The problem took the second half of the precession to be like the first.
-            spin -= precession(body, state, state.angular_velocity, step);
-            spin += precession(body, state, spin, step);
+            spin -= precession(body, &state, state.angular_velocity, step);
+            spin += precession(body, &state, spin, step);
             state.displace(&[linear, spin], step - lead);
         } else {
-            continue;
+            return now.state.bodies[index];
         }
-        [state.velocity, state.angular_velocity] = [linear, spin];
-    }
+        BodyState { velocity: linear, angular_velocity: spin, ..state }
+    };
+    let mut next = now.state.following(parallel::map(twists.len(), fly));
     // Close enough to tell a hinge's whole turns; the next moment measures the rest.
     for ((value, pose), joint) in next.coordinates.iter_mut().zip(&now.joints).zip(&model.joints) {
         if let Some(row) = pose.coordinate {
@@ -54,7 +56,6 @@ pub(super) fn to_end(scene: &Scene, model: &Model, now: &Moment, twists: &[Twist
             *value += lead * before + (step - lead) * row.rate(&twists_of(joint.bodies(), twists));
         }
     }
-    next.steps += 1;
     next
 }
 
@@ -65,7 +66,9 @@ pub(super) fn precession(body: &BodyModel, state: &BodyState, spin: Vector, step
         return Vector::zeros();
     }
     let own = state.orientation.inverse() * spin;
-    state.orientation * (precess(&body.inertia, own, 0.5 * step) - own)
+    // Euler's equations hold in any unit of inertia, and in this one no determinant underflows.
+    let inertia = body.inertia();
+    state.orientation * (precess(&(inertia * (1.0 / inertia.trace())), own, 0.5 * step) - own)
 }
 
 /// Euler's equations `I·dω/dt = −ω × Iω` in body axes, by the implicit midpoint rule. It keeps the
@@ -76,9 +79,9 @@ fn precess(inertia: &Matrix3<f64>, spin: Vector, duration: f64) -> Vector {
         let momentum = inertia * middle;
         let residual = inertia * (middle - spin) + middle.cross(&momentum) * (0.5 * duration);
         let turning = middle.cross_matrix() * inertia - momentum.cross_matrix();
-        let change = inverse(inertia + turning * (0.5 * duration)) * residual;
+        let change = solve(&(inertia + turning * (0.5 * duration)), &residual);
         middle -= change;
-        if change.amax() <= GYROSCOPIC_TOLERANCE * middle.amax() {
+        if change.norm_squared() <= GYROSCOPIC_TOLERANCE.powi(2) * middle.norm_squared() {
             break;
         }
     }
@@ -86,4 +89,14 @@ fn precess(inertia: &Matrix3<f64>, spin: Vector, duration: f64) -> Vector {
     let next = middle * 2.0 - spin;
     let (before, after) = (spin.dot(&(inertia * spin)), next.dot(&(inertia * next)));
     if after > before { next * (before / after).sqrt() } else { next }
+}
+
+/// By Cramer's rule; zero if the matrix is singular.
+#[inline]
+fn solve(matrix: &Matrix3<f64>, side: &Vector) -> Vector {
+    let [x, y, z] = matrix.data.0.map(Vector::from);
+    let (across, turned) = (y.cross(&z), x.cross(side));
+    let determinant = x.dot(&across);
+    let scale = if determinant.is_normal() { 1.0 / determinant } else { 0.0 };
+    Vector::new(side.dot(&across), z.dot(&turned), -y.dot(&turned)) * scale
 }

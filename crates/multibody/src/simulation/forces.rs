@@ -1,5 +1,7 @@
 //! What the forces alone do to the bodies in one step.
 
+use signorini_problem::parallel;
+
 use super::demands::Demands;
 use super::tuning::RUNAWAY;
 use super::{Moment, flight, springs};
@@ -14,30 +16,38 @@ pub(super) fn free_twists(
     now: &Moment,
 ) -> Result<Vec<Twist>, String> {
     let (step, time) = (scene.stepping.step, now.state.time(scene));
-    let mut twists = Vec::with_capacity(model.bodies.len());
-    for (index, (state, body)) in now.acting().iter().zip(&model.bodies).enumerate() {
-        let (described, [velocity, spin]) = (&scene.bodies[index], state.twist());
+    let prescribed = |index: usize| {
+        let then = now.state.next_time(scene) + scene.stepping.lead();
+        BodyState::prescribed(&scene.bodies[index], then)
+    };
+    let mut twists = parallel::map(model.bodies.len(), |index| {
+        let (state, body) = (&now.acting()[index], &model.bodies[index]);
         if !body.is_movable() {
-            let then = now.state.next_time(scene) + scene.stepping.lead();
-            let next = BodyState::prescribed(described, then);
-            let twist = state.twist_to(&next, step);
-            let size = next.position.norm_squared() + twist[0].norm_squared() + twist[1].sum();
-            if !size.is_finite() {
-                return Err(format!("{} is out of all bounds", described.label(index)));
-            }
-            twists.push(twist);
-            continue;
+            return state.twist_to(&prescribed(index), step);
         }
-        let most = (RUNAWAY / step).powi(2);
-        let is_sane = velocity.norm_squared() * body.mass < most * body.inertia.trace()
-            && spin.norm_squared() < most;
-        if !is_sane {
-            let (name, speed, spin) = (described.label(index), velocity.norm(), spin.norm());
-            return Err(format!("{name} runs away at {speed:.2e} m/s and {spin:.2e} rad/s"));
-        }
+        let [velocity, spin] = state.twist();
         let precession = flight::precession(body, state, spin, step);
-        twists.push([velocity + scene.gravity * step, spin + precession * 2.0]);
-    }
+        [velocity + scene.gravity * step, spin + precession * 2.0]
+    });
+    parallel::check(twists.len(), |index| {
+        let (body, name) = (&model.bodies[index], || scene.bodies[index].label(index));
+        if !body.is_movable() {
+            let [linear, angular] = twists[index];
+            let size =
+                prescribed(index).position.norm_squared() + linear.norm_squared() + angular.sum();
+            return size
+                .is_finite()
+                .then_some(())
+                .ok_or_else(|| format!("{} is out of all bounds", name()));
+        }
+        let ([velocity, spin], most) = (now.acting()[index].twist(), (RUNAWAY / step).powi(2));
+        let is_sane = velocity.norm_squared() * body.mass < most * body.inertia().trace()
+            && spin.norm_squared() < most;
+        is_sane.then_some(()).ok_or_else(|| {
+            let (speed, spin) = (velocity.norm(), spin.norm());
+            format!("{} runs away at {speed:.2e} m/s and {spin:.2e} rad/s", name())
+        })
+    })?;
     for (load, &body) in scene.loads.iter().zip(&model.loads) {
         let scale = load.scale.as_ref().map_or(1.0, |motion| motion.at(time + 0.5 * step));
         let axes = if load.local { &now.acting()[body] } else { &BodyState::WORLD }.orientation;
@@ -91,7 +101,8 @@ pub(super) fn push(
 
 /// The change of a movable body's twist under a linear and an angular impulse.
 pub(super) fn response(body: &BodyModel, state: &BodyState, [linear, angular]: Twist) -> Twist {
-    let own = body.inverse_inertia * (state.orientation.inverse() * angular);
+    let root = body.root();
+    let own = root * (root.transpose() * (state.orientation.inverse() * angular));
     [linear / body.mass, state.orientation * own]
 }
 

@@ -4,6 +4,7 @@
 //! or, under Moreau–Jean, the share 1 − θ of the way. Bodies fly freely before and after it.
 
 mod bending;
+mod carried;
 mod checkpoint;
 mod concerns;
 mod correction;
@@ -22,7 +23,11 @@ mod springs;
 mod state;
 mod step;
 mod step_problem;
+mod sweep;
+mod tiles;
 mod tuning;
+
+use std::sync::Arc;
 
 use nalgebra::Isometry3;
 
@@ -31,9 +36,10 @@ pub use reactions::{ContactForce, ContactState, JointState};
 pub use report::{Phases, StepReport};
 pub use step_problem::StepProblem;
 
-use crate::collision::{self, Contact};
+use crate::collision::{self, Contact, Neighbours};
 use crate::model::{JointPose, Model};
 use crate::{BodyState, Scene, SceneError, StepError, Twist, Vector};
+use carried::Carried;
 use reactions::Reactions;
 use state::State;
 
@@ -57,20 +63,30 @@ struct Moment {
     free: Vec<Twist>,
     /// Between the [`acting`](Self::acting) bodies.
     contacts: Vec<Contact>,
+    carried: Carried,
+    /// They only spare the next moment a search.
+    neighbours: Option<Arc<Neighbours>>,
     joints: Vec<JointPose>,
 }
 
 impl Moment {
-    fn new(scene: &Scene, model: &Model, mut state: State) -> Result<Self, String> {
+    fn new(
+        scene: &Scene,
+        model: &Model,
+        mut state: State,
+        mut neighbours: Option<Arc<Neighbours>>,
+    ) -> Result<Self, String> {
         let joints = joints::poses(model, &state.bodies, &state.coordinates);
         for (coordinate, pose) in state.coordinates.iter_mut().zip(&joints) {
             *coordinate = pose.coordinate.map_or(0.0, |row| row.value);
         }
         let midstep = flight::to_midstep(scene, model, &state);
-        let mut now = Self { state, midstep, free: Vec::new(), contacts: Vec::new(), joints };
+        let (free, contacts, carried) = Default::default();
+        let mut now = Self { state, midstep, free, contacts, carried, neighbours: None, joints };
         now.free = forces::free_twists(scene, model, &now)?;
-        now.contacts = collision::detect(model, now.acting(), &now.free, scene.stepping.step)?;
-        Ok(now)
+        let paths = (now.acting(), &now.free[..]);
+        now.contacts = collision::detect(model, paths, scene.stepping.step, &mut neighbours)?;
+        Ok(Self { neighbours, ..now })
     }
 
     /// The bodies where they stand when the step's forces and impulses act on them.
@@ -79,13 +95,13 @@ impl Moment {
     }
 
     /// The velocity of a contact's second body less its first's, when they have these twists.
-    #[inline]
+    #[inline(always)]
     fn velocity(&self, contact: &Contact, twist: impl Fn(usize) -> Twist) -> Vector {
-        let [first, second] = contact.bodies.map(|body| {
+        let of = |body: u32| {
             let arm = contact.point - self.acting()[body as usize].position;
             forces::point_velocity(&twist(body as usize), &arm)
-        });
-        second - first
+        };
+        of(contact.bodies[1]) - of(contact.bodies[0])
     }
 
     /// How fast a contact's gap opens at the present twists.
@@ -110,7 +126,7 @@ impl Simulation {
         scene.load_meshes(std::path::Path::new(""))?;
         let model = Model::new(&scene)?;
         let state = State::at_start(&scene, &model);
-        let now = Moment::new(&scene, &model, state).map_err(SceneError::new)?;
+        let now = Moment::new(&scene, &model, state, None).map_err(SceneError::new)?;
         Ok(Self { scene, model, now, last: Reactions::default() })
     }
 
@@ -143,7 +159,7 @@ impl Simulation {
     /// The pose of the frame in which a body's shape is given.
     pub fn pose(&self, body: usize) -> Isometry3<f64> {
         let BodyState { position, orientation, .. } = self.bodies()[body];
-        let origin = position - orientation * self.model.bodies[body].center;
+        let origin = position - orientation * self.model.bodies[body].center();
         Isometry3::from_parts(origin.into(), orientation)
     }
 
@@ -157,7 +173,7 @@ impl Simulation {
         self.model.bodies[body].radius
     }
 
-    /// The contacts that the next step may need, each with its impulse in the last step.
+    /// The contacts that the next step may need.
     pub fn contacts(&self) -> &[Contact] {
         &self.now.contacts
     }

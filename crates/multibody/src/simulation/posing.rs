@@ -2,7 +2,8 @@
 
 use nalgebra::Vector6;
 use signorini_problem::{
-    Cone, FIXED, InvalidProblem, Problem, Rigid, RigidBody, RigidContact, RigidRow,
+    Arms, Cone, Cones, Contacts, FIXED, InvalidProblem, Problem, Rigid, RigidBody, RigidRow,
+    parallel,
 };
 
 use super::forces::{point_velocity, pushed_twists};
@@ -10,9 +11,9 @@ use super::rows::{Origin, ScalarRow, twists_of};
 use super::step_problem::Compliant;
 use super::tuning::CLOSED_GAP;
 use super::{Moment, StepProblem, joints, springs};
-use crate::collision::{Contact, tangent_to};
-use crate::model::{BodyModel, Model};
-use crate::{BodyState, Scene, Scheme, Stabilization, Stepping, Twist, Vector};
+use crate::collision::Contact;
+use crate::model::Model;
+use crate::{Material, Scene, Scheme, Stabilization, Stepping, Twist, Vector};
 
 /// What the unknowns of a problem change.
 #[derive(Clone, Copy, PartialEq)]
@@ -25,29 +26,22 @@ pub(super) enum Level {
 /// The slot of a movable body that the problem has not met yet.
 const UNMET: u32 = FIXED - 1;
 
-/// All that a contact needs of a sphere, in one cache line.
-#[repr(align(64))]
-struct Side {
-    free: Twist,
-    /// The radius if the body is a sphere around its centre of mass, and otherwise 0.
-    ball: f64,
-    /// Its index in the problem.
-    slot: u32,
-}
-
-/// A problem under construction.
-struct Draft<'a> {
+/// What a problem is posed from.
+struct Poser<'a> {
     scene: &'a Scene,
     model: &'a Model,
     moment: &'a Moment,
     level: Level,
-    /// For each of the scene's bodies.
-    sides: Vec<Side>,
+    /// The twists without impulses.
+    free: &'a [Twist],
+}
+
+/// Numbers the movable bodies as they are met. A sweep then finds its bodies near each other in memory.
+struct Numbering {
+    /// For each of the scene's bodies, its index in the problem.
+    slots: Vec<u32>,
     /// For each body of the problem so far, its index in the scene.
     order: Vec<u32>,
-    cones: Vec<Cone>,
-    free_velocity: Vec<f64>,
-    warm_start: Vec<f64>,
 }
 
 pub(super) fn pose(
@@ -58,69 +52,37 @@ pub(super) fn pose(
 ) -> Result<StepProblem, InvalidProblem> {
     let pushed = pushed_twists(scene, model, moment);
     let free = pushed.as_deref().unwrap_or(&moment.free);
-    let side = |((body, now), &free): ((&BodyModel, &BodyState), &Twist)| Side {
-        free,
-        ball: if body.is_ball { body.radius } else { 0.0 },
-        slot: if body.is_movable() && now.present { UNMET } else { FIXED },
-    };
-    let sides = model.bodies.iter().zip(&moment.state.bodies).zip(free).map(side).collect();
+    let poser = Poser { scene, model, moment, level, free };
     let (mut rows, joint_rows) = joints::rows(scene, model, moment, level);
     let strands = match level {
         Level::Velocity => springs::add_rows(scene, model, moment, &mut rows),
         Level::Position => Vec::new(),
     };
-    let count = moment.contacts.len();
-    let mut draft = Draft {
-        scene,
-        model,
-        moment,
-        level,
-        sides,
-        order: Vec::with_capacity(model.bodies.len()),
-        cones: Vec::with_capacity(count + rows.len()),
-        free_velocity: Vec::with_capacity(3 * count + rows.len()),
-        warm_start: Vec::with_capacity(3 * count + rows.len()),
-    };
-    let (mut contacts, mut frames) = (Vec::with_capacity(count), Vec::with_capacity(count));
-    for (index, contact) in moment.contacts.iter().enumerate() {
-        if let Some(frame) = draft.add_contact(contact) {
-            contacts.push(index as u32);
-            frames.push(frame);
-        }
-    }
-    let rigid_rows = rows.iter().map(|row| draft.add_row(row, free)).collect();
 
-    for body in 0..model.bodies.len() {
-        draft.slot(body);
-    }
-
-    let Draft { order, cones, free_velocity, mut warm_start, .. } = draft;
-    if level == Level::Position || !scene.stepping.warm_start {
-        warm_start.fill(0.0);
-    }
-    let acting = if level == Level::Position { &moment.state.bodies } else { moment.acting() };
-    let rigid_body = |&index: &u32| {
-        let (body, state) = (&model.bodies[index as usize], &acting[index as usize]);
-        RigidBody { mass: body.mass, inertia: body.turned_inertia(&state.orientation) }
-    };
-    let rigid = Rigid::new(order.iter().map(rigid_body).collect(), frames, rigid_rows)?;
-    let mut problem = Problem::rigid(cones, rigid, free_velocity)?;
+    let contacts = poser.taking_part();
+    let cones = poser.cones(&contacts, &rows);
+    let (rigid, Numbering { slots, order }) = poser.rigid(&contacts, &rows)?;
+    let rigid = rigid.with_cones(&cones);
+    let free_velocity = poser.free_velocity(&rigid, &contacts, &rows);
+    let warm_start = poser.warm_start(&rigid, &contacts, &rows);
+    let mut problem = Problem::of_rigid(cones, rigid, free_velocity)?;
     if rows.iter().any(|row| row.compliance > 0.0) {
         let mut compliance = vec![0.0; problem.rows() - rows.len()];
         compliance.extend(rows.iter().map(|row| row.compliance));
         problem = problem.with_compliance(compliance)?;
     }
+
     let is_drive =
         |row: &ScalarRow| matches!(row.origin, Origin::Actuator(_)) && row.compliance > 0.0;
     let yielding = rows.iter().copied().enumerate();
     let yielding = yielding.filter(|(_, row)| row.steadies.is_some() || is_drive(row)).collect();
-    let origins = rows.iter().map(|row| row.origin).collect();
     Ok(StepProblem {
         problem,
         warm_start,
         bodies: order,
         contacts,
-        origins,
+        slots,
+        origins: rows.iter().map(|row| row.origin).collect(),
         joint_rows,
         compliant: Compliant { strands, yielding },
         pushed,
@@ -140,85 +102,168 @@ pub(super) fn recovery(stepping: &Stepping, level: Level, error: f64, is_gap: bo
     }
 }
 
-impl Draft<'_> {
-    /// Numbers the movable bodies as they are met. A sweep then finds its bodies near each other in
-    /// memory.
+impl Numbering {
     #[inline]
     fn slot(&mut self, body: usize) -> u32 {
-        let slot = &mut self.sides[body].slot;
+        let slot = &mut self.slots[body];
         if *slot == UNMET {
             *slot = self.order.len() as u32;
             self.order.push(body as u32);
         }
         *slot
     }
+}
 
-    /// From a body's centre of mass to its own surface, which lies along `sign·normal`. A sphere's
-    /// arm is an exact multiple of the normal, which lets solvers use a smaller layout.
-    #[inline]
-    fn arm(&self, contact: &Contact, body: usize, sign: f64) -> Vector {
-        let radius = self.sides[body].ball;
-        if radius > 0.0 {
-            return contact.normal * (sign * radius);
+impl Poser<'_> {
+    /// The indices of the contacts that the problem has.
+    fn taking_part(&self) -> Vec<u32> {
+        let count = self.moment.contacts.len();
+        if self.level == Level::Position || self.scene.stepping.scheme == Scheme::AnitescuTasora {
+            return parallel::map(count, |index| index as u32);
+        }
+        parallel::gather(count, 1, |piece, list| {
+            list.extend(
+                piece.filter(|&index| self.bias(index).is_some()).map(|index| index as u32),
+            );
+        })
+    }
+
+    fn cones(&self, contacts: &[u32], rows: &[ScalarRow]) -> Cones {
+        let cone = |material: Material| {
+            let Material { friction: mu, rolling_friction: mu_rolling, .. } = material;
+            let mu_spinning = Some(material.spinning_friction).filter(|&mu| mu > 0.0);
+            match self.level {
+                Level::Position => Cone::Friction { mu: 0.0 },
+                _ if material.resists_turning() => Cone::Rolling { mu, mu_rolling, mu_spinning },
+                _ => Cone::Friction { mu },
+            }
+        };
+        let surfaces = &self.model.surfaces;
+        let own =
+            |&index: &u32| cone(surfaces.between(self.moment.contacts[index as usize].bodies));
+        let mut cones = match surfaces.only() {
+            Some(material) => Cones::repeat(cone(material), contacts.len()),
+            None => contacts.iter().map(own).collect(),
+        };
+        cones.extend(rows.iter().map(|row| row.cone));
+        cones
+    }
+
+    /// The bodies, and the Jacobians of the contacts and the rows.
+    fn rigid(
+        &self,
+        contacts: &[u32],
+        rows: &[ScalarRow],
+    ) -> Result<(Rigid, Numbering), InvalidProblem> {
+        let (Self { model, moment, .. }, count) = (self, self.model.bodies.len());
+        let contact = |at: usize| &moment.contacts[contacts[at] as usize];
+        let moves =
+            |body: usize| model.bodies[body].is_movable() && moment.state.bodies[body].present;
+        let slots = parallel::map(count, |body| if moves(body) { UNMET } else { FIXED });
+        let mut numbering = Numbering { slots, order: Vec::with_capacity(count) };
+        let mut pairs = parallel::map(contacts.len(), |at| contact(at).bodies);
+        pairs.as_flattened_mut().iter_mut().for_each(|body| *body = numbering.slot(*body as usize));
+        let flat = |twist: Twist| Vector6::from_iterator(twist.iter().flatten().copied());
+        let rigid_row = |row: &ScalarRow| RigidRow {
+            bodies: row.bodies.map(|body| body.map_or(FIXED, |body| numbering.slot(body))),
+            jacobians: row.function.gradients.map(flat),
+        };
+        let rows = rows.iter().map(rigid_row).collect();
+        for body in 0..count {
+            numbering.slot(body);
+        }
+
+        let (order, body) = (&numbering.order, |index: u32| &model.bodies[index as usize]);
+        let arms = match model.has_only_balls {
+            true => Arms::Radii(parallel::map(order.len(), |at| body(order[at]).radius)),
+            false => Arms::Given(parallel::map(contacts.len(), |at| {
+                let arm = |side: usize| match pairs[at][side] {
+                    FIXED => Vector::zeros(),
+                    _ => self.arm(contact(at), side),
+                };
+                [arm(0), arm(1)]
+            })),
+        };
+        let normals = parallel::map(contacts.len(), |at| contact(at).normal);
+        let states =
+            if self.level == Level::Position { &moment.state.bodies } else { moment.acting() };
+        let bodies = parallel::map(order.len(), |at| {
+            let (body, state) = (body(order[at]), &states[order[at] as usize]);
+            RigidBody { mass: body.mass, inertia: body.turned_inertia(&state.orientation) }
+        });
+        Ok((Rigid::of_columns(bodies, Contacts::new(pairs, normals, arms), rows)?, numbering))
+    }
+
+    /// From the centre of mass of a contact's first or second body to its own surface. A sphere's arm is
+    /// an exact multiple of the normal, which lets solvers use a smaller layout.
+    #[inline(always)]
+    fn arm(&self, contact: &Contact, side: usize) -> Vector {
+        let (index, sign) = (contact.bodies[side] as usize, [1.0, -1.0][side]);
+        let body = &self.model.bodies[index];
+        if body.is_ball {
+            return contact.normal * (sign * body.radius);
         }
         let surface = contact.point - contact.normal * (sign * 0.5 * contact.gap);
-        surface - self.moment.acting()[body].position
+        surface - self.moment.acting()[index].position
     }
 
-    /// Adds the contact's rows, unless it takes no part in this step.
-    #[inline]
-    fn add_contact(&mut self, contact: &Contact) -> Option<RigidContact> {
-        let [first, second] = contact.bodies.map(|body| body as usize);
-        let normal = contact.normal;
-        let arms = [self.arm(contact, first, 1.0), self.arm(contact, second, -1.0)];
-        let relative = |first: &Twist, second: &Twist| {
-            point_velocity(second, &arms[1]) - point_velocity(first, &arms[0])
+    /// d.
+    fn free_velocity(&self, rigid: &Rigid, contacts: &[u32], rows: &[ScalarRow]) -> Vec<f64> {
+        let of_contact = |at: usize, [normal, tangent, other]: &[Vector; 3]| {
+            let index = contacts[at] as usize;
+            let contact = &self.moment.contacts[index];
+            if self.level == Level::Position {
+                let gap = self.moment.present_gap(self.scene, contact);
+                return ([gap / self.scene.stepping.step, 0.0, 0.0], Vector::zeros());
+            }
+            let twist = |side: usize| &self.free[contact.bodies[side] as usize];
+            let velocity = point_velocity(twist(1), &self.arm(contact, 1))
+                - point_velocity(twist(0), &self.arm(contact, 0));
+            let bending = self.moment.carried.of(index).bending;
+            let speeds = [
+                normal.dot(&velocity) + self.bias(index).unwrap_or_default(),
+                tangent.dot(&velocity) + tangent.dot(&bending),
+                other.dot(&velocity) + other.dot(&bending),
+            ];
+            (speeds, twist(1)[1] - twist(0)[1])
         };
-        let material = self.model.surfaces.between(contact.bodies);
-        let (mu, velocity, bias) = if self.level == Level::Position {
-            let gap = self.moment.present_gap(self.scene, contact);
-            (0.0, Vector::zeros(), gap / self.scene.stepping.step)
-        } else {
-            let bias = self.bias(contact, material.restitution)?;
-            (material.friction, relative(&self.sides[first].free, &self.sides[second].free), bias)
+        let of_row = |row: &ScalarRow| match self.level {
+            Level::Velocity => {
+                row.bias + (row.function.rate(&twists_of(row.bodies, self.free)) - row.speed)
+            }
+            Level::Position => row.bias,
         };
-        let bodies = [self.slot(first), self.slot(second)];
-        let arm = |side: usize| if bodies[side] == FIXED { Vector::zeros() } else { arms[side] };
-        let frame =
-            RigidContact { bodies, normal, tangent: tangent_to(&normal), arms: [arm(0), arm(1)] };
-        let [_, tangent, other] = frame.axes();
-        let local = |vector: &Vector| [normal.dot(vector), tangent.dot(vector), other.dot(vector)];
-        let [along, across, sideways] = local(&velocity);
-        let [_, bent_across, bent_sideways] = local(&contact.bending);
-        self.free_velocity.extend_from_slice(&[
-            along + bias,
-            across + bent_across,
-            sideways + bent_sideways,
-        ]);
-        self.warm_start.extend_from_slice(&local(&contact.impulse));
-        if !material.resists_turning() || self.level == Level::Position {
-            self.cones.push(Cone::Friction { mu });
-            return Some(frame);
-        }
-        let mu_spinning = Some(material.spinning_friction).filter(|&mu| mu > 0.0);
-        let cone = Cone::Rolling { mu, mu_rolling: material.rolling_friction, mu_spinning };
-        let axes = &[tangent, other, normal][..cone.rows() - 3];
-        let spin = self.sides[second].free[1] - self.sides[first].free[1];
-        self.cones.push(cone);
-        self.free_velocity.extend(axes.iter().map(|axis| axis.dot(&spin)));
-        self.warm_start.extend(axes.iter().map(|axis| axis.dot(&contact.angular_impulse)));
-        Some(frame)
+        rigid.vector(of_contact, rows.iter().map(of_row))
     }
 
-    /// What the scheme adds to a contact's normal velocity; `None` if the contact takes no part.
-    #[inline]
-    fn bias(&self, contact: &Contact, restitution: f64) -> Option<f64> {
-        let stepping = &self.scene.stepping;
-        let bending = contact.normal.dot(&contact.bending);
-        let closing = || recovery(stepping, self.level, contact.gap, true) + bending;
-        if stepping.scheme == Scheme::AnitescuTasora {
-            return Some(closing());
+    fn warm_start(&self, rigid: &Rigid, contacts: &[u32], rows: &[ScalarRow]) -> Vec<f64> {
+        let is_warm = self.level == Level::Velocity && self.scene.stepping.warm_start;
+        let of_contact = |at: usize, [normal, tangent, other]: &[Vector; 3]| {
+            let own = self.moment.carried.of(contacts[at] as usize);
+            let local =
+                [normal.dot(&own.impulse), tangent.dot(&own.impulse), other.dot(&own.impulse)];
+            if is_warm { (local, own.moment) } else { Default::default() }
+        };
+        rigid.vector(of_contact, rows.iter().map(|row| if is_warm { row.guess } else { 0.0 }))
+    }
+
+    /// What the scheme adds to the normal velocity of the contact with this index; `None` if it takes no
+    /// part.
+    #[inline(always)]
+    fn bias(&self, index: usize) -> Option<f64> {
+        let (stepping, contact) = (&self.scene.stepping, &self.moment.contacts[index]);
+        let bending = contact.normal.dot(&self.moment.carried.of(index).bending);
+        let closing = recovery(stepping, self.level, contact.gap, true) + bending;
+        match stepping.scheme {
+            Scheme::AnitescuTasora => Some(closing),
+            Scheme::MoreauJean => self.impact_bias(index, closing, bending),
         }
+    }
+
+    /// The same under Moreau–Jean, given the bias that lets it just close.
+    fn impact_bias(&self, index: usize, closing: f64, bending: f64) -> Option<f64> {
+        let (stepping, contact) = (&self.scene.stepping, &self.moment.contacts[index]);
+        let restitution = self.model.surfaces.between(contact.bodies).restitution;
         let (before, size) = (self.moment.opening_now(contact), self.model.size_of(contact));
         if stepping.is_published() {
             return (contact.gap <= CLOSED_GAP * size).then_some(restitution * before);
@@ -231,24 +276,9 @@ impl Draft<'_> {
             return Some(restitution * before + (1.0 - restitution) * bending);
         }
         // Any other contact may close its gap, unless that would slow an impact that should rebound.
-        let is_resting =
-            contact.impulse != Vector::zeros() && contact.gap <= self.model.envelope_of(contact);
+        let is_resting = self.moment.carried.of(index).impulse != Vector::zeros()
+            && contact.gap <= self.model.envelope_of(contact);
         let rebound = if restitution > 0.0 { restitution * before } else { f64::MIN };
-        (restitution == 0.0 || is_resting).then(|| closing().max(rebound))
-    }
-
-    fn add_row(&mut self, row: &ScalarRow, free: &[Twist]) -> RigidRow {
-        let mut velocity = row.bias;
-        if self.level == Level::Velocity {
-            velocity += row.function.rate(&twists_of(row.bodies, free)) - row.speed;
-        }
-        self.cones.push(row.cone);
-        self.free_velocity.push(velocity);
-        self.warm_start.push(row.guess);
-        let flat = |twist: Twist| Vector6::from_iterator(twist.iter().flatten().copied());
-        RigidRow {
-            bodies: row.bodies.map(|body| body.map_or(FIXED, |body| self.slot(body))),
-            jacobians: row.function.gradients.map(flat),
-        }
+        (restitution == 0.0 || is_resting).then(|| closing.max(rebound))
     }
 }

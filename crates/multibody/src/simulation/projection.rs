@@ -4,14 +4,20 @@
 //! a second problem. An island that needs more goes on by nonlinear conjugate gradients (Silcowitz,
 //! Niebe and Erleben 2010), which pass a heavy body's weight through a light one.
 
-use signorini_problem::Islands;
+use fearless_simd::{Level, dispatch};
+use nalgebra::Matrix3;
+use signorini_problem::{Islands, parallel};
 
-use super::forces::response;
-use super::tuning::{CORRECTED, CORRECTION_WORK, DEEP, GREATEST_TURN, MOST_SWEEPS, NEGLIGIBLE};
+use super::sweep::{Displaced, Packed, Quad, sweep};
+use super::tiles::{NO_SEAT, Seat, Tiles};
+use super::tuning::{
+    CORRECTED, CORRECTION_WORK, DEEP, GREATEST_TURN, MOST_SWEEPS, NEGLIGIBLE, ROWS_PER_GROUP,
+};
 use crate::model::{JointRow, Model};
 use crate::{BodyState, Twist, Vector};
 
 /// `function + compliance·impulse` is to be 0, or for a gap at least 0.
+#[derive(Clone, Copy)]
 pub(super) struct Row {
     pub bodies: [Option<usize>; 2],
     pub function: JointRow,
@@ -21,168 +27,176 @@ pub(super) struct Row {
     pub compliance: f64,
 }
 
-/// A row as the sweeps need it.
-#[derive(Clone, Copy)]
-struct Packed {
-    /// One past the last body stands for any that does not move.
-    bodies: [u32; 2],
-    /// The linear gradient for the second body, and its opposite for the first.
-    axis: Vector,
-    /// An index into `turnings`, or past it if the row turns nothing and has no compliance.
-    turning: u32,
-    is_gap: bool,
-    error: f64,
-    /// The inverse of its entry on the diagonal.
-    mass: f64,
-    /// The error that a unit of its impulse undoes, as a share of its size.
-    weight: f64,
-    impulse: f64,
+/// The rows of a projection, which are made only when their island's turn comes.
+pub(super) trait Rows: Sync {
+    fn count(&self) -> usize;
+    fn bodies(&self, index: usize) -> [Option<usize>; 2];
+    /// Whether it may have compliance or turn a body.
+    fn turns(&self, index: usize) -> bool;
+    /// False only if none does.
+    fn any_turns(&self) -> bool;
+    fn row(&self, index: usize) -> Row;
 }
 
-struct Turning {
-    gradients: [Vector; 2],
-    /// The turn of each body under a unit impulse.
-    responses: [Vector; 2],
-    compliance: f64,
+// An island that can afford conjugate gradients is a single tile.
+const _: () = assert!(CORRECTION_WORK as usize / 2 < 2 * ROWS_PER_GROUP);
+
+/// The bodies and the rows. One past the last body stands for any that does not move.
+struct Projection<'a, R> {
+    rows: &'a R,
+    pairs: &'a [[u32; 2]],
+    seats: Vec<Seat>,
+    inverse_masses: Vec<f64>,
+    /// For each body, an L with `LLᵀ = I⁻¹` in world axes. Empty if no row turns any.
+    roots: Vec<Matrix3<f64>>,
 }
 
-pub(super) struct Projection<'a> {
-    model: &'a Model,
-    states: &'a [BodyState],
-    rows: Vec<Packed>,
-    turnings: Vec<Turning>,
-    /// The shift and the inverse mass of each body, and its turn.
-    shifts: Vec<(Vector, f64)>,
-    turns: Vec<Vector>,
-}
+/// The twist that makes each body's displacement in one `step`. Every island gets at least so many
+/// `sweeps`, unless it is done sooner.
+pub(super) fn project(
+    (model, states): (&Model, &[BodyState]),
+    rows: &impl Rows,
+    sweeps: u64,
+    step: f64,
+) -> Vec<Twist> {
+    let count = states.len();
+    let movable = |body: usize| model.bodies.get(body).filter(|body| body.is_movable());
+    let inverse_masses = parallel::map(count + 1, |at| movable(at).map_or(0.0, |it| 1.0 / it.mass));
+    let pairs = &parallel::map(rows.count(), |index| {
+        let [first, second] = rows.bodies(index);
+        let slot =
+            |body: Option<usize>| body.filter(|&it| inverse_masses[it] > 0.0).unwrap_or(count);
+        [slot(first) as u32, slot(second) as u32]
+    });
+    let any_turns = rows.any_turns();
+    let roots = parallel::map(if any_turns { count + 1 } else { 0 }, |at| match movable(at) {
+        Some(body) => states[at].orientation.to_rotation_matrix() * body.root(),
+        None => Matrix3::zeros(),
+    });
 
-impl<'a> Projection<'a> {
-    pub fn new(model: &'a Model, states: &'a [BodyState], rows: usize) -> Self {
-        let masses = model.bodies.iter().map(|body| body.mass).chain([0.0]);
-        let at_rest = |mass: f64| (Vector::zeros(), if mass > 0.0 { 1.0 / mass } else { 0.0 });
-        let shifts: Vec<_> = masses.map(at_rest).collect();
-        let turns = vec![Vector::zeros(); shifts.len()];
-        Self { model, states, rows: Vec::with_capacity(rows), turnings: Vec::new(), shifts, turns }
+    let (islands, mut seats) =
+        (Islands::new(count, pairs.iter().copied()), vec![NO_SEAT; count + 1]);
+    let moving = islands.iter().filter(|island| pairs[island[0] as usize] != [count as u32; 2]);
+    let islands = Vec::from_iter(moving.map(|island| Tiles::new(island, pairs, &mut seats)));
+    let projection = Projection { rows, pairs, seats, inverse_masses, roots };
+    let displacements = parallel::each(Vec::from_iter(&islands), pairs.len(), |tiles| {
+        match any_turns && tiles.order.iter().any(|&row| rows.turns(row as usize)) {
+            true => projection.solve_island::<1>(tiles, sweeps),
+            false => projection.solve_island::<0>(tiles, sweeps),
+        }
+    });
+    let mut twists = parallel::map(count, |_| Twist::default());
+    for (tiles, displacements) in islands.iter().zip(displacements) {
+        for (&body, [shift, turn]) in tiles.bodies.iter().zip(displacements) {
+            twists[body as usize] = [shift / step, turn / step];
+        }
     }
+    twists
+}
 
-    #[inline(always)]
-    pub fn add(&mut self, Row { bodies, function, size, is_gap, compliance }: Row) {
-        let bodies = bodies.map(|body| body.filter(|&body| self.shifts[body].1 > 0.0));
-        let (axis, gradients) = (function.gradients[1][0], function.gradients.map(|it| it[1]));
-        let (mut diagonal, mut responses) = (compliance, [Vector::zeros(); 2]);
-        for (side, body) in bodies.into_iter().enumerate() {
-            let Some(body) = body else { continue };
-            if gradients[side] != Vector::zeros() {
-                let impulse = function.gradients[side];
-                responses[side] =
-                    response(&self.model.bodies[body], &self.states[body], impulse)[1];
-            }
-            diagonal +=
-                self.shifts[body].1 * axis.norm_squared() + responses[side].dot(&gradients[side]);
-        }
-        if diagonal == 0.0 {
-            return;
-        }
-        let mut turning = u32::MAX;
-        if compliance > 0.0 || responses != [Vector::zeros(); 2] {
-            turning = self.turnings.len() as u32;
-            self.turnings.push(Turning { gradients, responses, compliance });
-        }
-        let bodies = bodies.map(|body| body.unwrap_or(self.states.len()) as u32);
-        let (error, mass, weight) = (function.value, 1.0 / diagonal, diagonal / size);
-        self.rows.push(Packed { bodies, axis, turning, is_gap, error, mass, weight, impulse: 0.0 });
-    }
-
-    /// The twist that makes each body's displacement in one `step`. Every island gets at least so many
-    /// `sweeps`, unless it is done sooner.
-    pub fn solve(mut self, sweeps: u64, step: f64) -> Vec<Twist> {
-        let rows = std::mem::take(&mut self.rows);
-        let is_violated = |row: &Packed| {
-            let error = if row.is_gap { -row.error } else { row.error.abs() };
+impl<R: Rows> Projection<'_, R> {
+    /// The shift and the turn of each of its bodies; none if it has no error.
+    fn solve_island<const TURNS: usize>(&self, tiles: &Tiles, sweeps: u64) -> Vec<[Vector; 2]> {
+        let order: &[u32] = &tiles.order;
+        let mut rows = parallel::map(order.len(), |at| self.pack::<TURNS>(order[at] as usize));
+        let is_violated = |row: &Packed<TURNS>| {
+            let error = if row.least == 0.0 { -row.error } else { row.error.abs() };
             error * row.mass * row.weight > NEGLIGIBLE
         };
-        if rows.iter().any(is_violated) {
-            for island in Islands::new(self.states.len(), rows.iter().map(|row| row.bodies)).iter()
-            {
-                let mut island: Vec<Packed> = island.iter().map(|&at| rows[at as usize]).collect();
-                self.solve_island(&mut island, sweeps);
-                self.limit_turns(&mut island);
-            }
+        if !rows.iter().any(is_violated) {
+            return Vec::new();
         }
-        let displacements = self.shifts.iter().zip(&self.turns).take(self.states.len());
-        displacements.map(|((shift, _), turn)| [shift / step, turn / step]).collect()
-    }
+        let at_rest = |inverse_mass: f64| Displaced {
+            shift: [0.0, 0.0, 0.0, inverse_mass].into(),
+            turn: std::array::from_fn(|_| Default::default()),
+        };
+        let mut bodies =
+            Vec::with_capacity(tiles.bodies.len() + tiles.bodies.len().div_ceil(tiles.width));
+        for group in tiles.bodies.chunks(tiles.width) {
+            bodies.push(at_rest(0.0));
+            bodies.extend(group.iter().map(|&body| at_rest(self.inverse_masses[body as usize])));
+        }
+        iterate(&mut rows, &mut bodies, tiles, sweeps);
 
-    fn solve_island(&mut self, rows: &mut [Packed], usual: u64) {
-        let sweeps = usual.max(CORRECTION_WORK / rows.len() as u64);
-        // Each row's impulse before the sweep and its conjugate direction, once those are needed.
-        let (mut enough, mut before, mut memory) = (NEGLIGIBLE, 0.0, Vec::new());
-        for sweep in 1..=sweeps.max(MOST_SWEEPS) {
-            let worst = self.sweep(rows);
-            if sweep == 1 {
-                enough = enough.max(CORRECTED * worst.min(DEEP));
-            }
-            if worst <= enough || worst < DEEP && sweep >= sweeps {
-                return;
-            }
-            if (usual..sweeps).contains(&sweep) {
-                memory.extend(rows[memory.len()..].iter().map(|row| (row.impulse, 0.0)));
-                let square =
-                    |(row, old): (&Packed, &(f64, f64))| (row.impulse - old.0).powi(2) / row.mass;
-                let squares: f64 = rows.iter().zip(&memory).map(square).sum();
-                let share = if squares < before { squares / before } else { 0.0 };
-                for (row, (old, direction)) in rows.iter_mut().zip(&mut memory) {
-                    self.apply(row, share * *direction);
-                    (*old, *direction, before) = (row.impulse, row.impulse - *old, squares);
-                }
-            }
+        let vector = |[x, y, z, _]: Quad| Vector::new(x, y, z);
+        let displacement = |(&body, own): (&u32, &Displaced<TURNS>)| {
+            let turn = own.turn.first().map(|turn| self.roots[body as usize] * vector(turn.get()));
+            [vector(own.shift.get()), turn.unwrap_or_default()]
+        };
+        let moving = bodies.chunks(tiles.width + 1).flat_map(|group| &group[1..]);
+        let mut displacements = Vec::with_capacity(tiles.bodies.len());
+        displacements.extend(tiles.bodies.iter().zip(moving).map(displacement));
+        // Back to where the linearisation holds.
+        let turns = displacements.iter().map(|[_, turn]| turn.norm_squared());
+        let share = GREATEST_TURN / turns.fold(0.0, f64::max).sqrt();
+        if share < 1.0 {
+            displacements.as_flattened_mut().iter_mut().for_each(|part| *part *= share);
         }
-    }
-
-    /// Scales an island's displacement back to where the linearisation holds.
-    fn limit_turns(&mut self, rows: &mut [Packed]) {
-        let turning = rows.iter().filter(|row| (row.turning as usize) < self.turnings.len());
-        let turns = turning.flat_map(|row| row.bodies).map(|body| self.turns[body as usize].norm());
-        let excess = 1.0 - GREATEST_TURN / turns.fold(0.0, f64::max);
-        if excess > 0.0 {
-            rows.iter_mut().for_each(|row| self.apply(row, -excess * row.impulse));
-        }
-    }
-
-    /// Returns the greatest error that it undid, as a share of its row's size.
-    fn sweep(&mut self, rows: &mut [Packed]) -> f64 {
-        let mut worst = 0.0;
-        for row in rows {
-            let [first, second] = row.bodies.map(|body| body as usize);
-            let mut error =
-                row.error + row.axis.dot(&(self.shifts[second].0 - self.shifts[first].0));
-            if let Some(Turning { gradients, compliance, .. }) =
-                self.turnings.get(row.turning as usize)
-            {
-                error +=
-                    gradients[0].dot(&self.turns[first]) + gradients[1].dot(&self.turns[second]);
-                error += compliance * row.impulse;
-            }
-            let wanted = -error * row.mass;
-            let change = if row.is_gap && wanted < -row.impulse { -row.impulse } else { wanted };
-            self.apply(row, change);
-            let undone = change.abs() * row.weight;
-            worst = if undone > worst { undone } else { worst };
-        }
-        worst
+        displacements
     }
 
     #[inline(always)]
-    fn apply(&mut self, row: &mut Packed, change: f64) {
-        row.impulse += change;
-        let [first, second] = row.bodies.map(|body| body as usize);
-        for (body, impulse) in [(first, -change), (second, change)] {
-            let (shift, inverse_mass) = &mut self.shifts[body];
-            *shift += row.axis * (impulse * *inverse_mass);
+    fn pack<const TURNS: usize>(&self, index: usize) -> Packed<TURNS> {
+        let Row { function, size, is_gap, compliance, .. } = self.rows.row(index);
+        let [[_, mut one], [mut axis, mut other]] = function.gradients;
+        let [mut first, mut second] =
+            [self.pairs[index][0] as usize, self.pairs[index][1] as usize];
+        if self.seats[first].group > self.seats[second].group {
+            (first, second, axis, one, other) = (second, first, -axis, other, one);
         }
-        if let Some(Turning { responses, .. }) = self.turnings.get(row.turning as usize) {
-            self.turns[first] += responses[0] * change;
-            self.turns[second] += responses[1] * change;
+        let quad = |vector: Vector| [vector.x, vector.y, vector.z, 0.0];
+        let mut diagonal =
+            (self.inverse_masses[first] + self.inverse_masses[second]) * axis.norm_squared();
+        let mut turning = [Default::default(); TURNS];
+        if let Some(turning) = turning.first_mut() {
+            let [one, other] =
+                [self.roots[first].transpose() * one, self.roots[second].transpose() * other];
+            diagonal += compliance + one.norm_squared() + other.norm_squared();
+            *turning = ([quad(one), quad(other)], compliance);
+        }
+        Packed {
+            places: [self.seats[first].place, self.seats[second].place],
+            axis: quad(axis),
+            error: function.value,
+            mass: if diagonal > 0.0 { 1.0 / diagonal } else { 0.0 },
+            weight: diagonal / size,
+            impulse: 0.0,
+            least: if is_gap { 0.0 } else { f64::NEG_INFINITY },
+            turning,
+        }
+    }
+}
+
+/// Sweeps an island until it is done or has had its share, which is the `usual` count or more.
+fn iterate<const TURNS: usize>(
+    rows: &mut [Packed<TURNS>],
+    bodies: &mut [Displaced<TURNS>],
+    tiles: &Tiles,
+    usual: u64,
+) {
+    let sweeps = usual.max(CORRECTION_WORK / rows.len() as u64);
+    // Each row's impulse before the sweep and its conjugate direction, once those are needed.
+    let (mut enough, mut before, mut memory) = (NEGLIGIBLE, 0.0, Vec::new());
+    for count in 1..=sweeps.max(MOST_SWEEPS) {
+        let worst = sweep(rows, bodies, tiles);
+        if count == 1 {
+            enough = enough.max(CORRECTED * worst.min(DEEP));
+        }
+        if worst <= enough || worst < DEEP && count >= sweeps {
+            return;
+        }
+        if (usual..sweeps).contains(&count) {
+            memory.extend(rows[memory.len()..].iter().map(|row| (row.impulse, 0.0)));
+            let moving = rows.iter().zip(&memory).filter(|(row, _)| row.mass > 0.0);
+            let squares: f64 =
+                moving.map(|(row, old)| (row.impulse - old.0).powi(2) / row.mass).sum();
+            let share = if squares < before { squares / before } else { 0.0 };
+            before = squares;
+            dispatch!(Level::new(), simd => for (row, (old, direction)) in rows.iter_mut().zip(&mut memory) {
+                let [first, second] = [row.places[0] as usize, row.places[1] as usize];
+                row.apply(simd, [&bodies[first], &bodies[second]], share * *direction);
+                (*old, *direction) = (row.impulse, row.impulse - *old);
+            });
         }
     }
 }

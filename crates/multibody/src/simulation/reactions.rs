@@ -3,7 +3,9 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use signorini_problem::parallel;
 
+use super::carried::Carry;
 use super::forces::applied_effort;
 use super::rows::Origin;
 use super::{Simulation, StepProblem};
@@ -14,13 +16,46 @@ use crate::{Contact, Vector};
 const ON_BOUND: f64 = 1e-6;
 
 /// The forces of a step in world axes. They outlive its problem, which is far larger.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Reactions {
     /// In the order of the problem.
-    pub contacts: Vec<ContactForce>,
+    pub contacts: Vec<Contact>,
+    /// In the same order, on those that have any.
+    pub loads: Vec<Load>,
+    /// The seconds over which they acted.
+    pub duration: f64,
     /// Only their forces are set.
-    joints: Vec<JointState>,
+    pub joints: Vec<JointState>,
+}
+
+/// The impulse and the angular impulse of a contact on its second body.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Load {
+    /// Its index in the problem.
+    pub contact: u32,
+    pub state: ContactState,
+    pub impulse: Vector,
+    pub moment: Vector,
+}
+
+impl Reactions {
+    pub fn listed(forces: &[ContactForce], joints: Vec<JointState>) -> Self {
+        let place = |&ContactForce { bodies, point, normal, gap, .. }: &ContactForce| Contact {
+            bodies,
+            point,
+            normal,
+            gap,
+            colliders: [0; 2],
+        };
+        let load = |(contact, &ContactForce { state, force, moment, .. })| Load {
+            contact,
+            state,
+            impulse: force,
+            moment,
+        };
+        let loads = (0..).zip(forces).map(load).collect();
+        Self { contacts: forces.iter().map(place).collect(), loads, duration: 1.0, joints }
+    }
 }
 
 /// Where a contact's impulse lies in its friction cone.
@@ -34,6 +69,18 @@ pub enum ContactState {
     Stick = 1,
     /// On the cone: it slides, or is about to.
     Slip = 2,
+}
+
+impl ContactState {
+    /// Of an impulse with this normal part, and this square of the rest.
+    #[inline]
+    fn of(normal: f64, across: f64, mu: f64) -> Self {
+        match normal > 0.0 {
+            false => Self::Open,
+            true if across < ((1.0 - ON_BOUND) * mu * normal).powi(2) => Self::Stick,
+            true => Self::Slip,
+        }
+    }
 }
 
 impl fmt::Display for ContactState {
@@ -83,26 +130,43 @@ pub struct JointState {
 }
 
 impl Simulation {
-    /// What these `impulses` of the coming step's problem do.
-    pub(super) fn reactions(&self, posed: &StepProblem, impulses: &[f64]) -> Reactions {
-        let mut contacts = Vec::with_capacity(posed.contacts.len());
-        for (index, cone, parts) in posed.of_contacts(impulses) {
-            let bound = (1.0 - ON_BOUND) * cone.mu().unwrap_or_default() * parts[0];
-            let state = match parts[0] > 0.0 {
-                false => ContactState::Open,
-                true if parts[1].powi(2) + parts[2].powi(2) < bound * bound => ContactState::Stick,
-                true => ContactState::Slip,
-            };
-            let [force, moment] =
-                posed.in_world(index, parts).map(|it| it / self.scene.stepping.step);
-            let Contact { bodies, point, normal, gap, .. } =
-                self.now.contacts[posed.contacts[index] as usize];
-            contacts.push(ContactForce { bodies, point, normal, gap, force, moment, state });
-        }
-        Reactions { contacts, joints: self.joint_forces(posed, impulses) }
+    /// What these `impulses` of the coming step's problem do at its contacts.
+    pub(super) fn loads(&self, posed: &StepProblem, impulses: &[f64]) -> Vec<Load> {
+        let (rigid, cones) = (posed.rigid(), posed.problem.cones());
+        parallel::gather(posed.contacts.len(), 1, |piece, loads| {
+            for index in piece {
+                let parts = &impulses[rigid.rows_of(index)];
+                if parts.iter().all(|&part| part == 0.0) {
+                    continue;
+                }
+                let [normal, first, second] = rigid.contacts().axes(index);
+                let impulse = normal * parts[0] + first * parts[1] + second * parts[2];
+                let moments = parts[3..].iter().zip([&first, &second, &normal]);
+                let moment = moments.map(|(&part, axis)| axis * part).sum();
+                let across = parts[1].powi(2) + parts[2].powi(2);
+                let state =
+                    ContactState::of(parts[0], across, cones[index].mu().unwrap_or_default());
+                loads.push(Load { contact: index as u32, state, impulse, moment });
+            }
+        })
     }
 
-    fn joint_forces(&self, posed: &StepProblem, impulses: &[f64]) -> Vec<JointState> {
+    /// Takes the last step's forces from what the present contacts have inherited of them.
+    pub(super) fn recall_forces(&mut self) {
+        let now = &self.now;
+        let load = |(index, contact): (usize, &Contact)| {
+            let (Carry { impulse, moment, .. }, normal) = (now.carried.of(index), &contact.normal);
+            let mu = self.model.surfaces.between(contact.bodies).friction;
+            let state =
+                ContactState::of(normal.dot(&impulse), normal.cross(&impulse).norm_squared(), mu);
+            Load { contact: index as u32, state, impulse, moment }
+        };
+        self.last.loads = now.contacts.iter().enumerate().map(load).collect();
+        self.last.contacts = now.contacts.clone();
+        self.last.duration = self.scene.stepping.step;
+    }
+
+    pub(super) fn joint_forces(&self, posed: &StepProblem, impulses: &[f64]) -> Vec<JointState> {
         let (acting, mut joints) =
             (self.now.acting(), vec![JointState::default(); self.model.joints.len()]);
         let mut add = |index: usize, [linear, angular]: [Vector; 2], size: f64, is_effort: bool| {
@@ -131,9 +195,26 @@ impl Simulation {
     }
 
     /// The contacts of the step just taken, in the order of its problem. There are none before the
-    /// first step.
+    /// first step. If a step has failed since, they are the present contacts with the forces that they
+    /// inherited.
     pub fn contact_forces(&self) -> Vec<ContactForce> {
-        self.last.contacts.clone()
+        let (state, [force, moment]) = (ContactState::Open, [Vector::zeros(); 2]);
+        let open = |&Contact { bodies, point, normal, gap, .. }: &Contact| ContactForce {
+            bodies,
+            point,
+            normal,
+            gap,
+            force,
+            moment,
+            state,
+        };
+        let mut forces = Vec::from_iter(self.last.contacts.iter().map(open));
+        for &Load { contact, state, impulse, moment } in &self.last.loads {
+            let (force, moment) = (impulse / self.last.duration, moment / self.last.duration);
+            let own = &mut forces[contact as usize];
+            *own = ContactForce { state, force, moment, ..*own };
+        }
+        forces
     }
 
     /// The bodies of a joint, with `None` for the world.

@@ -1,13 +1,15 @@
 //! What a step reports.
 
+use std::ops::Range;
 use std::time::Instant;
 
 use cpu_time::ProcessTime;
-use signorini_problem::{Solution, Status};
+use signorini_problem::{Solution, Status, parallel};
 
 use super::demands::{Demands, Role};
+use super::reactions::Load;
 use super::springs::stretch;
-use super::{Simulation, StepProblem};
+use super::{ContactState, Simulation, StepProblem};
 
 /// The time of a step by phase, in seconds. The phases together cover the step.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -98,32 +100,55 @@ impl Stopwatch {
 }
 
 impl StepReport {
-    pub(super) fn record_solve(&mut self, posed: &StepProblem, solution: &Solution) {
+    pub(super) fn record_solve(
+        &mut self,
+        posed: &StepProblem,
+        solution: &Solution,
+        loads: &[Load],
+    ) {
         (self.status, self.iterations) = (solution.status, solution.iterations);
         (self.residual, self.contacts) = (solution.residual, posed.contacts.len());
         self.speed_violation = posed.problem.speed_violation(&solution.velocities);
-        let impulses = posed.of_contacts(&solution.impulses);
-        self.active_contacts = impulses.filter(|(.., impulse)| impulse[0] > 0.0).count();
+        let active = |piece: Range<usize>| {
+            loads[piece].iter().filter(|it| it.state != ContactState::Open).count()
+        };
+        self.active_contacts = parallel::pieces(loads.len(), active).into_iter().sum();
         self.bilateral_rows = posed.bilateral_rows();
     }
 
     pub(super) fn record_state(&mut self, simulation: &Simulation) {
         let Simulation { scene, model, .. } = simulation;
         (self.step, self.time) = (simulation.steps(), simulation.time());
-        for contact in simulation.contacts() {
-            let depth = -simulation.now.present_gap(scene, contact);
-            if depth > 0.0 {
-                raise(&mut self.max_penetration, depth);
-                raise(&mut self.relative_penetration, 0.5 * depth / model.size_of(contact));
+        let contacts = simulation.contacts();
+        let depths = parallel::pieces(contacts.len(), |piece| {
+            let (mut deepest, mut relative) = (0.0, 0.0);
+            for contact in &contacts[piece] {
+                let depth = -simulation.now.present_gap(scene, contact);
+                raise(&mut deepest, depth);
+                raise(&mut relative, 0.5 * depth / model.size_of(contact));
             }
+            (deepest, relative)
+        });
+        for (deepest, relative) in depths {
+            raise(&mut self.max_penetration, deepest);
+            raise(&mut self.relative_penetration, relative);
         }
-        for (index, state) in simulation.movable_bodies() {
-            let (body, [velocity, spin]) = (&model.bodies[index], state.twist());
-            let momentum = body.turned_inertia(&state.orientation) * spin;
-            self.kinetic_energy +=
-                0.5 * (body.mass * velocity.norm_squared() + spin.dot(&momentum));
-            self.potential_energy -= body.mass * scene.gravity.dot(&state.position);
-            self.bodies += 1;
+        let energies = parallel::pieces(model.bodies.len(), |piece| {
+            let (mut kinetic, mut potential, mut count) = (0.0, 0.0, 0);
+            let bodies = model.bodies[piece.clone()].iter().zip(&simulation.bodies()[piece]);
+            for (body, state) in bodies.filter(|(body, state)| state.present && body.is_movable()) {
+                let [velocity, spin] = state.twist();
+                let momentum = body.turned_inertia(&state.orientation) * spin;
+                kinetic += 0.5 * (body.mass * velocity.norm_squared() + spin.dot(&momentum));
+                potential -= body.mass * scene.gravity.dot(&state.position);
+                count += 1;
+            }
+            (kinetic, potential, count)
+        });
+        for (kinetic, potential, count) in energies {
+            self.kinetic_energy += kinetic;
+            self.potential_energy += potential;
+            self.bodies += count;
         }
         for (index, spring) in scene.springs.iter().enumerate() {
             let stretch = stretch(model, &simulation.now.state, index);
@@ -148,7 +173,5 @@ impl StepReport {
 /// Unlike `f64::max`, never turns 0 into −0.
 #[inline]
 fn raise(most: &mut f64, value: f64) {
-    if value > *most {
-        *most = value;
-    }
+    *most = if value > *most { value } else { *most };
 }

@@ -6,9 +6,9 @@ use signorini_problem::Cone;
 use super::Moment;
 use super::forces::response;
 use super::tuning::{FASTEST_SWING, STEADYING_MEMORY};
-use crate::collision::tangent_to;
 use crate::model::{JointRow, Model};
 use crate::{Twist, Vector};
+use signorini_problem::tangent_to;
 
 /// What a scalar row belongs to, by its index in the scene.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

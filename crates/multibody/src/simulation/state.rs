@@ -17,7 +17,7 @@ pub(super) struct Queue {
     pub credit: f64,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct State {
     pub steps: u64,
     pub bodies: Vec<BodyState>,
@@ -45,7 +45,7 @@ pub(super) struct State {
 impl State {
     pub fn at_start(scene: &Scene, model: &Model) -> Self {
         let start = |(body, model): (&Body, &BodyModel)| {
-            let mut state = BodyState::at_start(body, &model.center);
+            let mut state = BodyState::at_start(body, &model.center());
             if matches!(body.mobility, Mobility::Driven(_)) {
                 let step = scene.stepping.step;
                 [state.velocity, state.angular_velocity] =
@@ -59,15 +59,22 @@ impl State {
             queues.entry(&body.source).and_modify(|queue| queue.waiting.push_back(index));
         }
         Self {
-            steps: 0,
             bodies: scene.bodies.iter().zip(&model.bodies).map(start).collect(),
             queues: queues.into_values().collect(),
-            joint_impulses: Vec::new(),
             coordinates: vec![0.0; scene.joints.len()],
-            commands: Vec::new(),
-            spring_impulses: Vec::new(),
-            stretches: Vec::new(),
-            steadying: Vec::new(),
+            ..Self::default()
+        }
+    }
+
+    /// The state one step on, with these `bodies` and as yet no impulses of that step.
+    pub fn following(&self, bodies: Vec<BodyState>) -> Self {
+        Self {
+            steps: self.steps + 1,
+            bodies,
+            queues: self.queues.clone(),
+            coordinates: self.coordinates.clone(),
+            commands: self.commands.clone(),
+            ..Self::default()
         }
     }
 

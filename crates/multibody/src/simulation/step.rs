@@ -1,16 +1,16 @@
 //! One step, from posing its problem to the contacts of the new state.
 
-use signorini_problem::{Law, Run, Settings, Solution, Solver, Status};
+use signorini_problem::{Law, Run, Settings, Solution, Solver, Status, parallel};
 
+use super::carried::Carried;
 use super::posing::{self, Level};
 use super::reactions::Reactions;
 use super::report::Stopwatch;
 use super::state::State;
 use super::step_problem::Compliant;
-use super::{Moment, Simulation, StepProblem, StepReport, bending, flight, flow};
-use crate::collision::{Heirs, inherit};
+use super::{Moment, Simulation, StepProblem, StepReport, flight, flow};
 use crate::interrupt::is_interrupted;
-use crate::{ContactState, Stabilization, StepError, Twist};
+use crate::{Stabilization, StepError, Twist};
 
 /// How a step's problems are solved.
 #[derive(Clone, Copy)]
@@ -31,23 +31,39 @@ impl Simulation {
     ) -> Result<StepReport, StepError> {
         settings.keep_last = true;
         let solving = Solving { solver, law, settings };
+        // The solve needs the room of the last step's forces.
+        let had_forces = !std::mem::take(&mut self.last.contacts).is_empty();
+        self.last.loads = Vec::new();
+        let outcome = match parallel::is_shared(self.now.contacts.len() + self.model.bodies.len()) {
+            // Within the pool, handing work to another thread takes no system call.
+            true => rayon::scope(|_| self.take_step(solving)),
+            false => self.take_step(solving),
+        };
+        if outcome.is_err() && had_forces {
+            self.recall_forces();
+        }
+        outcome
+    }
+
+    fn take_step(&mut self, solving: Solving) -> Result<StepReport, StepError> {
         let (mut report, mut clock) = (StepReport::default(), Stopwatch::start());
         let (scene, model, now) = (&self.scene, &self.model, &self.now);
 
-        let posed = self.pose_problem(now, Level::Velocity)?;
+        let mut posed = self.pose_problem(now, Level::Velocity)?;
         clock.book(&mut report, |phases| &mut phases.setup);
 
-        let solution = self.solve(&posed, solving, &mut report)?;
+        let solution = self.solve(&mut posed, solving, &mut report)?;
         clock.book(&mut report, |phases| &mut phases.solve);
-        report.record_solve(&posed, &solution);
 
-        let reactions = self.reactions(&posed, &solution.impulses);
+        let loads = self.loads(&posed, &solution.impulses);
+        let joints = self.joint_forces(&posed, &solution.impulses);
+        report.record_solve(&posed, &solution, &loads);
         let twists = posed.twists(now, &solution.impulses);
         let mut state = flight::to_end(scene, model, now, &twists);
         posed.remember(scene, &solution.impulses, &twists, &mut state);
         // The stages that follow need the room.
-        let StepProblem { contacts: solved, compliant, problem, warm_start, .. } = posed;
-        drop((problem, warm_start, solution, twists));
+        let StepProblem { contacts: solved, compliant, problem, .. } = posed;
+        drop((problem, solution, twists));
         clock.book(&mut report, |phases| &mut phases.integrate);
 
         self.correct_positions(&compliant, solving, &mut state, &mut report)?;
@@ -57,8 +73,14 @@ impl Simulation {
         clock.book(&mut report, |phases| &mut phases.integrate);
 
         let mut next = self.moment(state)?;
-        self.hand_on(&solved, &reactions, &mut next);
-        (self.now, self.last) = (next, reactions);
+        let colliders = model.colliders.len();
+        next.carried =
+            Carried::handed_on([now, &next], (&solved, &loads), colliders, &scene.stepping);
+        let mut contacts = std::mem::replace(&mut self.now, next).contacts;
+        if solved.len() < contacts.len() {
+            contacts = parallel::map(solved.len(), |at| contacts[solved[at] as usize]);
+        }
+        self.last = Reactions { contacts, loads, duration: scene.stepping.step, joints };
         clock.book(&mut report, |phases| &mut phases.collision);
 
         report.record_state(self);
@@ -77,16 +99,18 @@ impl Simulation {
 
     fn solve(
         &self,
-        posed: &StepProblem,
+        posed: &mut StepProblem,
         Solving { solver, law, settings }: Solving,
         report: &mut StepReport,
     ) -> Result<Solution, StepError> {
+        let guess = std::mem::take(&mut posed.warm_start);
+        let is_warm = guess.iter().any(|&impulse| impulse != 0.0);
         let cold =
             || Run::new(&posed.problem).law(law).settings(settings).interrupt_when(is_interrupted);
-        let mut solution = cold().warm_start(&posed.warm_start).solve(solver)?;
+        let mut solution = cold().warm_start_in(guess).solve(solver)?;
         // When an impact has just stopped every body there is next to nothing to solve, and against
         // that, what is left of the impact's impulses passes for divergence.
-        if solution.status == Status::Diverged && posed.warm_start.iter().any(|&it| it != 0.0) {
+        if solution.status == Status::Diverged && is_warm {
             let lost = std::mem::replace(&mut solution, cold().solve(solver)?).iterations;
             (report.retried, solution.iterations) = (true, solution.iterations + lost);
         }
@@ -116,46 +140,29 @@ impl Simulation {
                 let mut moment = self.moment(next.clone())?;
                 let mut posed = self.pose_problem(&moment, Level::Position)?;
                 solving.settings.max_iterations = Some(iterations);
-                let solution = self.solve(&posed, solving, report)?;
+                let solution = self.solve(&mut posed, solving, report)?;
                 moment.free.fill(Default::default());
                 posed.pushed = None;
                 posed.twists(&moment, &solution.impulses)
             }
             _ => return Ok(()),
         };
-        for ((state, body), twist) in next.bodies.iter_mut().zip(&self.model.bodies).zip(twists) {
-            if twist != Twist::default() {
-                state.displace(&twist, self.scene.stepping.step);
-                let speed = twist[0].norm() + twist[1].norm() * body.radius;
-                report.correction = report.correction.max(speed * self.scene.stepping.step);
+        let step = self.scene.stepping.step;
+        parallel::update(&mut next.bodies, |index, state| {
+            if twists[index] != Twist::default() {
+                state.displace(&twists[index], step);
             }
-        }
+        });
+        let speed =
+            |at: usize| twists[at][0].norm() + twists[at][1].norm() * self.model.bodies[at].radius;
+        let speeds = parallel::pieces(twists.len(), |piece| piece.map(speed).fold(0.0, f64::max));
+        report.correction = speeds.into_iter().fold(0.0, f64::max) * step;
         Ok(())
     }
 
-    /// Gives the contacts of `next` the impulses of the `solved` ones that they stem from.
-    fn hand_on(&self, solved: &[u32], reactions: &Reactions, next: &mut Moment) {
-        let (now, stepping) = (&self.now, &self.scene.stepping);
-        let heirs = Heirs::new(&next.contacts, self.model.colliders.len());
-        let forces = solved.iter().zip(&reactions.contacts);
-        for (&index, force) in forces.filter(|it| it.1.state != ContactState::Open) {
-            let old = &now.contacts[index as usize];
-            let body = old.bodies[1] as usize;
-            let travel = || next.acting()[body].position - now.acting()[body].position;
-            let Some(heir) = heirs.of(old, travel, &next.contacts) else { continue };
-            let mut new = next.contacts[heir];
-            if !stepping.is_published() {
-                let sticks = force.state == ContactState::Stick;
-                new.bending =
-                    bending::of_contact([(now, old), (next, &new)], sticks, stepping.step);
-            }
-            inherit(old, [force.force, force.moment].map(|it| it * stepping.step), &mut new);
-            next.contacts[heir] = new;
-        }
-    }
-
     fn moment(&self, state: State) -> Result<Moment, StepError> {
-        Moment::new(&self.scene, &self.model, state).map_err(|reason| self.blown_up(reason))
+        Moment::new(&self.scene, &self.model, state, self.now.neighbours.clone())
+            .map_err(|reason| self.blown_up(reason))
     }
 
     fn blown_up(&self, reason: String) -> StepError {

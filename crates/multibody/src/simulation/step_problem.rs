@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use signorini_problem::{Cone, Form, Problem, Rigid};
+use signorini_problem::{Cone, Form, Problem, Rigid, parallel};
 
 use super::Moment;
 use super::rows::{Origin, ScalarRow};
@@ -22,6 +22,8 @@ pub struct StepProblem {
     pub bodies: Vec<u32>,
     /// For each contact of the problem, its index in [`Simulation::contacts`](super::Simulation).
     pub contacts: Vec<u32>,
+    /// For each of the scene's bodies, its index in the problem, or `FIXED`.
+    pub(super) slots: Vec<u32>,
     /// For each scalar row.
     pub(super) origins: Vec<Origin>,
     /// So many of the first scalar rows are the same in every step.
@@ -55,11 +57,12 @@ impl StepProblem {
 
     /// The twists of the scene's bodies under these impulses, for the problem posed at `now`.
     pub(super) fn twists(&self, now: &Moment, impulses: &[f64]) -> Vec<Twist> {
-        let mut twists = self.pushed.as_ref().unwrap_or(&now.free).clone();
-        for (&body, change) in self.bodies.iter().zip(self.rigid().twists(impulses)) {
-            twists[body as usize] = [0, 1].map(|part| twists[body as usize][part] + change[part]);
-        }
-        twists
+        let (free, changes) =
+            (self.pushed.as_ref().unwrap_or(&now.free), self.rigid().twists(impulses));
+        parallel::map(free.len(), |body| match changes.get(self.slots[body] as usize) {
+            Some([linear, angular]) => [free[body][0] + linear, free[body][1] + angular],
+            None => free[body],
+        })
     }
 
     /// Keeps in `next` what the step after needs of the joints and springs.
@@ -102,27 +105,8 @@ impl StepProblem {
         })
     }
 
-    /// Each contact's index, its cone and its part of `impulses`.
-    #[inline]
-    pub(super) fn of_contacts<'a>(
-        &'a self,
-        impulses: &'a [f64],
-    ) -> impl Iterator<Item = (usize, Cone, &'a [f64])> {
-        let blocks = self.problem.blocks().take(self.contacts.len()).enumerate();
-        blocks.map(|(index, (cone, rows))| (index, cone, &impulses[rows]))
-    }
-
     /// The scalar rows' part of `impulses`.
     fn of_rows<'a>(&self, impulses: &'a [f64]) -> &'a [f64] {
         &impulses[impulses.len() - self.origins.len()..]
-    }
-
-    /// A contact's linear and angular impulse in world axes.
-    #[inline]
-    pub(super) fn in_world(&self, contact: usize, parts: &[f64]) -> [Vector; 2] {
-        let [normal, first, second] = self.rigid().contacts().axes(contact);
-        let moments = parts[3..].iter().zip([first, second, normal]);
-        let linear = normal * parts[0] + first * parts[1] + second * parts[2];
-        [linear, moments.map(|(&part, axis)| axis * part).sum()]
     }
 }

@@ -52,6 +52,11 @@ pub(super) const NEGLIGIBLE: f64 = 1e-9;
 pub(super) const CORRECTED: f64 = 1e-3;
 /// The updates of a row that an island may spend, if that is more than the scene's sweeps come to.
 pub(super) const CORRECTION_WORK: u64 = 10_000;
+/// A large island's bodies are cut into a group for about so many rows, which threads can share. A
+/// group's own rows then take 10 µs or more, and handing them over a tenth of that.
+pub(super) const ROWS_PER_GROUP: usize = 4096;
+/// A sweep has up to as many phases as groups, and the threads wait for each other after each.
+pub(super) const MOST_GROUPS: usize = 64;
 /// No body is turned by more than this, in radians. A taut chain would otherwise be shortened by turns
 /// that are far beyond the linearisation.
 pub(super) const GREATEST_TURN: f64 = 0.3;

@@ -4,9 +4,9 @@ use nalgebra::{Isometry3, Unit};
 
 use super::surface::{self, Triangle};
 use super::{Link, Placed, Snapshot};
-use crate::collision::tangent_to;
 use crate::geometry::clip;
 use crate::{Scene, Shape, Vector};
+use signorini_problem::tangent_to;
 
 /// How far a plane reaches beyond the bodies: this share of their longest extent, or of their
 /// shortest if that is more.

@@ -69,7 +69,7 @@ fn a_weighted_roller_keeps_its_energy() {
         scene.stepping.scheme = scheme;
         scene.add(Body::fixed(Shape::floor()));
         let mut roller = Body::new(Shape::Cylinder { radius: 0.1, length: 0.3 }).with_mass(1.0);
-        roller.center_of_mass = Some(Vector::x() * 0.05);
+        roller = roller.with_center_of_mass(Vector::x() * 0.05);
         scene.add(roller.at([0.0, 0.0, 0.1]).rotated([0.5 * std::f64::consts::PI, 0.0, 0.0]));
         let energies = Energies::of(scene, 1000);
         assert!(energies.gained < 0.02 && energies.lost < 0.03, "{scheme:?}: {energies:?}");

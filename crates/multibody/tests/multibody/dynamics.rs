@@ -112,8 +112,9 @@ fn a_resting_stack_presses_with_its_weight() {
         scene.solving = Solving::new(Law::COULOMB, 20_000, 1e-11);
         let simulation = run(scene, 5);
         for (lower, mass_above) in [(0, 60.0), (1, 50.0), (3, 30.0)] {
-            let between = simulation.contacts().iter().filter(|c| c.bodies == [lower, lower + 1]);
-            let impulse: Vector = between.map(|contact| contact.impulse).sum();
+            let between =
+                simulation.contact_forces().into_iter().filter(|c| c.bodies == [lower, lower + 1]);
+            let impulse: Vector = between.map(|contact| contact.force * 0.01).sum();
             assert_near((impulse - Vector::z() * mass_above * GRAVITY * 0.01).norm(), 0.0, 1e-7);
         }
     }

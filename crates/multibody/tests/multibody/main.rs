@@ -9,6 +9,7 @@ mod forces;
 mod hulls;
 mod jacobians;
 mod joints;
+mod keeping;
 mod large;
 mod mesh_files;
 mod meshes;

@@ -18,9 +18,18 @@ fn impossible_scenes() {
     let cases: [(Spoil, &str); 20] = [
         (|s| s.bodies[0] = Body::fixed(Shape::cuboid([1e200; 3])), "body 0: its size must be"),
         (|s| s.bodies[0].mass = Some(0.0), "body \"wheel\": mass is 0"),
-        (|s| s.bodies[0].inertia = Some([1e-300; 3].into()), "\"wheel\": its inertia gives a"),
-        (|s| s.bodies[0].inertia = Some([1.0, 1e-300, 1.0].into()), "\"wheel\": its least moment"),
-        (|s| s.bodies[0].inertia = Some([1.0, 1e-310, 1.0].into()), "\"wheel\": inertia is 1e-310"),
+        (
+            |s| s.bodies[0].inertia = Some(Box::new([1e-300; 3].into())),
+            "\"wheel\": its inertia gives a",
+        ),
+        (
+            |s| s.bodies[0].inertia = Some(Box::new([1.0, 1e-300, 1.0].into())),
+            "\"wheel\": its least moment",
+        ),
+        (
+            |s| s.bodies[0].inertia = Some(Box::new([1.0, 1e-310, 1.0].into())),
+            "\"wheel\": inertia is 1e-310",
+        ),
         (|s| s.bodies[0].position.x = f64::NAN, "body \"wheel\": position"),
         (|s| s.bodies[0].shape = Shape::sphere(-1.0), "radius is -1"),
         (|s| s.bodies[0].shape = Shape::floor(), "its shape has no volume"),

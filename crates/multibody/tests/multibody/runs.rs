@@ -10,7 +10,8 @@ use crate::support::{assert_near, built, exact, run, run_watching, watch};
 
 /// Equal text means equal bits: a float prints all its digits, and the sign of a zero.
 fn bits(simulation: &Simulation) -> String {
-    format!("{:?} {:?}", simulation.bodies(), simulation.contacts())
+    let guess = simulation.problem().unwrap().warm_start;
+    format!("{:?} {:?} {guess:?}", simulation.bodies(), simulation.contacts())
 }
 
 #[test]
@@ -78,7 +79,7 @@ fn a_resumed_run_keeps_its_bits() {
     for scene in [fountain(), mixed, built("packing", "spheres=30 restitution=0.5")] {
         let file = tempfile::NamedTempFile::new().unwrap();
         let mut whole = run(scene, 70);
-        assert!(whole.contacts().iter().any(|contact| contact.impulse.norm() > 0.0));
+        assert!(whole.problem().unwrap().warm_start.iter().any(|&impulse| impulse > 0.0));
         whole.save(&file).unwrap();
         let mut resumed = Simulation::resume(&file).unwrap();
         assert!(resumed.scene() == whole.scene());

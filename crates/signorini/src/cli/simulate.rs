@@ -163,13 +163,13 @@ fn check_resumed(resumed: &Simulation, asked: &Scene, steps: u64) -> Result<(), 
 struct Summary {
     last: Option<StepReport>,
     /// For each step, the seconds of each of [`PHASES`].
-    seconds: Vec<[f64; 5]>,
+    seconds: Vec<[f64; 6]>,
     converged: u64,
     max_penetration: f64,
     joint_drift: f64,
 }
 
-const PHASES: [&str; 5] = ["step", "collision", "setup", "solve", "integrate"];
+const PHASES: [&str; 6] = ["step", "step_cpu", "collision", "setup", "solve", "integrate"];
 
 impl Summary {
     fn add(&mut self, report: &StepReport) {
@@ -177,6 +177,7 @@ impl Summary {
         self.last = Some(*report);
         self.seconds.push([
             seconds.total(),
+            report.cpu_seconds.total(),
             seconds.collision,
             seconds.setup,
             seconds.solve,
