@@ -9,16 +9,12 @@ so a busy machine favours Chrono.
 """
 
 import argparse
-import shutil
 import statistics
 import tempfile
 from pathlib import Path
 
-import product
-from lattice import ENVELOPE, FAST_PGS, MASS, MU, RADIUS, STEP, SWEEPS
 from race_chrono import chrono
-
-SOLVER = (*FAST_PGS, "--max-iter", SWEEPS, "--threads", 1)
+from settled import Pile
 
 
 def main() -> None:
@@ -34,20 +30,14 @@ def main() -> None:
     args = parser.parse_args()
     if min(args.bodies, args.settle, args.steps, args.rounds) < 1:
         parser.error("the counts must be 1 or more")
-    grains = product.scene_keys(shape=args.shape, spheres=args.bodies, radius=RADIUS, mass=MASS)
-    keys = product.scene_keys(mu=MU, step=STEP, envelope=ENVELOPE, seed=args.seed)
-    scene = ("simulate", "packing", *grains, *keys, *SOLVER, "--checkpoint-every", args.settle)
     for_step, for_contact = [], []
     with tempfile.TemporaryDirectory() as folder:
-        settled = Path(folder, "settled")
-        product.run(*scene, "--steps", args.settle, "--out", settled)
-        for turn in range(args.rounds):
-            theirs, their_contacts = chrono("pile", settled / "checkpoint.json", args.steps)
-            copy = shutil.copytree(settled, Path(folder, str(turn)))
-            end = args.settle + args.steps
-            found = product.report(*scene, "--steps", end, "--out", copy, "--resume")
+        pile = Pile.settle(Path(folder), args.shape, args.bodies, args.seed, args.settle)
+        for _ in range(args.rounds):
+            theirs, their_contacts = chrono("pile", pile.checkpoint, args.steps)
+            found = pile.go_on(args.steps)
             ours, contacts = found["median_step_seconds"], found["contacts"]
-            if min(contacts, their_contacts) == 0:
+            if their_contacts == 0:
                 raise SystemExit("the bodies have not landed: raise --settle")
             print(
                 f"Chrono {theirs:.3g} ({their_contacts} contacts), "
