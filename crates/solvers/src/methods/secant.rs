@@ -40,7 +40,7 @@ struct Setting {
 
 /// The first epoch, which brings most contacts to their state.
 const WARM_UP: Setting = Setting { stride: 64, cap: 0.0, omega: 0.7, lag: Some(6.0), sweeps: 512 };
-/// They take turns. Momentum saves a third of the sweeps or more, but can feed an oscillation.
+/// They take turns. Momentum saves about a third of the sweeps, but can feed an oscillation.
 const SETTINGS: [Setting; 2] = [
     Setting { stride: 32, cap: 50.0, omega: 0.6, lag: Some(6.0), sweeps: 10_240 },
     Setting { stride: 16, cap: 100.0, omega: 0.7, lag: None, sweeps: 10_240 },

@@ -25,7 +25,8 @@ use crate::tasks;
 pub(super) const TILE: usize = 32;
 /// The fields of the geometry. The shape takes all from its first on.
 pub(super) const LIMIT: usize = 0;
-/// The step of the normal, and that of the other rows if it is split.
+/// The step of the normal, and that of the other rows if it is split. A single row has the judge's `1/g`
+/// there, which it may share with the other rows of its joint.
 pub(super) const STEP: usize = 1;
 pub(super) const OTHERS: usize = 2;
 pub(super) const SHAPE: usize = 3;

@@ -63,8 +63,9 @@ impl<'p> Survey<'p> {
         }
     }
 
-    /// Returns the steps of the block's normal and of its tangents, and writes its shape: between spheres the normal, and otherwise the
-    /// weighted Jacobian of each row on the first body, then on the second.
+    /// Returns the step of the block's normal, and that of its tangents or, for a single row, the judge's
+    /// `1/g`. Writes its shape: between spheres the normal, and otherwise the weighted Jacobian of each row
+    /// on the first body, then on the second.
     pub(crate) fn shape(
         &self,
         index: usize,
@@ -83,7 +84,8 @@ impl<'p> Survey<'p> {
                 .iter()
                 .for_each(|row| write(&row.jacobian[side].map(|entry| entry * root)));
         }
-        [steps.normal, steps.others].map(|step| step / (root * root))
+        let second = if used == 1 { 1.0 } else { steps.others };
+        [steps.normal, second].map(|step| step / (root * root))
     }
 
     /// A block's part of a vector of the problem.

@@ -30,6 +30,9 @@ fn coupling(block: u32, row: u32, other: u32) -> f64 {
 }
 
 fn metric(block: u32, a: Twist, b: Twist) -> f64 {
+    if ROWS == 1u {
+        return 1.0lf / field(block, OTHERS);
+    }
     var trace = 0.0lf;
     for (var row = 0u; row < ROWS; row++) {
         trace += coupling(block, row, row);
