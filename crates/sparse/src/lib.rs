@@ -7,6 +7,7 @@ pub mod block;
 mod degree;
 pub mod envelope;
 pub mod groups;
+pub mod iterative;
 mod lu;
 pub mod product;
 pub mod supernodal;

@@ -41,6 +41,7 @@ mod tree;
 
 pub use analysis::Analysis;
 pub use factors::{Factors, Slot};
+pub(crate) use ordering::minimum_degree;
 
 /// How a matrix is factored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -11,6 +11,11 @@ use super::NONE;
 use crate::block::Pattern;
 use crate::degree::{FEW_NODES, least_degree_order};
 
+/// All rows of a pattern in the order of approximate minimum degree.
+pub(crate) fn minimum_degree(pattern: &Pattern) -> Vec<u32> {
+    Graph::among(pattern, &Vec::from_iter(0..pattern.size() as u32)).minimum_degree()
+}
+
 /// An undirected graph without loops.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Graph {
