@@ -30,5 +30,9 @@ pub(crate) const DENSE_FACTORS: Rates<2> = Rates([0.08, 1.0]);
 pub(crate) const ANALYSIS: Rates<1> = Rates([100.0]);
 /// Those factors: for each operation, and each stored entry.
 pub(crate) const SPARSE_FACTORS: Rates<2> = Rates([0.04, 5.0]);
+/// An incomplete factor in velocities with the conjugate gradients of one step, on average over a settled
+/// bed's central path: for each tile of the matrix, and for their number to the power 4/3. These were fitted to
+/// beds of 2,000 to 26,000 spheres, such as those of `experiments/peers/settled_bed.py`.
+pub(crate) const GRADIENTS: Rates<2> = Rates([1500.0, 200.0]);
 /// Factors in impulses: for each product of two blocks, and each multiplication in them.
 pub(crate) const BLOCK_FACTORS: Rates<2> = Rates([1.5, 0.27]);

@@ -6,12 +6,14 @@
 //!
 //! A method sets the blocks, factors and solves. A system with an assembled N is factored
 //! [in impulses](impulses). A matrix-free one is solved [in velocities](velocities), by whichever
-//! [`BodySolver`](velocities::BodySolver) is cheapest: [dense] factors or [sparse] ones.
+//! [`BodySolver`](velocities::BodySolver) is cheapest: [dense] factors, [sparse] ones, or an
+//! [iterative] solve.
 
 mod assembly;
 mod dense;
 mod equations;
 mod impulses;
+mod iterative;
 mod memory;
 mod sparse;
 mod velocities;
@@ -95,6 +97,11 @@ impl<const B: usize> LinearSolver<B> {
         matches!(self.space, Space::Velocities(_))
     }
 
+    /// Whether it has chosen to solve by conjugate gradients.
+    pub(crate) fn is_iterative(&self) -> bool {
+        matches!(&self.space, Space::Velocities(form) if form.is_iterative)
+    }
+
     /// Sets every node's equation. `None` stands for `Δ_i = b_i`.
     #[inline(always)]
     pub(crate) fn set(&mut self, equations: impl ExactSizeIterator<Item = Option<Equation<B>>>) {
@@ -153,6 +160,12 @@ impl<const B: usize> LinearSolver<B> {
             Space::Impulses(form) => form.is_negative(),
             Space::Velocities(form) => form.is_negative(),
         }
+    }
+
+    /// If the solves are iterative: the bodies' velocities of the last one, from which the next starts. A
+    /// factorisation makes them zero.
+    pub(crate) fn guess(&mut self) -> Option<&mut [f64]> {
+        if let Space::Velocities(form) = &mut self.space { form.solver.guess() } else { None }
     }
 
     /// Replaces b by Δ. The last factorisation has succeeded, and the equations are as they were.

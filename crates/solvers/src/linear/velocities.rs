@@ -14,6 +14,7 @@ use signorini_sparse::product::{SPARE, Square};
 
 use super::assembly::{Direct, Factors};
 use super::dense::Dense;
+use super::iterative::Iterative;
 use super::sparse::Sparse;
 use super::{Cost, Equations, Memory};
 use crate::costs;
@@ -62,12 +63,18 @@ pub(super) trait BodySolver: Send {
         budget: Budget,
     ) -> Result<(), FactorError>;
 
+    /// The v from which the next solve starts, if that matters.
+    fn guess(&mut self) -> Option<&mut [f64]> {
+        None
+    }
+
     /// Whether the determinant is negative.
     fn is_negative(&self) -> bool;
 }
 
 pub(super) struct InVelocities<const B: usize> {
-    solver: Box<dyn BodySolver>,
+    pub(super) solver: Box<dyn BodySolver>,
+    pub(super) is_iterative: bool,
     /// Each node's K and `A⁻¹`. Both are empty if every A is the identity, so that K is C.
     weights: Vec<Block<B>>,
     inverses: Vec<Block<B>>,
@@ -76,34 +83,41 @@ pub(super) struct InVelocities<const B: usize> {
     pub(super) product: Vec<[f64; B]>,
 }
 
-/// The cheapest solver for these links. Dense factors that cost less than an analysis are taken without one.
+/// The cheapest solver for these links that fits, or else the smallest. Dense factors that cost less than an
+/// analysis are taken without one.
 fn cheapest(
     links: &Links<'_>,
     symmetric: bool,
     memory: Memory,
 ) -> Result<Box<dyn BodySolver>, String> {
     let symmetric = symmetric && links.mass.is_none_or(|factored| factored.is_symmetric());
-    let dense = (symmetric && links.mass.is_none()).then(|| Direct::new(Dense::new(links), links));
-    let dense = dense.filter(|dense| dense.cost().bytes <= memory.bytes());
-    let analysis = costs::ANALYSIS.of([links.freedoms() as f64]);
-    let dense = match dense {
-        Some(dense) if dense.factors.factor_work() <= analysis => return Ok(Box::new(dense)),
-        other => other,
-    };
-    let sparse = Sparse::new(links, symmetric, memory).map(|sparse| Direct::new(sparse, links));
-    Ok(match (dense, sparse) {
-        (Some(dense), Ok(sparse)) if dense.cost().nanoseconds < sparse.cost().nanoseconds => {
-            Box::new(dense)
+    let mut solvers = Vec::<Box<dyn BodySolver>>::new();
+    if symmetric && links.mass.is_none() {
+        let dense = Direct::new(Dense::new(links), links);
+        let analysis = costs::ANALYSIS.of([links.freedoms() as f64]);
+        if dense.factors.factor_work() <= analysis && dense.cost().bytes <= memory.bytes() {
+            return Ok(Box::new(dense));
         }
-        (Some(dense), Err(_)) => Box::new(dense),
-        (_, sparse) => Box::new(sparse?),
-    })
+        solvers = vec![Box::new(dense), Box::new(Iterative::new(links, memory))];
+    }
+    match Sparse::new(links, symmetric, memory) {
+        Ok(sparse) => solvers.push(Box::new(Direct::new(sparse, links))),
+        Err(reason) if solvers.is_empty() => return Err(reason),
+        Err(_) => {}
+    }
+    let rank = |solver: &dyn BodySolver| match solver.cost() {
+        Cost { nanoseconds, bytes } if bytes <= memory.bytes() => (false, nanoseconds as u64),
+        Cost { bytes, .. } => (true, bytes as u64),
+    };
+    Ok(solvers.into_iter().min_by_key(|solver| rank(&**solver)).expect("one applies"))
 }
 
 impl<const B: usize> InVelocities<B> {
     pub(super) fn new(links: &Links<'_>, symmetric: bool, memory: Memory) -> Result<Self, String> {
+        let mut solver = cheapest(links, symmetric, memory)?;
         Ok(Self {
-            solver: cheapest(links, symmetric, memory)?,
+            is_iterative: solver.guess().is_some(),
+            solver,
             weights: Vec::new(),
             inverses: Vec::new(),
             velocity: Vec::new(),

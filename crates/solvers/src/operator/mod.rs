@@ -18,7 +18,7 @@ use std::sync::Arc;
 
 pub(crate) use bodies::{Bodies, Given};
 pub(crate) use islands::{Census, Islands, LEAST_COMPLIANCE, Members};
-pub(crate) use links::Links;
+pub(crate) use links::{Link, Links};
 pub(crate) use matrix::Matrix;
 use nalgebra_sparse::CsrMatrix;
 use signorini_problem::{Cone, Form, Law, Problem, Projector, Unsupported};

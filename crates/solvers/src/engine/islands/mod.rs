@@ -149,6 +149,7 @@ impl<'p, const B: usize> Island<'p, B> {
 
     pub(crate) fn tally(&self, tally: &mut Tally) {
         tally.add("islands in velocities", self.linear.is_in_velocities().into());
+        tally.add("islands by conjugate gradients", self.linear.is_iterative().into());
         tally.add("factorisations", self.linear.count);
         tally.add(FORECAST, self.linear.work as u64);
     }
