@@ -10,6 +10,7 @@ mod factoring;
 mod first_order;
 mod fletcher;
 mod gpu;
+mod gradients;
 mod lemke;
 mod libraries;
 mod memory;

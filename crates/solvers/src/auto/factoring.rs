@@ -38,7 +38,7 @@ pub(super) struct Factoring<const B: usize> {
     paused: Option<(Method<B>, Iterate<B>)>,
     /// The least error when it last halved.
     last_gain: f64,
-    factorisations: [u64; NAMES.len()],
+    pub(super) factorisations: [u64; NAMES.len()],
 }
 
 impl<const B: usize> Factoring<B> {
@@ -150,6 +150,11 @@ impl<const B: usize> Factoring<B> {
                 let weight = || 10f64.powf(spread * (common + random.random_range(-1.0..1.0)));
                 Method::Interior(Box::new(Path::new(island, best, weight)))
             }
+            Stage::Refining => {
+                let path = Path::near(island, best, policy::last_gap(report));
+                report.refinements += 1;
+                Method::Interior(Box::new(path))
+            }
             Stage::Homotopy => {
                 // Later curves have scattered weights too, which also breaks a wall's symmetries.
                 let (mut random, spread) = (random(), f64::from(report.attempts > 2));
@@ -171,6 +176,11 @@ impl<const B: usize> Factoring<B> {
             can_resume,
             ..*report
         };
+    }
+
+    /// The point from which sweeps go on. A path's end is nearer to the solution than its error says.
+    pub(super) fn last(&self, island: &Island<'_, B>) -> &Iterate<B> {
+        if self.current.error < island.load { &self.current } else { &self.best }
     }
 
     pub(super) fn tally(&self, tally: &mut Tally) {

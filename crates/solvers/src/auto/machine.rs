@@ -92,7 +92,9 @@ impl<'p, const B: usize> Machine<'p, B> {
         let point = island.start(site, guess);
         self.report.least_newton_work = LinearSolver::least_work(&island.system);
         (self.stage, self.error) = (stage, point.error);
-        self.factoring = Some(Box::new(Factoring::new(island, point, stage, &mut self.report)));
+        let factorisations = self.factoring.take().map(|it| it.factorisations).unwrap_or_default();
+        let factoring = Factoring::new(island, point, stage, &mut self.report);
+        self.factoring.insert(Box::new(factoring)).factorisations = factorisations;
     }
 
     /// The work that a time step still allows.
@@ -175,9 +177,18 @@ impl<'p, const B: usize> Machine<'p, B> {
                     let work =
                         self.order(site).inspect_err(|reason| self.refusal = Some(reason.clone()));
                     self.report.newton_work = Some(work.unwrap_or(f64::INFINITY));
+                    self.report.iterative =
+                        self.island.as_ref().is_some_and(|it| it.linear.is_iterative());
                 }
                 Decision::Begin(stage) => {
                     match (&self.island, &mut self.factoring) {
+                        (Some(island), Some(factoring)) if stage == Stage::Sweeps => {
+                            let last = factoring.last(island).impulses.clone();
+                            site.exchange(|impulses| {
+                                lay_out(&mut self.island, site).system.write(&last, impulses);
+                                self.start_sweeps(site, impulses);
+                            });
+                        }
                         (Some(island), Some(factoring)) if self.stage != Stage::Sweeps => {
                             factoring.begin(island, [self.stage, stage], &mut self.report);
                             self.stage = stage;

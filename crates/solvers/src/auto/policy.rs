@@ -29,6 +29,16 @@ const DIVERGING: f64 = 1e3;
 /// On a convex problem, interior-point steps hand over at this relative error, or after so many.
 const HANDOVER_ERROR: f64 = 1e-5;
 const HANDOVER_STEPS: u64 = 35;
+/// Where a Newton step takes this work, or is iterative, and the sweeps are below this error, the steps start
+/// from their point instead. That took a third fewer of them on packings and walls, but on small ones
+/// the sweeps that follow cost more than was saved.
+const REFINING_WORK: f64 = 1e7;
+const REFINING_ERROR: f64 = 1e-2;
+/// Such a path ends at a gap of this share of the goal, and a second one so much deeper.
+const LAST_GAP: f64 = 0.1;
+const DEEPER: f64 = 0.03;
+/// Rounding keeps a path from any smaller gap.
+const LEAST_GAP: f64 = 1e-14;
 /// An attempt ends after so many factorisations without halving its error, times the root of its
 /// number.
 const PATIENCE: u64 = 100;
@@ -67,6 +77,8 @@ pub(super) enum Stage {
     Resumed,
     /// Interior-point steps, from a new start.
     Interior,
+    /// Interior-point steps from the sweeps' point, after which the sweeps go on.
+    Refining,
     /// The homotopy, along a new curve.
     Homotopy,
     /// `primal-newton`.
@@ -117,6 +129,10 @@ pub(super) struct Report {
     /// The work of a Newton step: a lower bound, and the forecast once the island is ordered.
     pub(super) least_newton_work: f64,
     pub(super) newton_work: Option<f64>,
+    /// Whether its solves are iterative.
+    pub(super) iterative: bool,
+    /// The paths from the sweeps' point so far.
+    pub(super) refinements: u32,
     /// Fresh starts so far, and those since the least error last halved.
     pub(super) attempts: u64,
     pub(super) idle_attempts: u64,
@@ -168,6 +184,7 @@ pub(super) fn after_step(stage: Stage, report: &Report) -> Decision {
             stay_if((report.factorisations as f64) < TRIAL + TRIAL_PER_DIGIT * gained, fresh_start)
         }
         Stage::Resumed => stay_if(trial_is_behind, fresh_start),
+        Stage::Refining => stay_if(true, Decision::Begin(Stage::Sweeps)),
         Stage::Interior if convex && report.attempts == 1 => {
             let early = error > HANDOVER_ERROR && report.steps < HANDOVER_STEPS;
             stay_if(early, Decision::Begin(Stage::Primal))
@@ -188,6 +205,11 @@ pub(super) fn after_step(stage: Stage, report: &Report) -> Decision {
             stay_if(since_gain < patience, next)
         }
     }
+}
+
+/// The gap at which a path from the sweeps' point ends, relative to the squared load.
+pub(super) fn last_gap(report: &Report) -> f64 {
+    (LAST_GAP * report.goal * DEEPER.powi(report.refinements as i32)).max(LEAST_GAP)
 }
 
 /// The first compliance of the curve of the attempt that has just begun.
@@ -220,9 +242,18 @@ fn after_sweeps(report: &Report) -> Decision {
         };
         worth.min(report.affordable) > count * work
     };
+    // Newton's method from a path's end can take a hundred steps, which are harder for iterative solves
+    // than the path's. So those get a second path first.
+    let refines = |work: f64| {
+        let most = 1 + u32::from(report.iterative);
+        (work > REFINING_WORK || report.iterative)
+            && report.error < REFINING_ERROR
+            && report.refinements < most
+    };
     match report.newton_work {
         None if pays(report.least_newton_work) => Decision::Order,
         Some(work) if pays(work) => Decision::Begin(match report.convex && work > TRIAL_WORK {
+            true if refines(work) => Stage::Refining,
             true if report.error > HANDOVER_ERROR => Stage::Interior,
             true => Stage::Primal,
             false => Stage::Trial,

@@ -21,6 +21,20 @@ fn slow_sweeps_give_way_to_a_cheap_factorisation_only() {
 }
 
 #[test]
+fn a_large_convex_island_goes_from_sweeps_to_the_path_and_back_but_not_for_ever() {
+    let bed = Report { convex: true, error: 1e-4, newton_work: Some(5e7), ..slow() };
+    let next = |iterative, refinements| after_sweeps(&Report { iterative, refinements, ..bed });
+    let [near, far] = [Stage::Refining, Stage::Interior].map(Decision::Begin);
+    assert_eq!(
+        [next(false, 0), next(false, 1), next(true, 1), next(true, 2)],
+        [near, far, near, far]
+    );
+    assert_eq!(after_sweeps(&Report { error: 0.5, ..bed }), far);
+    let ended = Report { sound: false, ..bed };
+    assert_eq!(after_step(Stage::Refining, &ended), Decision::Begin(Stage::Sweeps));
+}
+
+#[test]
 fn coulombs_law_puts_off_only_large_factorisations() {
     let coulomb = Report { coulomb: true, ..slow() };
     assert!(leaves(slow(), 1e8) && leaves(coulomb, 1e6) && !leaves(coulomb, 1e8));

@@ -3,7 +3,7 @@
 
 use std::array::from_fn;
 
-use signorini_sparse::block::{Block, apply};
+use signorini_sparse::block::{Block, block};
 
 use crate::layout::vector::{dot, plus, tangent_length};
 
@@ -40,24 +40,81 @@ pub(super) fn inverse_step_limit<const B: usize>(x: &[f64; B], step: &[f64; B]) 
     ((b * b - a * c).max(0.0).sqrt() - b) / c
 }
 
-/// Nesterov and Todd's scaling of two interior points: the symmetric W with `Wx = W⁻¹y`, and that
-/// common value λ.
+/// The unit vector along `(0, x₁)`, or zero, and the length of that part.
 #[inline]
-pub(super) fn scaling<const B: usize>(x: &[f64; B], y: &[f64; B]) -> (Block<B>, [f64; B]) {
-    let (size_x, size_y) = (determinant(x).sqrt(), determinant(y).sqrt());
-    let length = (2.0 + 2.0 * dot(x, y) / (size_x * size_y)).sqrt();
-    let w = plus(&y.map(|y| y / (size_y * length)), 1.0 / (size_x * length), &mirror(x));
-    let (gain, bend) = ((size_y / size_x).sqrt(), 1.0 / (1.0 + w[0]));
-    let entry = |i: usize, j: usize| match (i, j) {
-        (0, k) | (k, 0) => w[k],
-        _ => f64::from(i == j) + w[i] * w[j] * bend,
-    };
-    let scaling = from_fn(|i| from_fn(|j| gain * entry(i, j)));
-    (scaling, apply(&scaling, x))
+fn axis<const B: usize>(x: &[f64; B]) -> ([f64; B], f64) {
+    let length = tangent_length(x);
+    let inverse = if length > 0.0 { 1.0 / length } else { 0.0 };
+    (from_fn(|k| if k == 0 { 0.0 } else { x[k] * inverse }), length)
+}
+
+/// Puts the two eigenvalues of x, `x₀ ± ‖x₁‖`, through `function`.
+#[inline]
+pub(super) fn map<const B: usize>(x: &[f64; B], function: impl Fn(f64) -> f64) -> [f64; B] {
+    let (axis, length) = axis(x);
+    let (high, low) = (function(x[0] + length), function(x[0] - length));
+    from_fn(|k| 0.5 * if k == 0 { high + low } else { (high - low) * axis[k] })
+}
+
+/// A symmetric matrix, by its eigenvalues on `e + axis`, on `e − axis`, and across both. At a sliding
+/// contact they are so far apart that the matrix's entries would lose the small ones to rounding.
+#[derive(Clone, Copy)]
+pub(super) struct Scaling<const B: usize> {
+    axis: [f64; B],
+    values: [f64; 3],
+}
+
+impl<const B: usize> Scaling<B> {
+    pub(super) const IDENTITY: Self = Self { axis: [0.0; B], values: [1.0; 3] };
+
+    /// Nesterov and Todd's scaling of two interior points: the W with `Wx = W⁻¹y`.
+    #[inline]
+    pub(super) fn between(x: &[f64; B], y: &[f64; B]) -> Self {
+        let (size_x, size_y) = (determinant(x).sqrt(), determinant(y).sqrt());
+        let length = (2.0 + 2.0 * dot(x, y) / (size_x * size_y)).sqrt();
+        let (of_x, of_y) = (1.0 / (size_x * length), 1.0 / (size_y * length));
+        let point = plus(&y.map(|y| y * of_y), of_x, &mirror(x));
+        let ((axis, length), gain) = (axis(&point), (size_y / size_x).sqrt());
+        let high = point[0] + length;
+        Self { axis, values: [gain * high, gain / high, gain] }
+    }
+
+    #[inline]
+    pub(super) fn largest(&self) -> f64 {
+        self.values.into_iter().fold(0.0, f64::max)
+    }
+
+    /// The matrix with its eigenvalues put through `function`.
+    #[inline]
+    pub(super) fn map(&self, function: impl Fn(f64) -> f64) -> Self {
+        Self { axis: self.axis, values: self.values.map(function) }
+    }
+
+    #[inline(always)]
+    pub(super) fn apply(&self, x: &[f64; B]) -> [f64; B] {
+        let ([high, low, across], along) = (self.values, dot(&self.axis, x));
+        let (high, low) = (0.5 * high * (x[0] + along), 0.5 * low * (x[0] - along));
+        let tangent =
+            |k: usize| across * (x[k] - along * self.axis[k]) + (high - low) * self.axis[k];
+        from_fn(|k| if k == 0 { high + low } else { tangent(k) })
+    }
+
+    #[inline]
+    pub(super) fn entries(&self) -> Block<B> {
+        let ([high, low, across], axis) = (self.values, self.axis);
+        let (mean, spread) = (0.5 * (high + low), 0.5 * (high - low));
+        block(|i, j| match (i, j) {
+            (0, 0) => mean,
+            (0, k) | (k, 0) => spread * axis[k],
+            _ => f64::from(i == j) * across + (mean - across) * (axis[i] * axis[j]),
+        })
+    }
 }
 
 #[cfg(test)]
 mod tests {
+    use signorini_sparse::block::apply;
+
     use super::*;
     use crate::layout::vector::{minus, norm};
 
@@ -66,8 +123,14 @@ mod tests {
 
     #[test]
     fn the_scaling_maps_both_points_to_one() {
-        let (w, lambda) = scaling(&X, &Y);
-        assert!(norm([minus(&apply(&w, &lambda), &Y)]) < 1e-14);
+        let scaling = Scaling::between(&X, &Y);
+        assert!(norm([minus(&scaling.apply(&scaling.apply(&X)), &Y)]) < 1e-14);
+        assert!(norm([minus(&apply(&scaling.map(|w| w * w).entries(), &X), &Y)]) < 1e-14);
+    }
+
+    #[test]
+    fn squaring_the_eigenvalues_squares_the_point() {
+        assert!(norm([minus(&map(&X, |value| value * value), &product(&X, &X))]) < 1e-14);
     }
 
     #[test]

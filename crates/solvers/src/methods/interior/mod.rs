@@ -15,9 +15,14 @@
 //! term then lets the iterate slide to another branch. A pyramid is treated as the round cone. The
 //! residual falls only as the root of τ, so Newton's method finishes from the best point of the
 //! path. A warm start is ignored.
+//!
+//! `auto` also follows the path [from the sweeps' point](Path::near), with the correctors of Gondzio (1996).
 
+mod constraint;
 mod jordan;
 mod path;
+mod point;
+mod start;
 
 use signorini_problem::{
     Extension, Iteration, Law, OptionError, Options, Problem, Solver, Unsupported,
@@ -116,3 +121,6 @@ impl<const B: usize> IslandMethod<B> for InteriorSteps<B> {
         tally.add("interior-point steps", self.path.steps);
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,103 +1,98 @@
-//! The steps along the central path.
-//!
-//! A node's unknown is ξ, with `γ = S·ξ` plus any fixed part. Each round group, each bound of a box
-//! and a lone normal is one *constraint*: some entries x of ξ lie in a second-order cone, and its
-//! multiplier y does too. The groups of a rolling cone share the normal entry. With `Σ` over a
-//! node's constraints,
-//!
-//! ```text
-//! Σ(y − ‖y_t‖·e_n) = S(Nγ + d),     x∘y = τe for each constraint
-//! ```
+//! The steps along the central path: where each aims, how far it goes, and when they end.
 
-use std::array::from_fn;
+use std::mem::swap;
 
-use signorini_problem::Shape;
-use signorini_sparse::block::{Block, apply, block, product};
+use signorini_problem::Budget;
 
-use super::jordan::{self, determinant, divide, inverse_step_limit, mirror};
+use super::jordan::{self, divide};
+use super::point::{Direction, FIRM_REGULARISATION, Point};
+use super::start::Start;
 use crate::engine::islands::{Goal, Halt, Island, IslandMethod};
-use crate::layout::Node;
-use crate::layout::vector::{dot, minus, plus, tangent_length, times};
-use crate::linear::{Equation, Failure};
+use crate::layout::vector::plus;
+use crate::linear::Failure;
 use crate::operator::Iterate;
 
-/// The first x and y are this many times the mean load of a node.
-const FIRST_IMPULSE: f64 = 10.0;
-const FIRST_VELOCITY: f64 = 10.0;
-/// The share of the way to the boundary that a step goes, and the least share of τ that it aims
-/// at. Coulomb's path bends more, so its iterates stay nearer to it.
-const CONVEX_PACE: (f64, f64) = (0.98, 0.05);
-const COULOMB_PACE: (f64, f64) = (0.9, 0.25);
-/// Added to the scaled diagonal. Redundant joints need more, having no barrier, and so does a
-/// factorisation in velocities, which holds the reciprocal.
+/// How the path is followed. A gap is relative to the squared load.
+#[derive(Clone, Copy)]
+struct Pace {
+    /// The share of the way to the boundary that a step goes, and the least share of τ that it aims at.
+    to_boundary: f64,
+    least_centring: f64,
+    /// The most of Gondzio's correctors in a step.
+    correctors: u32,
+    /// δ in velocities. Those factors hold its reciprocal, but a deep bed stalls once `τ/x²` is below it.
+    regularisation: f64,
+    /// The errors of an iterative solve, relative to the root of the gap: for the predictor, and otherwise.
+    errors: [f64; 2],
+    /// Below this gap, iterative solves give the bodies more mass. That freezes a bed's floppy modes, on
+    /// which they would spend hundreds of steps, and leaves those to the sweeps that follow.
+    freezing_gap: f64,
+    /// The step that brings the gap below this is the last.
+    last_gap: Option<f64>,
+}
+
+/// From afar. Every iterate is judged, so its momenta have to balance.
+const CONVEX: Pace = Pace {
+    to_boundary: 0.98,
+    least_centring: 0.05,
+    correctors: 0,
+    regularisation: FIRM_REGULARISATION,
+    errors: [LAST_ERROR; 2],
+    freezing_gap: 0.0,
+    last_gap: None,
+};
+/// Coulomb's path bends more, so its iterates stay nearer to it.
+const COULOMB: Pace = Pace { to_boundary: 0.9, least_centring: 0.25, ..CONVEX };
+/// From the sweeps' point. This and the next six were chosen on settled beds of 2,000 to 26,000 spheres.
+const NEAR: Pace = Pace {
+    to_boundary: 0.95,
+    least_centring: 0.0,
+    correctors: 3,
+    regularisation: REGULARISATION,
+    errors: [0.02, 0.007],
+    freezing_gap: 1e-4,
+    last_gap: None,
+};
+/// There the first τ is that of this share of the mean impulse, and this share of the mean load.
+const BLUR: [f64; 2] = [0.5, 2e-3];
+/// The bodies get no more than this multiple of their mass, so a deeper path freezes less.
+const MOST_MASS: f64 = 1e5;
+/// The error of the solve of a last step.
+const LAST_ERROR: f64 = 3e-4;
+/// A step of this length needs no more correctors.
+const LONG_STEP: f64 = 0.8;
+/// A corrector tries for the reach times the first figure, plus the second. It has to gain the third.
+const CORRECTOR_REACH: [f64; 3] = [1.25, 0.15, 1.02];
+/// It moves each product `x∘y` into this range of multiples of their mean.
+const CENTRAL: [f64; 2] = [0.3, 5.0];
+
+/// δ in impulses.
 const REGULARISATION: f64 = 1e-12;
-const FIRM_REGULARISATION: f64 = 1e-9;
 /// Under Coulomb's law a step below this length multiplies the proximal weight by
 /// [`DAMPING_GROWTH`], and one above the next length halves it.
 const BLOCKED_STEP: f64 = 0.2;
 const FREE_STEP: f64 = 0.5;
 const DAMPING_GROWTH: f64 = 5.0;
 /// The path ends after [`SHORT_STEPS`] steps in a row below this length, after [`PATIENCE`] steps
-/// without a new least error, or after [`MOST_STEPS`].
+/// without a better point, or after [`MOST_STEPS`].
 const SHORT_STEP: f64 = 0.02;
 const SHORT_STEPS: u32 = 5;
 const PATIENCE: u32 = 15;
 const MOST_STEPS: u64 = 120;
 
-/// One constraint's part of the iterate, and of the linear system at it.
-#[derive(Clone, Copy)]
-struct Constraint<const B: usize> {
-    node: usize,
-    /// `Δx = signs·Δξ`, entry by entry.
-    signs: [f64; B],
-    x: [f64; B],
-    y: [f64; B],
-    /// W, and `λ = Wx = W⁻¹y`.
-    scaling: Block<B>,
-    lambda: [f64; B],
-    /// `W·Δx + W⁻¹·Δy`, as the complementarity equation asks for it.
-    target: [f64; B],
-}
-
-impl<const B: usize> Constraint<B> {
-    fn new(node: usize, signs: [f64; B], x: [f64; B], y: [f64; B]) -> Self {
-        Self { node, signs, x, y, scaling: [[0.0; B]; B], lambda: [0.0; B], target: [0.0; B] }
-    }
-
-    /// The derivative of `y − ‖y_t‖·e_n`, applied to `change`.
-    #[inline]
-    fn unshift(&self, coulomb: bool, mut change: [f64; B]) -> [f64; B] {
-        let speed = tangent_length(&self.y);
-        if coulomb && speed > 0.0 {
-            change[0] -= (1..B).map(|k| self.y[k] * change[k]).sum::<f64>() / speed;
-        }
-        change
-    }
-
-    /// `W·Δx` and `W⁻¹·Δy`, for this Δξ of its node.
-    #[inline]
-    fn scaled_steps(&self, step: &[f64; B]) -> [[f64; B]; 2] {
-        let of_x = apply(&self.scaling, &times(&self.signs, step));
-        [of_x, minus(&self.target, &of_x)]
-    }
-}
-
 /// The method on one island.
 pub(crate) struct Path<const B: usize> {
-    /// The diagonal of each node's S. It is zero on the rows whose impulse is fixed.
-    stretches: Vec<[f64; B]>,
-    /// In the order of their nodes.
-    constraints: Vec<Constraint<B>>,
-    current: Iterate<B>,
-    /// The least error on the path, and the steps since.
+    pace: Pace,
+    point: Point<B>,
+    /// The direction so far, and a corrector's that may replace it.
+    direction: Direction<B>,
+    trial: Direction<B>,
+    /// The error of the best point, or its gap if the path has a last one, and the steps since.
     least: (f64, u32),
-    /// Δξ.
-    step: Vec<[f64; B]>,
-    coulomb: bool,
     short_steps: u32,
-    /// The proximal weight.
+    /// The proximal weight, beyond the regularisation.
     damping: f64,
-    pub(crate) steps: u64,
+    pub(super) steps: u64,
 }
 
 impl<const B: usize> Path<B> {
@@ -108,165 +103,136 @@ impl<const B: usize> Path<B> {
         like: &Iterate<B>,
         mut weight: impl FnMut() -> f64,
     ) -> Self {
-        let system = &island.system;
-        let mut path = Self {
-            stretches: Vec::with_capacity(system.size()),
-            constraints: Vec::with_capacity(system.size()),
-            current: like.clone(),
-            least: (f64::INFINITY, 0),
-            step: Vec::new(),
-            coulomb: system.projector.is_coulomb(),
-            short_steps: 0,
-            damping: 0.0,
-            steps: 0,
-        };
-        let load = island.load / (system.size() as f64).sqrt();
-        for (index, (node, free)) in system.nodes.iter().zip(&system.free).enumerate() {
-            let tau = FIRST_IMPULSE * FIRST_VELOCITY * load * load * weight();
-            path.current.impulses[index] = path.add_node(node, free, load, tau);
-        }
-        system.measure(&mut path.current);
-        path
-    }
-
-    /// Adds the next node's S and constraints. Returns its first impulse.
-    fn add_node(&mut self, node: &Node<B>, free: &[f64; B], load: f64, tau: f64) -> [f64; B] {
-        let (index, first) = (self.stretches.len(), self.constraints.len());
-        let normal = |value: f64| -> [f64; B] { from_fn(|row| if row == 0 { value } else { 0.0 }) };
-        let (round, mut stretch) = match node.shape {
-            Shape::Free => {
-                self.stretches.push(from_fn(|row| f64::from(row < node.rows)));
-                return [0.0; B];
-            }
-            Shape::Interval { lower, upper } => {
-                let room = (0.5 * (upper - lower)).min(FIRST_IMPULSE * load);
-                let impulse = 0.0_f64.max(lower + room).min(upper - room);
-                let gaps = [(1.0, impulse - lower), (-1.0, upper - impulse)];
-                let movable = gaps.iter().all(|&(_, gap)| gap > 0.0);
-                for (sign, gap) in gaps.into_iter().filter(|(_, gap)| movable && gap.is_finite()) {
-                    self.constraints.push(Constraint::new(
-                        index,
-                        normal(sign),
-                        normal(gap),
-                        normal(tau / gap),
-                    ));
-                }
-                self.stretches.push(normal(movable.into()));
-                return normal(impulse);
-            }
-            Shape::Round(_) | Shape::Pyramid { .. } => (node.shape.rounded(), normal(1.0)),
-        };
-        let groups = || round.iter().flat_map(|round| round.groups()).filter(|&(_, mu)| mu > 0.0);
-        let count = groups().count();
-        for (rows, mu) in groups().chain((count == 0).then_some((1..1, 0.0))) {
-            let signs: [f64; B] = from_fn(|row| f64::from(row == 0 || rows.contains(&row)));
-            stretch[rows].fill(mu);
-            // Keeping y near d spares a contact that is far open a long way there.
-            let mut y = times(&signs, &times(&stretch, free));
-            let (gap, speed) = (y[0] / count.max(1) as f64, tangent_length(&y));
-            y[0] = (gap + f64::from(self.coulomb) * speed).max(1.5 * speed) + FIRST_VELOCITY * load;
-            let x = mirror(&y).map(|entry| entry * tau / determinant(&y));
-            self.constraints.push(Constraint::new(index, signs, x, y));
-        }
-        let own = &mut self.constraints[first..];
-        let (shared, mut unknown) =
-            (own.iter().map(|it| it.x[0]).sum::<f64>() / own.len() as f64, [0.0; B]);
-        for constraint in own {
-            constraint.x = constraint.x.map(|entry| entry * (shared / constraint.x[0]));
-            unknown = plus(&unknown, 1.0, &constraint.x);
-        }
-        unknown[0] = shared;
-        self.stretches.push(stretch);
-        times(&stretch, &unknown)
-    }
-
-    /// Scales every constraint, aims it at `x∘y = 0`, and factors `SNS + Σ EW²`, where E is the
-    /// derivative of `y − ‖y_t‖·e_n`.
-    fn factor(&mut self, island: &mut Island<'_, B>, goal: Goal) -> Result<(), Failure> {
-        let Island { system, linear, .. } = island;
-        let least =
-            if system.operator.freedoms() > 0 { FIRM_REGULARISATION } else { REGULARISATION };
-        let mut constraints = self.constraints.iter_mut().peekable();
-        linear.set(self.stretches.iter().enumerate().map(|(node, stretch)| {
-            let (mut barrier, mut added) = ([[0.0; B]; B], FIRM_REGULARISATION);
-            while let Some(it) = constraints.next_if(|constraint| constraint.node == node) {
-                (it.scaling, it.lambda) = jordan::scaling(&it.x, &it.y);
-                it.target = it.lambda.map(|entry| -entry);
-                // W² is symmetric, so its rows are its columns.
-                let columns =
-                    product(&it.scaling, &it.scaling).map(|c| it.unshift(self.coulomb, c));
-                let term = |i: usize, j: usize| it.signs[i] * columns[j][i] * it.signs[j];
-                barrier = block(|i, j| barrier[i][j] + term(i, j));
-                added = least + self.damping;
-            }
-            // The linear solver's unknown is Δγ = S·Δξ.
-            let inverse = stretch.map(|entry| if entry > 0.0 { 1.0 / entry } else { 1.0 });
-            let diagonal = |i: usize| if stretch[i] > 0.0 { added } else { 1.0 };
-            let own =
-                |i: usize, j: usize| (barrier[i][j] + f64::from(i == j) * diagonal(i)) * inverse[j];
-            let coupling = block(|i, j| f64::from(i == j) * stretch[i]);
-            let equation = Equation { own: block(own), coupling };
-            Some(equation.with_diagonal(system.compliance(node)))
-        }));
-        linear.factor(system, goal.budget)
-    }
-
-    /// Finds Δξ for the constraints' targets. Returns the length of the step to the boundary.
-    fn find_step(&mut self, island: &mut Island<'_, B>, goal: Goal) -> Result<f64, Failure> {
-        let rows = self.stretches.iter().zip(&self.current.velocities);
-        self.step.clear();
-        self.step
-            .extend(rows.map(|(stretch, velocity)| times(stretch, velocity).map(|entry| -entry)));
-        for it in &self.constraints {
-            // E·y is `y − ‖y_t‖·e_n` itself, so the residual and the target share one product with E.
-            let y = it.unshift(self.coulomb, plus(&it.y, 1.0, &apply(&it.scaling, &it.target)));
-            self.step[it.node] = plus(&self.step[it.node], 1.0, &times(&it.signs, &y));
-        }
-        island.linear.solve(&island.system, &mut self.step, (0.0, goal.budget))?;
-        for (step, stretch) in self.step.iter_mut().zip(&self.stretches) {
-            *step = from_fn(|row| if stretch[row] > 0.0 { step[row] / stretch[row] } else { 0.0 });
-        }
-        let limits = self.constraints.iter().flat_map(|it| {
-            it.scaled_steps(&self.step[it.node]).map(|step| inverse_step_limit(&it.lambda, &step))
+        let (free, load) = (&island.system.free, island.load / (like.impulses.len() as f64).sqrt());
+        let point = Point::new(island, like, |node| Start::Far {
+            free: free[node],
+            load,
+            weight: weight(),
         });
-        Ok(1.0 / limits.fold(0.0, f64::max))
+        Self::at(if point.coulomb { COULOMB } else { CONVEX }, point)
     }
 
-    /// The predictor and the corrector. Returns the length of the step taken.
-    fn advance(&mut self, island: &mut Island<'_, B>, goal: Goal) -> Result<f64, Failure> {
-        let gap: f64 = self.constraints.iter().map(|it| dot(&it.x, &it.y)).sum();
-        let tau = gap / self.constraints.len().max(1) as f64;
-        let predicted = self.find_step(island, goal)?.min(1.0);
-        let (to_boundary, least) = if self.coulomb { COULOMB_PACE } else { CONVEX_PACE };
-        let centring = (1.0 - predicted).powi(3).max(least);
-        for it in &mut self.constraints {
-            let [of_x, of_y] = it.scaled_steps(&self.step[it.node]);
-            let mut wanted = jordan::product(&of_x, &of_y).map(|entry| -entry);
-            wanted[0] += centring * tau;
-            it.target = minus(&divide(&wanted, &it.lambda), &it.lambda);
-        }
-        let length = (to_boundary * self.find_step(island, goal)?).min(1.0);
+    /// Starts near a measured iterate of a convex problem, and ends at this gap, relative to the
+    /// squared load. The last point may be slightly outside the cones: sweeps are to go on from it.
+    pub(crate) fn near(island: &Island<'_, B>, swept: &Iterate<B>, last_gap: f64) -> Self {
+        let root = (island.system.size() as f64).sqrt();
+        let blur = [BLUR[0] * swept.size().max(island.load) / root, BLUR[1] * island.load / root];
+        let point = Point::new(island, swept, |node| Start::Near {
+            impulse: swept.impulses[node],
+            velocity: swept.velocities[node],
+            blur,
+        });
+        let freezing_gap = NEAR.freezing_gap.min(MOST_MASS * last_gap);
+        Self::at(Pace { freezing_gap, last_gap: Some(last_gap), ..NEAR }, point)
+    }
 
-        for it in &mut self.constraints {
-            let step = &self.step[it.node];
-            it.y = plus(&it.y, length, &apply(&it.scaling, &it.scaled_steps(step)[1]));
-            it.x = plus(&it.x, length, &times(&it.signs, step));
+    fn at(pace: Pace, point: Point<B>) -> Self {
+        let [direction, trial] = Default::default();
+        let least = (f64::INFINITY, 0);
+        Self { pace, point, direction, trial, least, short_steps: 0, damping: 0.0, steps: 0 }
+    }
+
+    /// One step. Returns its length, or `None` if it was the last.
+    fn advance(
+        &mut self,
+        island: &mut Island<'_, B>,
+        budget: Budget,
+    ) -> Result<Option<f64>, Failure> {
+        let (pace, gap, squared_load) = (self.pace, self.point.gap(), island.load * island.load);
+        let has_bodies = island.system.operator.freedoms() > 0;
+        let delta = self.damping + if has_bodies { pace.regularisation } else { REGULARISATION };
+        let freezes = island.linear.is_iterative() && gap > 0.0;
+        let mass = 1.0 + if freezes { pace.freezing_gap * squared_load / gap } else { 0.0 };
+        self.point.factor(island, [delta, mass], budget)?;
+        let [rough, fine, last] =
+            [pace.errors[0], pace.errors[1], LAST_ERROR].map(|error| (error * error * gap, budget));
+
+        self.aim_at_zero();
+        self.point.solve(island, &mut self.direction, rough)?;
+
+        let centring = (1.0 - self.direction.reach.min(1.0)).powi(3).max(pace.least_centring);
+        let tau = centring * gap / self.point.constraints.len().max(1) as f64;
+        self.aim_at_centre(tau);
+        self.point.solve(island, &mut self.trial, fine)?;
+        swap(&mut self.direction, &mut self.trial);
+
+        for _ in 0..pace.correctors {
+            let reach = self.direction.reach;
+            if pace.to_boundary * reach > LONG_STEP {
+                break;
+            }
+            self.aim_further(tau, (CORRECTOR_REACH[0] * reach + CORRECTOR_REACH[1]).min(1.0));
+            self.point.solve(island, &mut self.trial, fine)?;
+            if self.trial.reach < CORRECTOR_REACH[2] * reach {
+                break;
+            }
+            swap(&mut self.direction, &mut self.trial);
         }
-        for ((impulse, stretch), step) in
-            self.current.impulses.iter_mut().zip(&self.stretches).zip(&self.step)
-        {
-            *impulse = plus(impulse, length, &times(stretch, step));
+
+        let length = (pace.to_boundary * self.direction.reach).min(1.0);
+        let is_last =
+            |last_gap| self.point.gap_after(&self.direction, length) <= last_gap * squared_load;
+        if pace.last_gap.is_some_and(is_last) {
+            // Only a whole step, accurately solved, brings the momenta into balance.
+            self.point.solve(island, &mut self.direction, last)?;
+            self.point.advance(island, &self.direction, 1.0);
+            return Ok(None);
         }
-        island.system.measure(&mut self.current);
-        if self.coulomb && length < BLOCKED_STEP {
+        self.point.advance(island, &self.direction, length);
+        if self.point.coulomb {
+            self.damp(gap, length);
+        }
+        Ok(Some(length))
+    }
+
+    /// The predictor aims at `x∘y = 0`.
+    fn aim_at_zero(&mut self) {
+        let targets = self.point.constraints.iter().map(|it| it.lambda.map(|entry| -entry));
+        self.direction.targets.clear();
+        self.direction.targets.extend(targets);
+    }
+
+    /// Mehrotra's corrector aims at `x∘y = τe`, and allows for the product of the predictor's steps.
+    fn aim_at_centre(&mut self, tau: f64) {
+        self.correct(|_, [of_x, of_y]| {
+            let mut change = jordan::product(&of_x, &of_y).map(|entry| -entry);
+            change[0] += tau;
+            change
+        });
+    }
+
+    /// Gondzio's corrector moves only the products that a step of this `length` would leave far from
+    /// their mean, which are those that block it.
+    fn aim_further(&mut self, tau: f64, length: f64) {
+        let mean =
+            self.point.gap_after(&self.direction, length) / self.point.constraints.len() as f64;
+        let [low, high] = CENTRAL.map(|share| share * mean.max(tau));
+        self.correct(|lambda, steps| {
+            let [x, y] = steps.map(|step| plus(lambda, length, &step));
+            let change = |value: f64| (value.max(low).min(high) - value).max(-high) / length;
+            jordan::map(&jordan::product(&x, &y), change)
+        });
+    }
+
+    /// Aims the trial like the direction, but for a `change` of each `x∘y`, which is found from the
+    /// constraint's λ and its scaled steps.
+    fn correct(&mut self, change: impl Fn(&[f64; B], [[f64; B]; 2]) -> [f64; B]) {
+        let targets = self.point.along(&self.direction).map(|(it, target, steps)| {
+            plus(target, 1.0, &divide(&change(&it.lambda, steps), &it.lambda))
+        });
+        self.trial.targets.clear();
+        self.trial.targets.extend(targets);
+    }
+
+    /// Sets the proximal weight after a step of this length, from this gap.
+    fn damp(&mut self, gap: f64, length: f64) {
+        if length < BLOCKED_STEP {
             // `τ/x²` is the size of the barrier's own term on a closed contact.
-            let squares: f64 =
-                self.current.impulses.iter().map(|impulse| impulse[0] * impulse[0]).sum();
+            let squares: f64 = self.point.iterate.impulses.iter().map(|it| it[0] * it[0]).sum();
             self.damping = (DAMPING_GROWTH * self.damping).max(gap / squares);
         } else if length > FREE_STEP {
             self.damping *= 0.5;
         }
-        Ok(length)
     }
 }
 
@@ -279,20 +245,25 @@ impl<const B: usize> IslandMethod<B> for Path<B> {
         goal: Goal,
     ) -> Result<(), Halt> {
         let stalled = |reason: &str| Err(Halt::Stalled(reason.into()));
-        let length = match self.factor(island, goal).and_then(|()| self.advance(island, goal)) {
+        let length = match self.advance(island, goal.budget) {
             Ok(length) => length,
             Err(Failure::OutOfTime) => return Ok(()),
             Err(Failure::Singular) => return stalled("the matrix of a step is singular"),
             Err(Failure::TooLarge(reason)) => return Err(Halt::Breakdown(reason)),
         };
-        self.steps += 1;
-        self.least.1 += 1;
-        if self.current.error < self.least.0 {
-            self.least = (self.current.error, 0);
-            best.copy_from(&self.current);
+        (self.steps, self.least.1) = (self.steps + 1, self.least.1 + 1);
+        let iterate = &self.point.iterate;
+        let Some(length) = length else {
+            best.copy_from(iterate);
+            return stalled("the path has ended");
+        };
+        let distance = if self.pace.last_gap.is_some() { self.point.gap() } else { iterate.error };
+        if distance < self.least.0 {
+            self.least = (distance, 0);
+            best.copy_from(iterate);
         }
         self.short_steps = if length < SHORT_STEP { self.short_steps + 1 } else { 0 };
-        if self.short_steps >= SHORT_STEPS || !self.current.error.is_finite() {
+        if self.short_steps >= SHORT_STEPS || !iterate.error.is_finite() {
             return stalled("the steps are blocked");
         }
         if self.least.1 >= PATIENCE || self.steps >= MOST_STEPS {
