@@ -156,7 +156,6 @@ impl Options {
 
 impl OptionError {
     /// "unknown `kind` `name`", with the nearest of the `known` names, or else all of them.
-    #[doc(hidden)]
     pub fn unknown(kind: &str, name: &str, known: &[&str]) -> Self {
         let advice = match nearest(name, known.iter().copied()) {
             Some(near) => format!("did you mean {near}?"),
@@ -168,7 +167,6 @@ impl OptionError {
 }
 
 /// The candidate of which `word` is most likely a misspelling, if any is close.
-#[doc(hidden)]
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word = word.to_lowercase();
     let distance = |name: &str| strsim::osa_distance(&word, &name.to_lowercase());

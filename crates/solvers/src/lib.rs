@@ -1,11 +1,9 @@
 //! Solvers of frictional contact problems.
 
 // Each module uses only those above it.
+mod arithmetic;
 mod costs;
 mod requirements;
-mod tasks;
-
-mod layout;
 
 mod operator;
 

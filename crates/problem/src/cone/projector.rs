@@ -73,7 +73,6 @@ impl Projector {
 ///
 /// Every law is one equation, `γ = P(γ − ρu)` for any ρ > 0. Under a convex law `P` is the
 /// projection, and under Coulomb's the map of Alart and Curnier (1991).
-#[doc(hidden)]
 impl Projector {
     /// Whether the law is Coulomb's, under which the normal and each group may have their own ρ.
     #[inline]

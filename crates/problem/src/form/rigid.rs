@@ -97,7 +97,6 @@ impl RigidContact {
     }
 
     /// The two rolling rows and the spinning row.
-    #[doc(hidden)]
     #[inline]
     pub fn moment_rows(&self) -> [RigidRow; 3] {
         self.moment_axes().map(|axis| {
@@ -145,7 +144,6 @@ impl Rigid {
 
     /// Gives each contact as many rows as its cone has. [`Problem::rigid`](crate::Problem::rigid)
     /// does this itself.
-    #[doc(hidden)]
     #[must_use]
     pub fn with_cones(self, cones: &Cones) -> Self {
         let mut starts = Vec::new();
@@ -281,7 +279,6 @@ impl Rigid {
     }
 
     /// `out = Dᵀv`: the velocity of each row when the bodies have these `[v, ω]`.
-    #[doc(hidden)]
     pub fn row_velocities(&self, twists: &[[Vector3<f64>; 2]], out: &mut [f64]) {
         let twist = |body: u32| twists.get(body as usize).copied().unwrap_or_default();
         let rest = self.write_contacts(out, |index, speeds, turns| {

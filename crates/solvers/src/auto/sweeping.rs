@@ -56,10 +56,9 @@ impl<'p> Sweeping<'p> {
         site: Site<'_, 'p>,
         system: &System<'p, B>,
     ) -> Option<Self> {
-        let work =
-            costs::SCALAR_SWEEP.of([system.size() as f64, system.operator.multiplications()]);
+        let work = costs::SCALAR_SWEEP.of([system.size() as f64, system.matrix.multiplications()]);
         let host = || engine::island_in_order(system.clone(), StepRule::SPLIT);
-        system.operator.can_sweep().then(|| Self::new(host(), site, work, FIRST_LOOKS[0]))
+        system.matrix.can_sweep().then(|| Self::new(host(), site, work, FIRST_LOOKS[0]))
     }
 
     fn new(host: Box<Host<'p>>, site: Site<'_, 'p>, work: f64, first_look: u64) -> Self {

@@ -5,7 +5,7 @@ use std::ops::Add;
 use signorini_problem::{Norms, Projector, Shape};
 
 use super::Number;
-use crate::layout::vector::{dot, plus};
+use crate::arithmetic::{dot, plus};
 
 /// Sums over the nodes, in the judge's scaled variables. e is the judge's error.
 #[derive(Clone, Copy, Debug, Default)]

@@ -43,8 +43,7 @@ pub(crate) use step::{Relaxation, STABLE_BELOW, StepRule};
 
 use self::scalar::{ScalarJacobi, ScalarSweep};
 use self::vector::Lanes;
-use crate::layout::{width, with_width};
-use crate::operator::{Members, Purpose, System};
+use crate::operator::{Members, Purpose, System, width, with_width};
 
 /// Running velocities are recomputed after so many iterations, before their rounding error shows.
 pub(crate) const REFRESH_PERIOD: u64 = 256;

@@ -4,7 +4,7 @@ use signorini_problem::{Law, Problem, Unsupported};
 
 use super::step::Steps;
 use super::{At, Engine, GaussSeidel, Jacobi, Map, Measure, Relaxation, State, StepRule, Weights};
-use crate::layout::vector::{dot, minus, plus};
+use crate::arithmetic::{dot, minus, plus};
 use crate::operator::{Purpose, System};
 
 /// The step of each node. One without a diagonal takes that of the unit diagonal.
@@ -111,14 +111,14 @@ impl<'p, const B: usize> ScalarSweep<'p, B> {
 
 impl<const B: usize> Engine for ScalarSweep<'_, B> {
     fn start(&mut self, free_velocity: &[f64], guess: &[f64]) -> State {
-        let freedoms = self.stepped.system.operator.freedoms();
+        let freedoms = self.stepped.system.matrix.freedoms();
         let mut state = self.stepped.start(free_velocity, guess, freedoms);
         self.refresh(&mut state);
         state
     }
 
     fn refresh(&self, state: &mut State) {
-        self.stepped.system.operator.respond(state.impulses.as_chunks().0, &mut state.response);
+        self.stepped.system.matrix.respond(state.impulses.as_chunks().0, &mut state.response);
     }
 
     fn measure(&self, state: &mut State, at: At) -> Measure {
@@ -186,7 +186,7 @@ impl<'p, const B: usize> ScalarJacobi<'p, B> {
     pub(super) fn new(problem: &'p Problem, law: Law, rule: StepRule) -> Result<Self, Unsupported> {
         let system = System::whole(problem, law, Purpose::Products)?;
         let (change, response) =
-            (vec![[0.0; B]; system.size()], vec![0.0; system.operator.freedoms()]);
+            (vec![[0.0; B]; system.size()], vec![0.0; system.matrix.freedoms()]);
         Ok(Self { stepped: Stepped::new(system, rule), change, response, curvature: 0.0 })
     }
 }
@@ -201,7 +201,7 @@ impl<const B: usize> Engine for ScalarJacobi<'_, B> {
     fn refresh(&self, state: &mut State) {
         let (system, impulses) = (&self.stepped.system, state.impulses.as_chunks().0);
         let mut response = vec![0.0; self.response.len()];
-        system.operator.respond(impulses, &mut response);
+        system.matrix.respond(impulses, &mut response);
         for (node, product) in state.response.as_chunks_mut().0.iter_mut().enumerate() {
             *product = system.add_product(node, impulses, &response, [0.0; B]);
         }
@@ -230,7 +230,7 @@ impl<const B: usize> Jacobi for ScalarJacobi<'_, B> {
             *new = self.stepped.step(node, relaxation, velocity, old[node]);
             self.change[node] = minus(new, &old[node]);
         }
-        system.operator.respond(&self.change, &mut self.response);
+        system.matrix.respond(&self.change, &mut self.response);
         self.curvature = 0.0;
         for (node, product) in to.response.as_chunks_mut().0.iter_mut().enumerate() {
             let caused = system.add_product(node, &self.change, &self.response, [0.0; B]);

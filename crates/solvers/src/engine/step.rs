@@ -15,7 +15,7 @@ use std::ops::Range;
 use signorini_problem::{CONTACT_ROWS, OptionError, Options, Projector, Shape};
 use signorini_sparse::block::Block;
 
-use crate::layout::vector::{plus, tangent_length};
+use crate::arithmetic::{plus, tangent_length};
 
 /// Assumption A3 of Anitescu and Tasora (2010) asks for `λ·s·λ_max(N_ii) < 2`. Near 2 a block
 /// overshoots almost as far as it was off, so the safeguard keeps a margin.

@@ -5,8 +5,8 @@ use signorini_sparse::FactorError;
 use signorini_sparse::block::{Block, BlockLu, BlockMatrix, Elimination, apply, block, product};
 
 use super::{Cost, Equations};
+use crate::arithmetic::minus;
 use crate::costs;
-use crate::layout::vector::minus;
 
 #[derive(Default)]
 pub(super) struct InImpulses<const B: usize> {

@@ -110,7 +110,7 @@ impl<const B: usize> LinearSolver<B> {
 
     /// The nanoseconds of an iteration that factors, leaving out the factorisation itself.
     pub(crate) fn least_work(system: &System<'_, B>) -> f64 {
-        costs::NEWTON_STEP.of([system.size() as f64, system.operator.multiplications()])
+        costs::NEWTON_STEP.of([system.size() as f64, system.matrix.multiplications()])
     }
 
     /// The nanoseconds of an iteration in which only the `active` nodes have an equation, or why
@@ -120,7 +120,7 @@ impl<const B: usize> LinearSolver<B> {
         system: &System<'_, B>,
         active: impl Fn(usize) -> bool,
     ) -> Result<f64, String> {
-        if let Matrix::Blocks(_) = *system.operator {
+        if let Matrix::Blocks(_) = *system.matrix {
             self.equations.unchanged.fill(false);
         }
         let work = self.space.plan(system, (self.memory, self.symmetric), active)?;
@@ -139,7 +139,7 @@ impl<const B: usize> LinearSolver<B> {
         self.work +=
             space.plan(system, (self.memory, self.symmetric), active).map_err(Failure::TooLarge)?;
         self.count += 1;
-        let outcome = match (space, &*system.operator) {
+        let outcome = match (space, &*system.matrix) {
             (Space::Impulses(form), Matrix::Blocks(matrix)) => {
                 form.factor(matrix, equations, budget)
             }
@@ -178,7 +178,7 @@ impl<const B: usize> LinearSolver<B> {
         side: &mut [[f64; B]],
         (tolerance, budget): (f64, Budget),
     ) -> Result<(), Failure> {
-        match (&mut self.space, &*system.operator) {
+        match (&mut self.space, &*system.matrix) {
             (Space::Impulses(form), Matrix::Blocks(matrix)) => {
                 form.solve(matrix, &self.equations, side)
             }
@@ -200,7 +200,7 @@ impl<const B: usize> LinearSolver<B> {
         out.clear();
         match &self.space {
             Space::Velocities(form) => out.extend(&form.product),
-            _ => out.extend((0..step.len()).map(|i| system.operator.read(i, step, &[], [0.0; B]))),
+            _ => out.extend((0..step.len()).map(|i| system.matrix.read(i, step, &[], [0.0; B]))),
         }
     }
 }
@@ -214,14 +214,14 @@ impl<const B: usize> Space<B> {
         active: impl Fn(usize) -> bool,
     ) -> Result<f64, String> {
         if let Self::Unchosen = self {
-            *self = match &*system.operator {
+            *self = match &*system.matrix {
                 Matrix::Blocks(_) => Self::Impulses(Box::default()),
                 Matrix::Links(links) => {
                     Self::Velocities(InVelocities::new(links, symmetric, memory)?)
                 }
             };
         }
-        let Cost { nanoseconds, bytes } = match (self, &*system.operator) {
+        let Cost { nanoseconds, bytes } = match (self, &*system.matrix) {
             (Self::Impulses(form), Matrix::Blocks(matrix)) => form.plan(matrix, active),
             (Self::Velocities(form), _) => form.cost(),
             _ => unreachable!("a solver follows one system"),

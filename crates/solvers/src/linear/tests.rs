@@ -13,7 +13,7 @@ use signorini_problem::{CONTACT_ROWS, Cone, Factored, Law, Problem};
 use signorini_sparse::block::{Block, apply, identity, product};
 
 use super::*;
-use crate::layout::vector::{minus, norm, plus};
+use crate::arithmetic::{minus, norm, plus};
 
 const B: usize = CONTACT_ROWS;
 

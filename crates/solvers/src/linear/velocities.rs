@@ -17,8 +17,8 @@ use super::dense::Dense;
 use super::iterative::Iterative;
 use super::sparse::Sparse;
 use super::{Cost, Equations, Memory};
+use crate::arithmetic::minus;
 use crate::costs;
-use crate::layout::vector::minus;
 use crate::operator::Links;
 
 /// The matrix `M + J·K·Jᵀ`.

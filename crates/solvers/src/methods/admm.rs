@@ -19,8 +19,8 @@ use signorini_problem::{
 };
 use signorini_sparse::block::identity;
 
+use crate::arithmetic::{dot, minus, plus};
 use crate::engine::islands::{self, Goal, Halt, Island, IslandMethod, IslandSolver};
-use crate::layout::vector::{dot, minus, plus};
 use crate::linear::{Equation, Failure, Memory};
 use crate::operator::Iterate;
 

@@ -16,20 +16,18 @@ use std::ops::Range;
 
 use signorini_problem::{
     Breakdown, Budget, Extension, Iteration, Law, OptionError, Options, Problem, Progress,
-    Projector, Solver, Unsupported,
+    Projector, Solver, Unsupported, parallel,
 };
 
+use crate::arithmetic::{dot, minus, plus};
 use crate::engine::{REFRESH_PERIOD, STABLE_BELOW, StepRule, node_steps};
-use crate::layout::vector::{dot, minus, plus};
-use crate::layout::{width, with_width};
-use crate::operator::{Iterate, Purpose, System};
+use crate::operator::{Iterate, Purpose, System, width, with_width};
 use crate::requirements::dense_assembly_seconds;
-use crate::tasks;
 
 /// Each part has its own copy of the iterate, which beyond this costs more than its sweep.
 const MOST_PARTS: u64 = 256;
-/// Below so many blocks in all, waking the threads costs more than the sweep.
-const LEAST_PARALLEL: usize = 2048;
+/// A node's part of a sweep takes as long as so many items of a [`parallel`] loop.
+const ITEMS_PER_NODE: usize = 8;
 
 /// Block Jacobi with Gauss-Seidel inside each part.
 #[derive(Clone, Copy, Debug)]
@@ -141,11 +139,8 @@ struct Rounds<'p, const B: usize> {
 }
 
 fn for_each_part<const B: usize>(parts: &mut [Part<B>], task: impl Fn(&mut Part<B>) + Send + Sync) {
-    if parts.last().is_some_and(|last| last.nodes.end >= LEAST_PARALLEL) {
-        tasks::map(parts.iter_mut().collect(), task);
-    } else {
-        parts.iter_mut().for_each(task);
-    }
+    let items = ITEMS_PER_NODE * parts.last().map_or(0, |last| last.nodes.end);
+    parallel::each(parts.iter_mut().collect(), items, task);
 }
 
 impl<'p, const B: usize> Rounds<'p, B> {
@@ -168,7 +163,7 @@ impl<'p, const B: usize> Rounds<'p, B> {
     fn round(&mut self) {
         let Self { shared, parts, iterate, next, .. } = self;
         if self.rounds.is_multiple_of(REFRESH_PERIOD) {
-            shared.system.operator.respond(&iterate.impulses, &mut iterate.response);
+            shared.system.matrix.respond(&iterate.impulses, &mut iterate.response);
             for_each_part(parts, |part| part.look(&shared.system, iterate));
             parts.iter_mut().for_each(Part::move_on);
         }

@@ -21,9 +21,9 @@ use signorini_problem::{
 };
 use signorini_sparse::block::{Block, block};
 
+use crate::arithmetic::{minus, norm, plus, times};
 use crate::engine::islands::{self, Goal, Halt, Island, IslandMethod, IslandSolver};
 use crate::engine::{StepRule, all_steps};
-use crate::layout::vector::{minus, norm, plus, times};
 use crate::linear::{Equation, Failure, Memory};
 use crate::operator::{Iterate, System};
 
@@ -142,7 +142,7 @@ impl<const B: usize> IslandMethod<B> for ProximalSteps<B> {
         iterate: &mut Iterate<B>,
         goal: Goal,
     ) -> Result<(), Halt> {
-        if self.sweeps > 0 && island.system.operator.can_sweep() {
+        if self.sweeps > 0 && island.system.matrix.can_sweep() {
             iterate.keep_better(&swept(
                 &island.system,
                 iterate.clone(),

@@ -3,8 +3,7 @@
 use nalgebra_sparse::CsrMatrix;
 use signorini_sparse::block::{BlockMatrix, Pattern};
 
-use super::Members;
-use crate::layout::Node;
+use super::{Members, Node};
 
 /// The scaled N of an island. Each of its `nodes` is one span, or some rows of a bilateral cone.
 pub(super) fn cut<const B: usize>(

@@ -11,8 +11,7 @@ use nalgebra_sparse::CsrMatrix;
 use signorini_problem::{Cone, FIXED, Factored, Form, Norms};
 use signorini_sparse::groups::{Components, Groups};
 
-use super::{Given, Operator, Purpose, Source, Span, for_each_span};
-use crate::layout::Node;
+use super::{Given, Node, Operator, Purpose, Source, Span, for_each_span};
 
 /// A row is compliant from this compliance on, relative to N's diagonal.
 pub(crate) const LEAST_COMPLIANCE: f64 = 1e-4;

@@ -7,8 +7,7 @@ use signorini_sparse::block::{Block, BlockMatrix, Pattern, identity};
 use signorini_sparse::groups::Groups;
 use signorini_sparse::product::{SPARE, Wide};
 
-use super::{Bodies, Census, Members, Span};
-use crate::layout::Node;
+use super::{Bodies, Census, Members, Node, Span};
 
 /// A body of up to so many freedoms is linked as a whole. Of a robot a contact moves only one limb.
 const WHOLE: usize = 6;

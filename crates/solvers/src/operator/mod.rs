@@ -10,6 +10,7 @@ mod bodies;
 mod islands;
 mod links;
 mod matrix;
+mod node;
 mod system;
 
 use std::borrow::Cow;
@@ -21,6 +22,7 @@ pub(crate) use islands::{Census, Islands, LEAST_COMPLIANCE, Members};
 pub(crate) use links::{Link, Links};
 pub(crate) use matrix::Matrix;
 use nalgebra_sparse::CsrMatrix;
+pub(crate) use node::{Node, width, with_width};
 use signorini_problem::{Cone, Form, Law, Problem, Projector, Unsupported};
 pub(crate) use system::{Iterate, System};
 

@@ -5,9 +5,8 @@ use std::sync::Arc;
 use signorini_problem::{Law, Norms, Problem, Projector, Shape, Unsupported, require_room};
 use signorini_sparse::block::Block;
 
-use super::{Census, Islands, Links, Matrix, Members, Operator, Purpose, Source, blocks};
-use crate::layout::Node;
-use crate::layout::vector::{minus, norm, plus, times};
+use super::{Census, Islands, Links, Matrix, Members, Node, Operator, Purpose, Source, blocks};
+use crate::arithmetic::{minus, norm, plus, times};
 
 /// What an entry of N takes in a system: its value, its share of a block's padding and of the indices.
 const BYTES_PER_ENTRY: f64 = 16.0;
@@ -16,7 +15,7 @@ const BYTES_PER_ENTRY: f64 = 16.0;
 #[derive(Clone)]
 pub(crate) struct System<'p, const B: usize> {
     pub(crate) nodes: Vec<Node<B>>,
-    pub(crate) operator: Arc<Matrix<'p, B>>,
+    pub(crate) matrix: Arc<Matrix<'p, B>>,
     pub(crate) projector: Arc<Projector>,
     /// d.
     pub(crate) free: Vec<[f64; B]>,
@@ -108,9 +107,9 @@ impl<'p, const B: usize> System<'p, B> {
                 }
             }
         };
-        let (operator, projector) =
+        let (matrix, projector) =
             (Arc::new(matrix), Arc::clone(members.operator().projector_for(census)));
-        Self { nodes, operator, projector, free: Vec::new(), compliance, speed_per_energy: 1.0 }
+        Self { nodes, matrix, projector, free: Vec::new(), compliance, speed_per_energy: 1.0 }
     }
 
     /// Those of all islands, for factors.
@@ -140,7 +139,7 @@ impl<'p, const B: usize> System<'p, B> {
             .extend(self.nodes.iter().map(|node| node.take(free_velocity, |d, root| d / root)));
         Iterate {
             impulses: self.nodes.iter().map(|node| node.take(guess, |x, root| x * root)).collect(),
-            response: vec![0.0; self.operator.freedoms()],
+            response: vec![0.0; self.matrix.freedoms()],
             ..Iterate::default()
         }
     }
@@ -157,7 +156,7 @@ impl<'p, const B: usize> System<'p, B> {
     /// `N_ii + R_i`.
     #[inline]
     pub(crate) fn diagonal(&self, node: usize) -> Block<B> {
-        let (mut block, compliance) = (self.operator.diagonal(node), self.compliance(node));
+        let (mut block, compliance) = (self.matrix.diagonal(node), self.compliance(node));
         (0..B).for_each(|row| block[row][row] += compliance[row]);
         block
     }
@@ -174,13 +173,13 @@ impl<'p, const B: usize> System<'p, B> {
         if let Some(compliance) = self.compliance.get(node) {
             sum = plus(&sum, 1.0, &times(compliance, &impulses[node]));
         }
-        self.operator.read(node, impulses, response, sum)
+        self.matrix.read(node, impulses, response, sum)
     }
 
     /// Brings the response, the velocities and the error up to date with the impulses.
     pub(crate) fn measure(&self, iterate: &mut Iterate<B>) {
         let Iterate { impulses, response, velocities, .. } = iterate;
-        self.operator.respond(impulses, response);
+        self.matrix.respond(impulses, response);
         velocities.clear();
         let rows = self.free.iter().enumerate();
         velocities
@@ -214,13 +213,13 @@ impl<'p, const B: usize> System<'p, B> {
         order: impl Iterator<Item = usize>,
         mut local: impl FnMut(usize, [f64; B], [f64; B]) -> [f64; B],
     ) {
-        debug_assert!(self.operator.can_sweep());
+        debug_assert!(self.matrix.can_sweep());
         for node in order {
             let velocity = self.add_product(node, impulses, response, self.free[node]);
             let (old, new) = (impulses[node], local(node, velocity, impulses[node]));
             if new != old {
                 impulses[node] = new;
-                self.operator.push(node, &minus(&new, &old), response);
+                self.matrix.push(node, &minus(&new, &old), response);
             }
         }
     }

@@ -9,7 +9,7 @@
 //! ```
 
 use nalgebra::Vector3;
-use signorini_problem::Unsupported;
+use signorini_problem::{Unsupported, parallel};
 use wgpu::BindGroup;
 
 use super::colors::{self, Stage};
@@ -20,7 +20,6 @@ use super::layout::{Layout, Members, TWIST};
 use super::memory::{Array, Memory, STORAGE};
 use super::stream::{Call, Launch, Stream};
 use crate::engine::Task;
-use crate::tasks;
 
 pub(super) const TILE: usize = 32;
 /// The fields of the geometry. The shape takes all from its first on.
@@ -86,11 +85,12 @@ impl Members {
         let mut tiles = vec![0.0; self.blocks.len().next_multiple_of(TILE) * width];
         let work =
             tiles.chunks_mut(BLOCKS_PER_TASK * width).zip(self.blocks.chunks(BLOCKS_PER_TASK));
-        tasks::map(work.collect(), |(tiles, blocks): (&mut [f64], &[u32])| {
+        let task = |(tiles, blocks): (&mut [f64], &[u32])| {
             for (at, &block) in blocks.iter().enumerate() {
                 fill(block as usize, &mut |field, value| tiles[tiled(at, width, field)] = value);
             }
-        });
+        };
+        parallel::each(work.collect(), self.blocks.len(), task);
         tiles
     }
 }

@@ -2,19 +2,20 @@
 
 use std::sync::Mutex;
 
-use signorini_problem::{Breakdown, Budget, Iteration, Law, Norms, Problem, Progress, Unsupported};
+use rayon::prelude::*;
+use signorini_problem::{
+    Breakdown, Budget, Iteration, Law, Norms, Problem, Progress, Unsupported, parallel,
+};
 
 use super::{Employer, Goal, Halt, IslandSolver, Job, Site, Tally, lock};
-use crate::layout::vector::norm;
-use crate::layout::with_width;
+use crate::arithmetic::norm;
 use crate::linear::Memory;
-use crate::operator::{Census, Islands, Operator, Purpose};
-use crate::tasks;
+use crate::operator::{Census, Islands, Operator, Purpose, with_width};
 
 /// The islands aim at this share of the tolerance, which leaves room for rounding in the judge.
 const MARGIN: f64 = 0.9;
-/// Islands go to several threads from so many nodes in all. Below, the hand-over costs more.
-const PARALLEL_NODES: usize = 500;
+/// A node takes at least as long as so many items of a [`parallel`] loop.
+const ITEMS_PER_NODE: usize = 32;
 /// Of several islands, one with fewer nodes is laid out when its turn comes, and dropped once it is solved.
 /// The next one then reuses its memory, which is still in the cache.
 const FEWEST_KEPT_NODES: usize = 64;
@@ -142,9 +143,11 @@ impl<'p, E: Employer> Shared<'p, E> {
     where
         'p: 'a,
     {
-        match self.nodes >= PARALLEL_NODES && rayon::current_num_threads() > 1 {
-            true => tasks::map(entries.collect(), task).into_iter().fold(0, u64::max),
-            false => entries.map(task).fold(0, u64::max),
+        match parallel::is_shared(ITEMS_PER_NODE * self.nodes) {
+            true => {
+                Vec::from_iter(entries).into_par_iter().with_max_len(1).map(task).max().unwrap_or(0)
+            }
+            false => entries.map(task).max().unwrap_or(0),
         }
     }
 }

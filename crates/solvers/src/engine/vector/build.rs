@@ -13,7 +13,7 @@ use super::singles::Singles;
 use super::spheres::{Rolling, Sliding, Spheres};
 use super::{Layout, Part};
 use crate::engine::StepRule;
-use crate::layout::with_width;
+use crate::operator::with_width;
 
 pub(super) struct Builder<'a, 'p> {
     pub(super) bodies: &'a Bodies<'p>,

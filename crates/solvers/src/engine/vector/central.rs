@@ -8,7 +8,7 @@ use signorini_problem::{CONTACT_ROWS, FIXED, Factored, Rigid, RigidContact};
 
 use super::block::Block;
 use super::bodies::{jacobians, pair};
-use crate::layout::vector::{dot, plus};
+use crate::arithmetic::{dot, plus};
 
 /// How far data may be from the shape that a layout assumes, relative to their size. It is a few
 /// dozen roundings, so the layout solves the problem that was given.

@@ -11,10 +11,10 @@ use super::block::{Block, Described, Output};
 use super::colouring::Entry;
 use super::group::{Action, Group, HALF, Line, Lines, Sums};
 use super::prefetch::prefetch_entry;
+use crate::arithmetic::{dot, minus, plus, times};
 use crate::engine::state::LINE;
 use crate::engine::step::Steps;
 use crate::engine::{At, Measure};
-use crate::layout::vector::{dot, minus, plus, times};
 
 /// One block, in the judge's scaled variables.
 struct Single<const B: usize> {

@@ -25,8 +25,8 @@ use signorini_problem::Shape;
 use signorini_sparse::block::{apply, block};
 
 use self::smooth::Smoothed;
+use crate::arithmetic::{dot, minus, plus, times};
 use crate::engine::islands::{Goal, Halt, Island, IslandMethod};
-use crate::layout::vector::{dot, minus, plus, times};
 use crate::linear::{Equation, Failure};
 use crate::operator::Iterate;
 

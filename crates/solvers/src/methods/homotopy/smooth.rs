@@ -9,8 +9,8 @@
 use signorini_problem::{Round, Shape};
 use signorini_sparse::block::{Block, identity};
 
-use crate::layout::Node;
-use crate::layout::vector::dot;
+use crate::arithmetic::dot;
+use crate::operator::Node;
 
 /// No node's reach is below this share of `‖z‖`, or the steps would shrink with ε.
 const LEAST_REACH: f64 = 0.22;

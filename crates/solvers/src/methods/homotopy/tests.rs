@@ -5,10 +5,9 @@ use signorini_problem::planted::{Recipe, Storage};
 use signorini_problem::{Budget, CONTACT_ROWS, Cone, Judge, Law, Problem, Projector};
 
 use super::*;
-use crate::layout::Node;
-use crate::layout::vector::norm;
+use crate::arithmetic::norm;
 use crate::linear::{LinearSolver, Memory};
-use crate::operator::System;
+use crate::operator::{Node, System};
 
 const B: usize = CONTACT_ROWS;
 

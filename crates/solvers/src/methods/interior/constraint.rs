@@ -12,7 +12,7 @@
 use signorini_sparse::block::{Block, block, identity};
 
 use super::jordan::Scaling;
-use crate::layout::vector::{minus, tangent_length, times};
+use crate::arithmetic::{minus, tangent_length, times};
 use crate::linear::Equation;
 
 /// The error of a block's entries, relative to its largest eigenvalue.

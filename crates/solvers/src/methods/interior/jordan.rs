@@ -5,7 +5,7 @@ use std::array::from_fn;
 
 use signorini_sparse::block::{Block, block};
 
-use crate::layout::vector::{dot, plus, tangent_length};
+use crate::arithmetic::{dot, plus, tangent_length};
 
 /// `x₀² − ‖x₁‖²`, factored against cancellation.
 #[inline]
@@ -116,7 +116,7 @@ mod tests {
     use signorini_sparse::block::apply;
 
     use super::*;
-    use crate::layout::vector::{minus, norm};
+    use crate::arithmetic::{minus, norm};
 
     const X: [f64; 3] = [2.0, -0.7, 1.1];
     const Y: [f64; 3] = [0.5, 0.3, 0.2];

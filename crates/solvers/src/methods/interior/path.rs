@@ -7,8 +7,8 @@ use signorini_problem::Budget;
 use super::jordan::{self, divide};
 use super::point::{Direction, FIRM_REGULARISATION, Point};
 use super::start::Start;
+use crate::arithmetic::plus;
 use crate::engine::islands::{Goal, Halt, Island, IslandMethod};
-use crate::layout::vector::plus;
 use crate::linear::Failure;
 use crate::operator::Iterate;
 
@@ -139,7 +139,7 @@ impl<const B: usize> Path<B> {
         budget: Budget,
     ) -> Result<Option<f64>, Failure> {
         let (pace, gap, squared_load) = (self.pace, self.point.gap(), island.load * island.load);
-        let has_bodies = island.system.operator.freedoms() > 0;
+        let has_bodies = island.system.matrix.freedoms() > 0;
         let delta = self.damping + if has_bodies { pace.regularisation } else { REGULARISATION };
         let freezes = island.linear.is_iterative() && gap > 0.0;
         let mass = 1.0 + if freezes { pace.freezing_gap * squared_load / gap } else { 0.0 };

@@ -11,8 +11,8 @@ use signorini_problem::Budget;
 use super::constraint::{Constraint, equation};
 use super::jordan::inverse_step_limit;
 use super::start::Start;
+use crate::arithmetic::{dot, plus, tangent_length, times};
 use crate::engine::islands::Island;
-use crate::layout::vector::{dot, plus, tangent_length, times};
 use crate::linear::Failure;
 use crate::operator::Iterate;
 
@@ -101,7 +101,7 @@ impl<const B: usize> Point<B> {
     ) -> Result<(), Failure> {
         (self.delta, self.mass) = (delta, mass);
         let (mut rest, lightness) = (&mut self.constraints[..], 1.0 / mass);
-        let invert = !self.coulomb && system.operator.freedoms() > 0;
+        let invert = !self.coulomb && system.matrix.freedoms() > 0;
         linear.set(self.stretches.iter().enumerate().map(|(node, stretch)| {
             let count = rest.iter().take_while(|it| it.node == node).count();
             let own = rest.split_off_mut(..count).unwrap_or_default();

@@ -6,8 +6,8 @@ use signorini_problem::Shape;
 
 use super::constraint::Constraint;
 use super::jordan::{self, determinant, mirror};
-use crate::layout::Node;
-use crate::layout::vector::{norm, plus, tangent_length, times};
+use crate::arithmetic::{norm, plus, tangent_length, times};
+use crate::operator::Node;
 
 /// Far from a solution, x and y are this many times the mean load of a node.
 const FAR: f64 = 10.0;

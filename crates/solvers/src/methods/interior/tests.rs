@@ -4,7 +4,7 @@ use signorini_problem::planted::{Recipe, Storage};
 use signorini_problem::{Budget, CONTACT_ROWS};
 
 use super::*;
-use crate::layout::vector::{minus, norm};
+use crate::arithmetic::{minus, norm};
 use crate::linear::LinearSolver;
 use crate::operator::System;
 

@@ -5,7 +5,7 @@ use nalgebra::{DMatrix, SMatrix, SVector};
 use signorini_problem::{Budget, Cone, Projector};
 use signorini_sparse::block::Block;
 
-use crate::layout::Node;
+use crate::operator::Node;
 
 /// A W whose determinant is below this is treated as singular.
 const SINGULAR: f64 = 1e-10;

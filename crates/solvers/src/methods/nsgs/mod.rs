@@ -34,8 +34,7 @@ pub use self::newton::NsgsNewton;
 pub use self::qp::NsgsQp;
 pub use self::sphere::NsgsSphere;
 use crate::engine::REFRESH_PERIOD;
-use crate::layout::Node;
-use crate::operator::{Iterate, Purpose, System};
+use crate::operator::{Iterate, Node, Purpose, System};
 
 /// The extensions that leave every contact a plain one.
 const SCALAR_EXTENSIONS: [Extension; 2] = [Extension::Box, Extension::Compliance];
@@ -97,7 +96,7 @@ impl<const B: usize, S: ContactSolver<B>> Sweeps<'_, B, S> {
         let (Layout { system, matrices }, Iterate { impulses, response, .. }) =
             (&self.layout, &mut self.iterate);
         if self.sweeps.is_multiple_of(REFRESH_PERIOD) {
-            system.operator.respond(impulses, response);
+            system.matrix.respond(impulses, response);
         }
         self.sweeps += 1;
         let projector = &*system.projector;

@@ -19,7 +19,7 @@ use signorini_problem::{
 };
 
 use super::{Contact, ContactSolver, Layout, bracket};
-use crate::layout::width;
+use crate::operator::width;
 use crate::requirements::{dense_assembly_seconds, require_round};
 
 /// ‖F‖ at which a contact is solved, relative to the size of γ and b.

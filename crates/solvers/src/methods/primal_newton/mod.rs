@@ -29,8 +29,8 @@ use signorini_sparse::block::{apply, block, identity};
 
 use self::ray::Ray;
 use super::shift;
+use crate::arithmetic::{dot, minus, norm, plus, times};
 use crate::engine::islands::{self, Goal, Halt, Island, IslandMethod, IslandSolver};
-use crate::layout::vector::{dot, minus, norm, plus, times};
 use crate::linear::{Equation, Failure, Memory};
 use crate::operator::{Iterate, System};
 

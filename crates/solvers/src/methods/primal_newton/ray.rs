@@ -56,7 +56,7 @@ mod tests {
     use signorini_sparse::block::apply;
 
     use super::Ray;
-    use crate::layout::vector::{dot, plus};
+    use crate::arithmetic::{dot, plus};
 
     #[test]
     fn a_ray_agrees_with_the_projection_inside_beside_and_behind_the_cone() {

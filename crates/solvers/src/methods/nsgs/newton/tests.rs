@@ -7,8 +7,8 @@ use proptest::test_runner::RngSeed;
 use signorini_problem::{Budget, Cone};
 
 use super::*;
-use crate::layout::Node;
 use crate::methods::nsgs::LocalMatrix;
+use crate::operator::Node;
 
 const STEP: f64 = 1e-7;
 
