@@ -4,10 +4,10 @@ use crate::error::{Checked, SceneError};
 
 // Bytes for each body, with its contacts. These are the peak memory of one step of each scene at
 // 4,000 to 20,000 bodies, rounded down so that nothing that fits is refused.
-pub(super) const LOOSE_BODY: u64 = 1_500;
-pub(super) const PILED_SPHERE: u64 = 2_500;
-pub(super) const LATTICE_SPHERE: u64 = 4_000;
-pub(super) const STACKED_BLOCK: u64 = 8_000;
+pub(super) const LOOSE_BODY: u64 = 1_000;
+pub(super) const PILED_SPHERE: u64 = 1_800;
+pub(super) const LATTICE_SPHERE: u64 = 2_400;
+pub(super) const STACKED_BLOCK: u64 = 5_000;
 pub(super) const TRUCK: u64 = 30_000;
 
 /// Fails unless the system would grant `bytes_each` for the `count` things that `keys` ask for.
