@@ -27,7 +27,7 @@ type Constants = [[f64; 3]];
 
 impl<'p> Builder<'_, 'p> {
     pub(super) fn build(&self) -> Layout<'p> {
-        let schedule = Schedule::new(&self.blocks.pairs, self.blocks.bodies);
+        let schedule = Schedule::new(self.blocks);
         let mut constants = vec![[0.0; 3]; schedule.line_count()];
         for (&line, sphere) in schedule.lines.iter().zip(self.spheres).filter(|body| *body.0 != 0) {
             let [linear, angular] = sphere.constants();

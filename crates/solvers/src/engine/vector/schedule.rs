@@ -18,13 +18,17 @@ use std::ops::Range;
 
 use signorini_problem::{FIXED, parallel};
 
+use super::block::{Blocks, Kind};
 use crate::engine::state::LINE;
 
 /// Each part starts with so many lines of zeros, which stand for fixed bodies. Several batches'
 /// worth keep one batch from waiting for the stores of those before.
 pub(super) const SPARE_LINES: usize = 4 * LINE;
-/// The fewest blocks in a part. Its last batches are partly empty, so it should not be small.
-const PART_BLOCKS: usize = 6144;
+/// The fewest blocks in a part: between spheres, and of other kinds, which take three times as long. Its
+/// last batches are partly empty, so it should not be small.
+const PART_BLOCKS: [usize; 2] = [6144, 2048];
+/// One block in so many is looked at to tell which most of them are.
+const SAMPLE: usize = 61;
 /// A body in more blocks is a *hub*, such as a container on springs. Its blocks must follow one
 /// another and would tie all the parts together, so they belong to none.
 const HUB_BLOCKS: u32 = 256;
@@ -46,8 +50,12 @@ pub(super) struct Span {
 }
 
 impl Schedule {
-    /// `pairs` has each block's two bodies, of which either may be [`FIXED`].
-    pub(super) fn new(pairs: &[[u32; 2]], bodies: usize) -> Self {
+    pub(super) fn new(blocks: &Blocks) -> Self {
+        let (pairs, bodies) = (&blocks.pairs[..], blocks.bodies);
+        let sample = blocks.list.iter().step_by(SAMPLE);
+        let spheres =
+            sample.filter(|it| it.is(Kind::Spheres) || it.is(Kind::RollingSpheres)).count();
+        let fewest = PART_BLOCKS[usize::from(2 * SAMPLE * spheres < pairs.len())];
         let count = || {
             let mut degrees = vec![0; bodies + 1];
             pairs.as_flattened().iter().for_each(|&body| degrees[bodies.min(body as usize)] += 1);
@@ -66,13 +74,18 @@ impl Schedule {
             census = Census::new(&pairs, bodies);
         }
         if census.is_narrow() {
-            return census.cut(&pairs, 0..bodies, &degrees);
+            return census.cut(&pairs, 0..bodies, &degrees, fewest);
         }
         let (sequence, mut ranks) = (breadth_first(&pairs, bodies), vec![0; bodies]);
         (0..).zip(&sequence).for_each(|(rank, &body)| ranks[body as usize] = rank);
         let rank = |body: u32| ranks.get(body as usize).copied().unwrap_or(FIXED);
         let pairs = parallel::map(pairs.len(), |block| pairs[block].map(rank));
-        Census::new(&pairs, bodies).cut(&pairs, sequence.iter().map(|&it| it as usize), &degrees)
+        Census::new(&pairs, bodies).cut(
+            &pairs,
+            sequence.iter().map(|&it| it as usize),
+            &degrees,
+            fewest,
+        )
     }
 
     pub(super) fn blocks(&self, part: usize) -> &[u32] {
@@ -124,6 +137,7 @@ impl Census {
         pairs: &[[u32; 2]],
         sequence: impl Iterator<Item = usize>,
         degrees: &[u32],
+        fewest: usize,
     ) -> Schedule {
         let bodies = degrees.len();
         let (mut lines, mut parts) = (vec![0; bodies], Vec::new());
@@ -131,7 +145,7 @@ impl Census {
         // The current part must hold every body that the one before has reached.
         let (mut reached, mut farthest) = (0, 0);
         for ((number, body), owned) in (0..).zip(sequence).zip(&mut self.0) {
-            if part.blocks.len() >= PART_BLOCKS && number >= reached {
+            if part.blocks.len() >= fewest && number >= reached {
                 let (block, line) = (part.blocks.end, part.lines.end);
                 let next = Span { blocks: block..block, lines: line..line + SPARE_LINES };
                 parts.push(std::mem::replace(&mut part, next));

@@ -37,7 +37,7 @@ impl<'p> Survey<'p> {
 
     /// Every block, with neighbours close together.
     pub(crate) fn order(&self) -> Vec<u32> {
-        let schedule = Schedule::new(self.pairs(), self.body_count());
+        let schedule = Schedule::new(&self.blocks);
         let inside = (0..schedule.parts.len()).flat_map(|part| schedule.blocks(part));
         inside.chain(schedule.outside()).copied().collect()
     }
