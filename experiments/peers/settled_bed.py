@@ -1,7 +1,7 @@
-"""Measures the time and peak memory in which `auto` solves a settled bed, and one ten times as large.
+"""Measures the time and peak memory of `auto` on a settled bed, and on one ten times as large.
 
-The beds are silos with a closed outlet and of the same shape. Each is solved from zero to 1e-8, under the
-convex law and on one thread. Settling the larger takes about two minutes.
+The beds are silos with a closed outlet and of the same shape. Each is solved from zero to 1e-8,
+under the convex law and on one thread. Settling the larger takes about two minutes.
 """
 
 import argparse

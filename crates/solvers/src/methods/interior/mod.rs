@@ -14,7 +14,8 @@
 //! Departures: under Coulomb's law the path may turn back, which shows as blocked steps; a proximal
 //! term then lets the iterate slide to another branch. A pyramid is treated as the round cone. The
 //! residual falls only as the root of τ, so Newton's method finishes from the best point of the
-//! path. A warm start is ignored.
+//! path. A warm start is ignored. With conjugate gradients, a step's equations are solved only to a share
+//! of the duality gap.
 //!
 //! `auto` also follows the path [from the sweeps' point](Path::near), with the correctors of Gondzio (1996).
 
