@@ -20,6 +20,7 @@ SOLVES = [
     ("DENSE_FACTORS", "prox-newton", "convex", 100, 5),
     ("SPARSE_FACTORS, Cholesky", "prox-newton", "convex", 600, 3),
     ("SPARSE_FACTORS, LU", "prox-newton", "coulomb", 600, 3),
+    ("GRADIENTS", "interior", "convex", 6000, 3),
     ("BLOCK_FACTORS", "prox-newton", "assembled", 200, 3),
 ]
 

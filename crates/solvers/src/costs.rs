@@ -1,7 +1,7 @@
 //! What each kind of work takes, in nanoseconds. Solvers choose by these figures and read no clock, so a
 //! problem takes the same path on every machine. Only their ratios matter.
 //!
-//! `experiments/benches/costs.rs` measures them, and `docs/performance.md` names the machine.
+//! `experiments/peers/costs.py` measures them. These are of an AMD EPYC with AVX2.
 
 /// Work that takes so long for each of two or three things that it goes through.
 #[derive(Clone, Copy, Debug)]
