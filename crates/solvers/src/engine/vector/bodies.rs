@@ -11,7 +11,7 @@ use signorini_problem::{
 };
 
 use super::block::{Block, Blocks, Described, Kind, MOST_ROWS, Row};
-use super::central::{Sphere, is_central, is_central_in};
+use super::central::{Sphere, is_central, is_central_in, measure};
 use crate::engine::StepRule;
 pub(super) use crate::operator::Given;
 use crate::operator::{self, Members, Span, for_each_span};
@@ -96,11 +96,7 @@ impl<'p> Bodies<'p> {
     }
 
     fn sphere(&self, body: usize) -> Sphere {
-        let radius = match self.given {
-            Given::Rigid(rigid) => rigid.contacts().radii().map(|radii| radii[body]),
-            Given::Factored(_) => None,
-        };
-        self.weighted.isotropic(body).map_or(Sphere::NEVER, |roots| Sphere::new(roots, radius))
+        self.weighted.isotropic(body).map_or(Sphere::NEVER, Sphere::new)
     }
 
     /// The blocks of so many spans. `place` numbers a span's bodies, as `spheres` has them.
@@ -116,20 +112,28 @@ impl<'p> Bodies<'p> {
         }
         let pair = |at| self.pair(plain(at)).unwrap_or([FIXED; 2]).map(|body| place(at, body));
         let pairs = parallel::map(count, pair);
-        // Radii that were not given are found contact by contact, which has to be done in order.
-        let list = if spheres.iter().all(Sphere::is_known) && matches!(self.given, Given::Rigid(_))
-        {
-            let is_sphere = |&body: &u32| spheres.get(body as usize).is_none_or(Sphere::is_one);
-            parallel::map(count, |at| self.block(span(at), || pairs[at].iter().all(is_sphere)))
-        } else {
-            let mut joins_spheres = |at: usize| match self.given {
-                Given::Rigid(rigid) => {
-                    let contact = rigid.contacts().at(plain(at).owner());
-                    is_central(&RigidContact { bodies: pairs[at], ..contact }, &mut spheres)
-                }
-                Given::Factored(given) => is_central_in(given, plain(at), pairs[at], &mut spheres),
-            };
-            (0..count).map(|at| self.block(span(at), || joins_spheres(at))).collect()
+        let list = match self.given {
+            Given::Rigid(rigid) => {
+                let contacts = rigid.contacts();
+                let contact = |at: usize| RigidContact {
+                    bodies: pairs[at],
+                    ..contacts.at(plain(at).owner())
+                };
+                // The spans of contacts come before those of joints.
+                let touching = (0..count).rposition(|at| plain(at).owner() < contacts.len());
+                measure(&mut spheres, &pairs[..touching.map_or(0, |last| last + 1)], contact);
+                let is_sphere = |&body: &u32| spheres.get(body as usize).is_none_or(Sphere::is_one);
+                let joins_spheres = |at: usize| {
+                    pairs[at].iter().all(is_sphere)
+                        && (contacts.radii().is_some() || is_central(&contact(at), &spheres))
+                };
+                parallel::map(count, |at| self.block(span(at), || joins_spheres(at)))
+            }
+            Given::Factored(given) => {
+                let mut joins_spheres =
+                    |at| is_central_in(given, plain(at), pairs[at], &mut spheres);
+                (0..count).map(|at| self.block(span(at), || joins_spheres(at))).collect()
+            }
         };
         Some((Blocks { list, pairs, bodies: spheres.len() }, spheres))
     }

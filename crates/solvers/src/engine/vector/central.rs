@@ -2,9 +2,10 @@
 //! have one length and lie along the normals.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use nalgebra::Matrix3;
-use signorini_problem::{CONTACT_ROWS, FIXED, Factored, Rigid, RigidContact};
+use signorini_problem::{CONTACT_ROWS, FIXED, Factored, Rigid, RigidContact, parallel};
 
 use super::block::Block;
 use super::bodies::{jacobians, pair};
@@ -27,13 +28,8 @@ impl Sphere {
     /// No arm has this length.
     pub(super) const NEVER: Self = Self { roots: [0.0; 2], radius: Some(f64::NAN) };
 
-    pub(super) fn new(roots: [f64; 2], radius: Option<f64>) -> Self {
-        Self { roots, radius }
-    }
-
-    /// Whether it is settled if this is a sphere.
-    pub(super) fn is_known(&self) -> bool {
-        self.radius.is_some()
+    pub(super) fn new(roots: [f64; 2]) -> Self {
+        Self { roots, radius: None }
     }
 
     #[inline(always)]
@@ -48,32 +44,68 @@ impl Sphere {
         [self.roots[0], radius * self.roots[1]]
     }
 
-    /// Whether `arm` is this body's radius along `sign·normal`. The first that can be sets the
-    /// radius.
+    /// Whether `arm` is this body's radius along `sign·normal`.
     #[inline(always)]
-    fn admits(&mut self, arm: &[f64; 3], sign: f64, normal: &[f64; 3]) -> bool {
-        let fits = |radius: f64| {
+    fn fits(&self, arm: &[f64; 3], sign: f64, normal: &[f64; 3]) -> bool {
+        self.radius.is_some_and(|radius| {
             let aside = plus(arm, -sign * radius, normal);
             close(dot(&aside, &aside), radius)
-        };
+        })
+    }
+
+    /// The same, where the first arm that can be a radius sets it.
+    #[inline(always)]
+    fn admits(&mut self, arm: &[f64; 3], sign: f64, normal: &[f64; 3]) -> bool {
         if self.radius.is_none() {
-            self.radius = Some(sign * dot(arm, normal)).filter(|&radius| fits(radius));
+            let tried = Self { radius: Some(sign * dot(arm, normal)), ..*self };
+            self.radius = tried.radius.filter(|_| tried.fits(arm, sign, normal));
         }
-        self.radius.is_some_and(fits)
+        self.fits(arm, sign, normal)
     }
 }
 
-/// Whether a contact has an orthonormal frame and joins spheres.
+/// The sign of the normal in the arm of each side of a contact.
+const SIGNS: [f64; 2] = [1.0, -1.0];
+
+/// Takes each body's radius from its first contact. Radii that a problem gives are not read: its file
+/// has only the arms, which round them, and must lead to the same bits.
+pub(super) fn measure(
+    spheres: &mut [Sphere],
+    pairs: &[[u32; 2]],
+    contact: impl Fn(usize) -> RigidContact + Sync,
+) {
+    if spheres.iter().all(|sphere| sphere.radius.is_some()) {
+        return;
+    }
+    let firsts: Vec<_> = spheres.iter().map(|_| AtomicU32::new(u32::MAX)).collect();
+    parallel::pieces(pairs.len(), |piece| {
+        for at in piece {
+            let own = pairs[at].iter().filter_map(|&body| firsts.get(body as usize));
+            own.filter(|first| first.load(Relaxed) > at as u32)
+                .for_each(|first| _ = first.fetch_min(at as u32, Relaxed));
+        }
+    });
+    parallel::update(spheres, |body, sphere| {
+        let first = firsts[body].load(Relaxed) as usize;
+        if let Some(pair) = pairs.get(first) {
+            let RigidContact { normal, arms, .. } = contact(first);
+            let side = usize::from(pair[0] as usize != body);
+            sphere.admits(&arms[side].data.0[0], SIGNS[side], &normal.data.0[0]);
+        }
+    });
+}
+
+/// Whether a contact has an orthonormal frame and joins spheres that have been measured.
 #[inline(always)]
-pub(super) fn is_central(contact: &RigidContact, spheres: &mut [Sphere]) -> bool {
+pub(super) fn is_central(contact: &RigidContact, spheres: &[Sphere]) -> bool {
     let RigidContact { bodies, normal, tangent, arms } = contact;
     let (normal, tangent) = (&normal.data.0[0], &tangent.data.0[0]);
     let skew = [dot(normal, normal) - 1.0, dot(tangent, tangent) - 1.0, dot(normal, tangent)];
-    let mut admits = |side: usize, sign: f64| match spheres.get_mut(bodies[side] as usize) {
-        Some(sphere) => sphere.admits(&arms[side].data.0[0], sign, normal),
-        None => true,
+    let fits = |side: usize| {
+        let sphere = spheres.get(bodies[side] as usize);
+        sphere.is_none_or(|sphere| sphere.fits(&arms[side].data.0[0], SIGNS[side], normal))
     };
-    close(dot(&skew, &skew), 1.0) && admits(0, 1.0) && admits(1, -1.0)
+    close(dot(&skew, &skew), 1.0) && fits(0) && fits(1)
 }
 
 /// Compares a block's columns of D with those of a contact between spheres in the same frame. `places`
