@@ -3,19 +3,26 @@
 //! A short loop stays on the calling thread, and does not start the pool.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
 /// The items of one task. At 10 ns and more for an item, handing it over costs under a tenth.
 pub(crate) const PIECE: usize = 512;
 /// Entering the pool from outside takes a system call each way, and as long as about so many items.
-const ENTRANCE: usize = 16_384;
+static ENTRANCE: AtomicUsize = AtomicUsize::new(16_384);
+
+/// From now on a loop outside any pool stays on its thread, however long it is. A process that may
+/// `fork` needs this: the child would inherit rayon's global pool without its threads.
+pub fn shun_global_pool() {
+    ENTRANCE.store(usize::MAX, Relaxed);
+}
 
 /// Whether a loop over `count` items is worth other threads.
 #[inline]
 pub fn is_shared(count: usize) -> bool {
     count >= 2 * PIECE
-        && (count >= ENTRANCE || rayon::current_thread_index().is_some())
+        && (count >= ENTRANCE.load(Relaxed) || rayon::current_thread_index().is_some())
         && rayon::current_num_threads() > 1
 }
 

@@ -42,6 +42,7 @@ use dict;
 
 #[pymodule]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    signorini::parallel::shun_global_pool();
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
     module.add("NotApplicable", module.py().get_type::<NotApplicable>())?;
     module.add_class::<problem::Problem>()?;

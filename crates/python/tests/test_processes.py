@@ -69,3 +69,18 @@ def test_children_and_threads_get_the_same_bits(method):
                 solutions += pool.map(sweep, problems)
             assert expected.any() and all((s.impulses == expected).all() for s in solutions)
     """)
+
+
+def test_a_child_of_fork_can_read_a_large_problem():
+    run("""
+        import pickle
+
+        stored = pickle.dumps(sg.planted(20000, form="rigid").problem)
+
+        def rows(stored):
+            return pickle.loads(stored).rows
+
+        assert rows(stored) == 60000
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            assert pool.map(rows, [stored]) == [60000]
+    """)
