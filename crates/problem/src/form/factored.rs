@@ -32,7 +32,8 @@ impl Factored {
     /// Takes M, D (a column for each row of the problem), f and w, and factors M.
     ///
     /// An M with entries on one side of its diagonal only is taken for half of a symmetric one, as
-    /// finite-element codes store it, and is completed.
+    /// finite-element codes store it, and is completed. `CubeH8.hdf5` among Siconos' tests is such
+    /// a file: taken as it stands, it gives an impulse 7.7 times too large.
     pub fn new(
         mass: CscMatrix<f64>,
         jacobian: CscMatrix<f64>,

@@ -63,6 +63,8 @@ struct Gpu<'p> {
     attempts_per_submission: usize,
     /// Since the start.
     attempts: usize,
+    /// Counted, not measured: each number that a kernel reads or writes, and a body once for each
+    /// dispatch. A cache may save some of it, and scattered reads may cost more.
     bytes_moved: usize,
     _memory: Memory,
 }

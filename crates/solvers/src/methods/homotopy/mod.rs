@@ -9,7 +9,8 @@
 //! there is one solution, and as τ falls the curve leads to a solution of Coulomb's law. On the way it
 //! folds back, often dozens of times, and a method that only lowers τ stops at the first fold.
 //! Where bodies are jammed so that no velocity opens every contact, the curve needs the compliance c
-//! to stay bounded.
+//! to stay bounded. A fold costs about 12 factorisations, so a long curve is out of reach: that of
+//! a shaken wall of 330 blocks has over 900 folds.
 //!
 //! Source: predictor and corrector by arc length, as in Allgower and Georg (1990). The sign of the
 //! Jacobian's determinant says whether t rises or falls along the curve. Lengths are those of the
