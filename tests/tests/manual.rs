@@ -32,7 +32,10 @@ fn the_snippets_run() -> Result<(), Box<dyn Error>> {
     snippet!("campaigns-1");
 
     let problem = signorini::formats::read_problem(problem)?;
-    snippet!("solvers-1");
+    snippet!("library-1");
+    snippet!("library-2");
+    snippet!("library-3");
+    snippet!("library-4");
     snippet!("derivatives-1");
 
     std::fs::write("arm.json", ARM)?;
