@@ -1,4 +1,7 @@
 //! A house of cards: pairs that lean on each other, with flat cards from ridge to ridge.
+//!
+//! At a ridge two sharp edges meet. The least offset puts one edge on the other card's face, so the
+//! contact has a face's normal, and a pair stands only if the friction exceeds tan(lean).
 
 use signorini_problem::{Law, OptionError, Options};
 

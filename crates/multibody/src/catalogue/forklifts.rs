@@ -7,6 +7,8 @@
 //!
 //! With `torque` the rear wheel is driven as in the paper, and the truck may skid or roll over.
 //!
+//! The paper's 20 sweeps are too few to pass the frame's 1,200 kg through wheels of 40 kg.
+//!
 //! A truck faces +x, with its origin on the ground below its front axle.
 
 use std::f64::consts::FRAC_PI_2;

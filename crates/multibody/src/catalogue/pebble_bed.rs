@@ -3,6 +3,9 @@
 //!
 //! The paper gives the count and the size of a fuel pebble, and calls the bed bidisperse. The friction
 //! and the step are those of the 2010 paper's silo. All else is ours.
+//!
+//! At first the graphite drains faster than the fuel, so it heaps up and spills over it at the top
+//! unless a `guide` keeps the two apart.
 
 use signorini_problem::{Law, OptionError, Options};
 

@@ -3,6 +3,9 @@
 //! A body rotates about its angular velocity, and that precesses by Euler's equations: for half a step
 //! just before the impulses, and for half a step just after. Each part keeps the kinetic energy, so
 //! only forces and impulses change it, and a joint's impulse is within the gyroscopic step.
+//!
+//! On a joint the energy still drifts: a heavy top gains 0.3% over 200 rad at 0.1 rad a step, 3% at
+//! 0.2 and half at 0.4.
 
 use nalgebra::Matrix3;
 use signorini_problem::parallel;

@@ -2,6 +2,12 @@
 //!
 //! [`Simulation::step`] lists the stages. Forces and impulses act at one instant of the step: its start
 //! or, under Moreau–Jean, the share 1 − θ of the way. Bodies fly freely before and after it.
+//!
+//! Threads share every phase, except for pouring, the rows of joints and springs, the wider search
+//! around an impact, and the short passes that number bodies, islands and inherited impulses.
+//!
+//! Memory peaks during the solve. It is least if all movable bodies are spheres, whose arms follow
+//! from the normals.
 
 mod bending;
 mod carried;
