@@ -223,12 +223,27 @@ fn redundant_contacts_share_a_change_evenly_and_leave_a_jump_out() {
     assert!(gap(&jvp(&problem, &impulses, &[1.0, -1.0]), &[0.0, 0.0]) < 1e-9);
 }
 
-/// A unit mass on the floor under one of a million. Lifting the floor lifts both.
+/// A unit mass on the floor under a heavy one. Lifting the floor lifts both.
 #[test]
 fn a_large_mass_ratio_is_not_taken_for_redundancy() {
-    let (problem, impulses) = (lcp(&[1.0, -1.0, -1.0, 1.0 + 1e-6], &[-1.0, 0.0]), [1e6 + 1.0, 1e6]);
-    assert!(!Derivative::new(&problem, &impulses).unwrap().is_redundant());
-    assert!(gap(&jvp(&problem, &impulses, &[-1.0, 0.0]), &impulses) < 1e-2);
+    for heavy in [20, 26, 30, 34].map(|power| f64::powi(2.0, power)) {
+        let problem = lcp(&[1.0, -1.0, -1.0, 1.0 + 1.0 / heavy], &[-1.0, 0.0]);
+        let impulses = [heavy + 1.0, heavy];
+        assert!(!Derivative::new(&problem, &impulses).unwrap().is_redundant());
+        assert!(gap(&jvp(&problem, &impulses, &[-1.0, 0.0]), &impulses) < 1e-5 * heavy);
+    }
+}
+
+/// The same on two supports in one place, which share the change evenly.
+#[test]
+fn a_large_mass_ratio_counts_beside_redundancy() {
+    for heavy in [20, 26, 30].map(|power| f64::powi(2.0, power)) {
+        let matrix = [1.0, 1.0, -1.0, 1.0, 1.0, -1.0, -1.0, -1.0, 1.0 + 1.0 / heavy];
+        let (free, half) = ([-1.0, -1.0, 0.0], 0.5 * (heavy + 1.0));
+        let (problem, impulses) = (lcp(&matrix, &free), [1.5 * half, 0.5 * half, heavy]);
+        assert!(Derivative::new(&problem, &impulses).unwrap().is_redundant());
+        assert!(gap(&jvp(&problem, &impulses, &free), &[half, half, heavy]) < 1e-3 * heavy);
+    }
 }
 
 /// With N = I, a contact that holds has Δγ = −Δd. Its impulses are a little off, to either side.

@@ -118,7 +118,7 @@ impl<'p> Derivative<'p> {
         let mut system = System::<B>::whole(problem, law, purpose)?;
         let Pieces { slopes, levers, borderline } =
             Pieces::new(problem, &mut system, impulses, unit);
-        let newton = Newton::new(system, slopes)?;
+        let newton = Newton::new(system, slopes, impulses)?;
         let (impulses, is_redundant) = (impulses.to_vec(), newton.is_singular);
         Ok(Self {
             problem,
