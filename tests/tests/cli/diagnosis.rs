@@ -79,6 +79,11 @@ fn a_convex_problem_without_a_solution_names_the_cones_at_fault() {
     // The solution is huge, but there is one.
     let stiff = json!({"cones": [wall, wall], "N": [[1, -1], [-1, 1.0 + 1e-11]], "d": [-1, -1]});
     assert!(note(stiff, "--max-iter 0").is_null());
+    // A body on the floor carries one so heavy that N is singular in floating point.
+    let loaded = json!({
+        "cones": [wall, wall], "M": [[1, 0], [0, 1e17]], "D": [[1, -1], [0, 1]], "d": [-1, 0],
+    });
+    assert!(note(loaded, "--max-iter 0").is_null());
 }
 
 #[test]

@@ -7,6 +7,7 @@
 //! verdicts were.
 
 use super::dot;
+use crate::nalgebra_sparse::CscMatrix;
 use crate::solvers::Auto;
 use crate::{Cone, Problem, Projector, Run, Settings};
 
@@ -17,6 +18,9 @@ const SOFTENINGS: [f64; 2] = [1e-8, 1e-7];
 const LARGEST_ENERGY: f64 = 1e-14;
 /// ‖Nr‖/‖r‖ must be below this, which follows from the above unless N is indefinite or unsymmetric.
 const LARGEST_MOTION: f64 = 1e-6;
+/// Where D is known, Dr must vanish too: it is at most this share of the terms that cancel in it. No mass
+/// enters that, so a heavy body, which hardly moves, is not taken for a fixed one.
+const LARGEST_IMBALANCE: f64 = 1e-4;
 /// −d·r must be at least this share of Σ|d_i·r_i|, so that its sign is not rounding.
 const LEAST_CONFLICT: f64 = 1e-6;
 /// A cone takes part if its impulse is at least this share of the largest.
@@ -81,4 +85,21 @@ fn is_proof(problem: &Problem, ray: &[f64], scales: &[f64], size: f64) -> bool {
     dot(ray, &motion).abs() <= LARGEST_ENERGY * size
         && speed <= LARGEST_MOTION.powi(2) * size
         && dot(free, ray) < -LEAST_CONFLICT * work
+        && problem.as_factored().is_none_or(|it| is_balanced(it.jacobian(), ray))
+}
+
+/// Whether the impulses cancel on every freedom. Each row of D is brought to length 1, as they differ in units.
+fn is_balanced(jacobian: &CscMatrix<f64>, ray: &[f64]) -> bool {
+    let mut freedoms = vec![[0.0; 3]; jacobian.nrows()];
+    for (freedom, row, entry) in jacobian.triplet_iter() {
+        let [net, gross, squares] = &mut freedoms[freedom];
+        *net += entry * ray[row];
+        *gross += (entry * ray[row]).abs();
+        *squares += entry * entry;
+    }
+    let largest = |k: usize| {
+        let moved = freedoms.iter().filter(|sums| sums[2] > 0.0);
+        moved.map(|sums| sums[k].abs() / sums[2].sqrt()).fold(0.0, f64::max)
+    };
+    largest(0) <= LARGEST_IMBALANCE * largest(1)
 }
