@@ -56,6 +56,7 @@ impl<'a> Passes<'a> {
     ) -> Self {
         let mut settings = job.settings();
         settings.measure_change = true;
+        settings.cpu_threads = job.clock.is_cpu().then_some(job.threads);
         Self { problem, guess, solver, job, channel, settings, marks: None }
     }
 
@@ -111,9 +112,6 @@ impl<'a> Passes<'a> {
             (channel.send)(Message::Judged { points, seconds });
         };
         let mut run = Run::new(self.problem).law(job.law.0).settings(settings).judge_at(schedule);
-        if job.clock.is_cpu() {
-            run = run.limit_cpu_time(job.threads);
-        }
         if let Some(guess) = self.guess {
             run = run.warm_start(guess);
         }

@@ -19,11 +19,11 @@ pub struct Settings {
     pub tolerance: f64,
     /// The most iterations.
     pub max_iterations: Option<u64>,
-    /// The most seconds of set-up and iteration: wall time, unless `cpu_threads` is set or
-    /// [`Run::limit_cpu_time`] is used.
+    /// The most seconds of set-up and iteration: wall time, unless `cpu_threads` is set.
     /// The judge is off this clock.
     pub time_limit: Option<f64>,
-    /// Makes that a limit of the process's CPU time, for each of so many threads.
+    /// Makes that a limit of the process's CPU time, for each of so many threads. How far a solver gets
+    /// then does not depend on what else the machine does.
     pub cpu_threads: Option<usize>,
     /// Judge after every iteration instead of at geometrically spaced checkpoints.
     pub every_iteration: bool,
@@ -113,8 +113,6 @@ pub struct Run<'a> {
     observer: Option<Observer<'a>>,
     interrupt: Option<fn() -> bool>,
     schedule: Option<Schedule<'a>>,
-    /// The threads whose CPU time the time limit counts.
-    cpu_threads: Option<f64>,
 }
 
 impl<'a> Run<'a> {
@@ -133,7 +131,6 @@ impl<'a> Run<'a> {
             observer: None,
             interrupt: None,
             schedule: None,
-            cpu_threads: None,
         }
     }
 
@@ -144,11 +141,7 @@ impl<'a> Run<'a> {
 
     /// Uses these settings.
     pub fn settings(self, settings: Settings) -> Self {
-        let run = Self { settings, ..self };
-        match settings.cpu_threads {
-            Some(threads) => run.limit_cpu_time(threads),
-            None => run,
-        }
+        Self { settings, ..self }
     }
 
     /// Uses this d instead of the problem's own.
@@ -181,12 +174,6 @@ impl<'a> Run<'a> {
     /// again, or `None` to end the solve as an iteration limit would.
     pub fn judge_at(self, next: impl Fn(u64) -> Option<u64> + 'a) -> Self {
         Self { schedule: Some(Box::new(next)), ..self }
-    }
-
-    /// Makes the time limit one of the process's CPU time, for each of so many threads. How far a
-    /// solver gets then does not depend on what else the machine does.
-    pub fn limit_cpu_time(self, threads: usize) -> Self {
-        Self { cpu_threads: Some(threads.max(1) as f64), ..self }
     }
 
     /// Runs `solver`. Fails only if the solver does not apply or the request makes no sense.

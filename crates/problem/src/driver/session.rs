@@ -258,7 +258,7 @@ impl Session<'_> {
             self.clock.read_cpu();
         }
         let left = self.seconds_left().and_then(|left| Duration::try_from_secs_f64(left).ok());
-        let cpu_deadline = left.zip(self.run.cpu_threads).and_then(|(left, threads)| {
+        let cpu_deadline = left.zip(self.cpu_threads()).and_then(|(left, threads)| {
             let left = Duration::try_from_secs_f64(threads * left.as_secs_f64()).ok()?;
             ProcessTime::now().as_duration().checked_add(left)
         });
@@ -371,10 +371,14 @@ impl Session<'_> {
         self.run.settings.max_iterations.unwrap_or(u64::MAX).saturating_sub(self.iterations)
     }
 
+    fn cpu_threads(&self) -> Option<f64> {
+        self.run.settings.cpu_threads.map(|threads| threads.max(1) as f64)
+    }
+
     /// The least wall time in which the limit can be reached.
     fn seconds_left(&self) -> Option<f64> {
         let (wall, cpu) = (self.clock.wall.solver(), self.clock.cpu.solver());
-        let spent = match self.run.cpu_threads {
+        let spent = match self.cpu_threads() {
             Some(threads) => cpu.max(wall / Run::WALL_PER_CPU) / threads,
             None => wall,
         };
