@@ -255,10 +255,11 @@ impl Rigid {
             }
         };
         for (index, pair) in self.contacts.pairs().iter().enumerate() {
-            if place(pair[0]).min(place(pair[1])) >= count {
+            let impulse = &impulses[self.rows_of(index)];
+            if place(pair[0]).min(place(pair[1])) >= count || impulse.iter().all(|&it| it == 0.0) {
                 continue;
             }
-            let (contact, impulse) = (self.contacts.at(index), &impulses[self.rows_of(index)]);
+            let contact = self.contacts.at(index);
             let [normal, tangent, other] = contact.axes();
             let force = normal * impulse[0] + tangent * impulse[1] + other * impulse[2];
             let mut torques = [force.cross(&contact.arms[0]), contact.arms[1].cross(&force)];

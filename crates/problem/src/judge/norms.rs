@@ -23,15 +23,17 @@ impl Norms {
     /// Adds the part of a cone whose `√g` is `root`.
     #[inline(always)]
     pub fn add(&mut self, root: f64, part: impl IntoIterator<Item = f64>) {
-        let (mut squares, mut largest) = (0.0, 0.0);
+        let (mut squares, mut sum, mut largest) = (0.0, 0.0, 0.0);
         for entry in part {
-            squares += entry * entry;
+            (squares, sum) = (squares + entry * entry, sum + entry.abs());
             largest = if entry.abs() > largest { entry.abs() } else { largest };
         }
         self.squares += squares;
         self.largest = if largest > self.largest { largest } else { self.largest };
-        let speed = root * length(squares, largest);
-        self.speed = if speed > self.speed { speed } else { self.speed };
+        // Few cones set a record, and the 1-norm rules out most of the others without a square root.
+        if root * sum > self.speed {
+            self.speed = self.speed.max(root * length(squares, largest));
+        }
     }
 
     /// The size of two vectors together.
