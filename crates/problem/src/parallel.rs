@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use rayon::prelude::*;
 
 /// The items of one task. At 10 ns and more for an item, handing it over costs under a tenth.
-pub(crate) const PIECE: usize = 512;
+pub const PIECE: usize = 512;
 /// Entering the pool from outside takes a system call each way, and as long as about so many items.
 static ENTRANCE: AtomicUsize = AtomicUsize::new(16_384);
 

@@ -95,6 +95,7 @@ pub(super) fn distribute(body: &Body, density: f64, parts: &[Filling]) -> Checke
         radius: 0.0,
         half_thickness: f64::INFINITY,
         is_ball: false,
+        may_be_concave: false,
         envelope: 0.0,
         attachments: 0,
     })

@@ -40,6 +40,8 @@ pub(crate) struct BodyModel {
     pub half_thickness: f64,
     /// Whether its only shape is a sphere around its centre of mass.
     pub is_ball: bool,
+    /// Whether it is movable, and is a shell or has several convex parts.
+    pub may_be_concave: bool,
     /// The largest gap that makes a contact with it at rest. A wall has the greatest of the scene.
     pub envelope: f64,
     /// How many joints and springs hold it.

@@ -76,7 +76,7 @@ impl<'a> Shapes<'a> {
             );
         }
         let mut model = mass::distribute(body, density, &fillings)?;
-        let alone = leaves.len() == 1;
+        let (alone, first) = (leaves.len() == 1, self.colliders.len());
         for (leaf, pose) in leaves {
             let thickest =
                 leaf.parts.iter().filter_map(|part| part.0.half_thickness()).reduce(f64::max);
@@ -103,6 +103,8 @@ impl<'a> Shapes<'a> {
                     model.radius = model.radius.max(collider.extent());
                 }
                 model.is_ball = alone && collider.is_centered_sphere;
+                model.may_be_concave |=
+                    collider.is_shell || body.is_movable() && self.colliders.len() > first;
                 self.colliders.push(collider);
             }
         }

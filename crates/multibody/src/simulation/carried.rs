@@ -2,7 +2,7 @@
 
 use signorini_problem::parallel;
 
-use super::reactions::Load;
+use super::reactions::Reactions;
 use super::{Moment, bending};
 use crate::collision::{Heirs, turned};
 use crate::{ContactState, Stepping, Vector};
@@ -51,20 +51,22 @@ impl Carried {
         Self { entries, linear, moments }
     }
 
-    /// What the contacts of `next` inherit from the `loads` on those of `now` that were `solved`.
+    /// What the contacts of `next` inherit from the `last` step, which began at `now` and `solved` the
+    /// contacts with these indices.
     pub fn handed_on(
         [now, next]: [&Moment; 2],
-        (solved, loads): (&[u32], &[Load]),
+        (solved, last): (&[u32], &Reactions),
         colliders: usize,
         stepping: &Stepping,
     ) -> Self {
-        let heirs = Heirs::new(&next.contacts, colliders);
+        let (heirs, loads) = (Heirs::new(&next.contacts, colliders), &last.loads);
         let lists = parallel::pieces(loads.len(), |piece| {
             // Few contacts come and go, so an heir tends to have moved as far in the list as the last.
             let (mut list, mut moved) = (Vec::with_capacity(piece.len()), 0_usize);
             for load in loads[piece].iter().filter(|load| load.state != ContactState::Open) {
                 let index = solved[load.contact as usize] as usize;
-                let (old, guess) = (&now.contacts[index], index.wrapping_add(moved));
+                let old = last.contacts.at(load.contact as usize);
+                let guess = index.wrapping_add(moved);
                 let body = old.bodies[1] as usize;
                 let travel = || next.acting()[body].position - now.acting()[body].position;
                 let Some(heir) = heirs.of(old, guess, travel) else { continue };

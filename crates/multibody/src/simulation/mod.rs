@@ -18,6 +18,7 @@ mod demands;
 mod flight;
 mod flow;
 mod forces;
+mod hooks;
 mod joints;
 mod origins;
 mod posing;
@@ -80,7 +81,7 @@ impl Moment {
         scene: &Scene,
         model: &Model,
         mut state: State,
-        mut neighbours: Option<Arc<Neighbours>>,
+        neighbours: Option<Arc<Neighbours>>,
     ) -> Result<Self, String> {
         let joints = joints::poses(model, &state.bodies, &state.coordinates);
         for (coordinate, pose) in state.coordinates.iter_mut().zip(&joints) {
@@ -88,11 +89,18 @@ impl Moment {
         }
         let midstep = flight::to_midstep(scene, model, &state);
         let (free, contacts, carried) = Default::default();
-        let mut now = Self { state, midstep, free, contacts, carried, neighbours: None, joints };
+        let mut now = Self { state, midstep, free, contacts, carried, neighbours, joints };
         now.free = forces::free_twists(scene, model, &now)?;
-        let paths = (now.acting(), &now.free[..]);
-        now.contacts = collision::detect(model, paths, scene.stepping.step, &mut neighbours)?;
-        Ok(Self { neighbours, ..now })
+        now.find_contacts(scene, model)?;
+        Ok(now)
+    }
+
+    fn find_contacts(&mut self, scene: &Scene, model: &Model) -> Result<(), String> {
+        let mut neighbours = self.neighbours.take();
+        let paths = (self.acting(), &self.free[..]);
+        self.contacts = collision::detect(model, paths, scene.stepping.step, &mut neighbours)?;
+        self.neighbours = neighbours;
+        Ok(())
     }
 
     /// The bodies where they stand when the step's forces and impulses act on them.

@@ -27,6 +27,10 @@ impl Simulation {
                     (&self.model.joints[at].ends, [Some(at), None])
                 }
                 Origin::Spring(at) => (&self.model.springs[at].ends, [None, Some(at)]),
+                Origin::Body(at) => {
+                    let place = [self.bodies()[at].position, Vector::zeros()];
+                    return ([None, Some(at)], row.bodies, [None; 2], place, 0.0);
+                }
             };
             let point = ends[1].place(ends[1].state(self.bodies())).0;
             (ends.map(|end| end.body), row.bodies, owners, [point, Vector::zeros()], 0.0)

@@ -10,7 +10,7 @@ use super::forces::{point_velocity, pushed_twists};
 use super::rows::{Origin, ScalarRow, twists_of};
 use super::step_problem::Compliant;
 use super::tuning::CLOSED_GAP;
-use super::{Moment, StepProblem, joints, springs};
+use super::{Moment, StepProblem, hooks, joints, springs};
 use crate::collision::Contact;
 use crate::model::Model;
 use crate::{Material, Scene, Scheme, Stabilization, Stepping, Twist, Vector};
@@ -58,6 +58,9 @@ pub(super) fn pose(
         Level::Velocity => springs::add_rows(scene, model, moment, &mut rows),
         Level::Position => Vec::new(),
     };
+    if level == Level::Velocity && !scene.stepping.is_published() {
+        hooks::add_rows(model, moment, scene.stepping.step, &mut rows);
+    }
 
     let contacts = poser.taking_part();
     let cones = poser.cones(&contacts, &rows);

@@ -97,13 +97,15 @@ pub(super) fn project(
 impl<R: Rows> Projection<'_, R> {
     /// The shift and the turn of each of its bodies; none if it has no error.
     fn solve_island<const TURNS: usize>(&self, tiles: &Tiles, sweeps: u64) -> Vec<[Vector; 2]> {
-        let order: &[u32] = &tiles.order;
-        let mut rows = parallel::map(order.len(), |at| self.pack::<TURNS>(order[at] as usize));
         let is_violated = |row: &Packed<TURNS>| {
             let error = if row.least == 0.0 { -row.error } else { row.error.abs() };
             error * row.mass * row.weight > NEGLIGIBLE
         };
-        if !rows.iter().any(is_violated) {
+        // A list for each tile fits into the memory that the solver has left.
+        let mut rows = parallel::each(tiles.rows(), tiles.order.len(), |own| {
+            parallel::map(own.len(), |at| self.pack::<TURNS>(own[at] as usize))
+        });
+        if !rows.iter().flatten().any(is_violated) {
             return Vec::new();
         }
         let at_rest = |inverse_mass: f64| Displaced {
@@ -169,16 +171,16 @@ impl<R: Rows> Projection<'_, R> {
 
 /// Sweeps an island until it is done or has had its share, which is the `usual` count or more.
 fn iterate<const TURNS: usize>(
-    rows: &mut [Packed<TURNS>],
+    by_tile: &mut [Vec<Packed<TURNS>>],
     bodies: &mut [Displaced<TURNS>],
     tiles: &Tiles,
     usual: u64,
 ) {
-    let sweeps = usual.max(CORRECTION_WORK / rows.len() as u64);
+    let sweeps = usual.max(CORRECTION_WORK / tiles.order.len() as u64);
     // Each row's impulse before the sweep and its conjugate direction, once those are needed.
     let (mut enough, mut before, mut memory) = (NEGLIGIBLE, 0.0, Vec::new());
     for count in 1..=sweeps.max(MOST_SWEEPS) {
-        let worst = sweep(rows, bodies, tiles);
+        let worst = sweep(by_tile, bodies, tiles);
         if count == 1 {
             enough = enough.max(CORRECTED * worst.min(DEEP));
         }
@@ -186,6 +188,7 @@ fn iterate<const TURNS: usize>(
             return;
         }
         if (usual..sweeps).contains(&count) {
+            let rows = &mut by_tile[0];
             memory.extend(rows[memory.len()..].iter().map(|row| (row.impulse, 0.0)));
             let moving = rows.iter().zip(&memory).filter(|(row, _)| row.mass > 0.0);
             let squares: f64 =

@@ -19,13 +19,33 @@ const ON_BOUND: f64 = 1e-6;
 #[derive(Clone, Debug, Default)]
 pub(super) struct Reactions {
     /// In the order of the problem.
-    pub contacts: Vec<Contact>,
+    pub contacts: Pieces,
     /// In the same order, on those that have any.
     pub loads: Vec<Load>,
     /// The seconds over which they acted.
     pub duration: f64,
     /// Only their forces are set.
     pub joints: Vec<JointState>,
+}
+
+/// Contacts in short lists. Those fit into the memory that a solver has left,
+/// where one long list would be added to it.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Pieces(Vec<Vec<Contact>>);
+
+impl Pieces {
+    pub fn new(count: usize, contact: impl Fn(usize) -> Contact + Sync) -> Self {
+        Self(parallel::pieces(count, |piece| piece.map(&contact).collect()))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    #[inline]
+    pub fn at(&self, index: usize) -> &Contact {
+        &self.0[index / parallel::PIECE][index % parallel::PIECE]
+    }
 }
 
 /// The impulse and the angular impulse of a contact on its second body.
@@ -54,7 +74,8 @@ impl Reactions {
             moment,
         };
         let loads = (0..).zip(forces).map(load).collect();
-        Self { contacts: forces.iter().map(place).collect(), loads, duration: 1.0, joints }
+        let contacts = Pieces::new(forces.len(), |at| place(&forces[at]));
+        Self { contacts, loads, duration: 1.0, joints }
     }
 }
 
@@ -162,7 +183,7 @@ impl Simulation {
             Load { contact: index as u32, state, impulse, moment }
         };
         self.last.loads = now.contacts.iter().enumerate().map(load).collect();
-        self.last.contacts = now.contacts.clone();
+        self.last.contacts = Pieces::new(now.contacts.len(), |at| now.contacts[at]);
         self.last.duration = self.scene.stepping.step;
     }
 
@@ -208,7 +229,7 @@ impl Simulation {
             moment,
             state,
         };
-        let mut forces = Vec::from_iter(self.last.contacts.iter().map(open));
+        let mut forces = Vec::from_iter(self.last.contacts.0.iter().flatten().map(open));
         for &Load { contact, state, impulse, moment } in &self.last.loads {
             let (force, moment) = (impulse / self.last.duration, moment / self.last.duration);
             let own = &mut forces[contact as usize];

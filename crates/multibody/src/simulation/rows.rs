@@ -19,6 +19,8 @@ pub(super) enum Origin {
     /// The motor or drive of a joint.
     Actuator(usize),
     Spring(usize),
+    /// The contacts that [pull](super::hooks) on a body.
+    Body(usize),
 }
 
 /// A row whose velocity is `dΨ/dt − speed + bias + compliance·γ`.
@@ -52,14 +54,14 @@ impl ScalarRow {
             let index = body.filter(|&body| model.bodies[body].is_movable())?;
             let body = &model.bodies[index];
             let [linear, angular] = response(body, &now.acting()[index], gradient);
-            let shares = if is_shared { body.attachments.into() } else { 1.0 };
+            let shares = if is_shared { body.attachments.max(1).into() } else { 1.0 };
             Some(shares * (linear.dot(&gradient[0]) + angular.dot(&gradient[1])))
         };
         self.bodies.into_iter().zip(self.function.gradients).filter_map(side).sum()
     }
 }
 
-/// A joint or a spring that pulls on two points.
+/// A joint or a spring that pulls on two points, or contacts that pull on one body.
 pub(super) struct Tie {
     pub origin: Origin,
     pub bodies: [Option<usize>; 2],

@@ -4,7 +4,7 @@ use signorini_problem::{Law, Run, Settings, Solution, Solver, Status, parallel};
 
 use super::carried::Carried;
 use super::posing::{self, Level};
-use super::reactions::Reactions;
+use super::reactions::{Pieces, Reactions};
 use super::report::Stopwatch;
 use super::state::State;
 use super::step_problem::Compliant;
@@ -72,20 +72,29 @@ impl Simulation {
         flow::drain_and_pour(scene, model, &mut state);
         clock.book(&mut report, |phases| &mut phases.integrate);
 
-        let mut next = self.moment(state)?;
-        let colliders = model.colliders.len();
-        next.carried =
-            Carried::handed_on([now, &next], (&solved, &loads), colliders, &scene.stepping);
-        let mut contacts = std::mem::replace(&mut self.now, next).contacts;
-        if solved.len() < contacts.len() {
-            contacts = parallel::map(solved.len(), |at| contacts[solved[at] as usize]);
-        }
-        self.last = Reactions { contacts, loads, duration: scene.stepping.step, joints };
+        let contacts = Pieces::new(solved.len(), |at| now.contacts[solved[at] as usize]);
+        let last = Reactions { contacts, loads, duration: scene.stepping.step, joints };
+        self.move_on(state, &solved, last)?;
         clock.book(&mut report, |phases| &mut phases.collision);
 
         report.record_state(self);
         clock.book(&mut report, |phases| &mut phases.integrate);
         Ok(report)
+    }
+
+    /// Makes `state` the present one, and finds its contacts. They inherit from the `last` step, which
+    /// `solved` the present contacts with these indices. After a failure all is as before.
+    fn move_on(&mut self, state: State, solved: &[u32], last: Reactions) -> Result<(), StepError> {
+        // The new contacts need the room. The old ones follow from their state, and can be found again.
+        self.now.contacts = Vec::new();
+        let mut next = self.moment(state).inspect_err(|_| {
+            let found = self.now.find_contacts(&self.scene, &self.model);
+            found.expect("they have been found before");
+        })?;
+        let (colliders, stepping) = (self.model.colliders.len(), &self.scene.stepping);
+        next.carried = Carried::handed_on([&self.now, &next], (solved, &last), colliders, stepping);
+        (self.now, self.last) = (next, last);
+        Ok(())
     }
 
     pub(super) fn pose_problem(

@@ -44,22 +44,23 @@ pub(super) struct Packed<const TURNS: usize> {
     pub turning: [([Quad; 2], f64); TURNS],
 }
 
-/// Returns the greatest error that it undid, as a share of its row's size.
+/// Takes the `rows` of each tile. Returns the greatest error that it undid, as a share of its row's size.
 pub(super) fn sweep<const TURNS: usize>(
-    mut rows: &mut [Packed<TURNS>],
+    rows: &mut [Vec<Packed<TURNS>>],
     bodies: &mut [Displaced<TURNS>],
     tiles: &Tiles,
 ) -> f64 {
     let level = Level::new();
     let sweep = |rows: &mut [Packed<TURNS>], groups: [&[Displaced<TURNS>]; 2]| dispatch!(level, simd => sweep_tile(simd, rows, groups));
     if tiles.phases().next().is_none() {
-        return sweep(rows, [bodies, bodies]);
+        return sweep(&mut rows[0], [bodies, bodies]);
     }
+    let mut rows = rows.iter_mut();
     let sweep_phase = |phase: &[Tile]| {
         let mut groups = Vec::from_iter(bodies.chunks_mut(tiles.width + 1).map(Some));
         let task = |tile: &Tile| {
             let [first, second] = tile.groups.map(|group| groups[group].take());
-            Some((rows.split_off_mut(..tile.rows)?, first?, second))
+            Some((rows.next()?, first?, second))
         };
         let tasks = phase.iter().map(task).collect::<Option<_>>().expect("tiles share nothing");
         parallel::each(tasks, phase.iter().map(|tile| tile.rows).sum(), |(rows, first, second)| {

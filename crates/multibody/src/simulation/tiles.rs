@@ -82,6 +82,15 @@ impl<'a> Tiles<'a> {
         Self { bodies, width, order: rows.into_items().into(), tiles }
     }
 
+    /// The rows of each tile.
+    pub fn rows(&self) -> Vec<&[u32]> {
+        let mut rest = &self.order[..];
+        match self.tiles.is_empty() {
+            true => vec![rest],
+            false => self.tiles.iter().flat_map(|tile| rest.split_off(..tile.rows)).collect(),
+        }
+    }
+
     /// The tiles of each phase. There are none if the island is a single one.
     pub fn phases(&self) -> impl Iterator<Item = &[Tile]> {
         let phase = |tile: &Tile| tile.groups[0] ^ tile.groups[1];

@@ -90,6 +90,22 @@ fn impossible_keys() {
     assert_says(refusal("column", &["mass_ratio=0"]), "mass_ratio");
 }
 
+/// A body that runs away is noticed after the solve, when the next contacts are to be found.
+#[test]
+fn a_step_that_fails_at_its_end_keeps_the_contacts() {
+    let mut scene = exact(0.01);
+    scene.add(Body::fixed(Shape::floor()));
+    scene.add(Body::new(Shape::sphere(0.1)).at([0.0, 0.0, 0.1]));
+    scene.add(Body::new(Shape::sphere(0.1)).named("weight").at([5.0, 0.0, 9.0]));
+    scene.loads.push(Load::new("weight", [1e9, 0.0, 0.0], [0.0; 3]));
+    let (law, settings) = (scene.solving.law().unwrap(), scene.solving.settings());
+    let mut simulation = Simulation::new(scene).unwrap();
+    let solver = signorini_solvers::Auto::default();
+    assert!((0..100).any(|_| simulation.step(&solver, law, settings).is_err()));
+    let pairs = Vec::from_iter(simulation.contacts().iter().map(|contact| contact.bodies));
+    assert_eq!(pairs, [[0, 1]]);
+}
+
 #[test]
 fn a_blow_up_names_its_step_and_keeps_the_last_good_state() {
     let mut shot = exact(0.01);

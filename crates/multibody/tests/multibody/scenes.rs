@@ -313,6 +313,16 @@ fn two_cards_stand_only_with_enough_friction() {
     assert!(travel(built("cards", "storeys=3"), 100) < 1e-6);
 }
 
+/// Twenty links of 5 cm and the load's radius make 1.075 m. A ring's corners add a little.
+#[test]
+fn rings_hold_a_heavy_load_as_they_wrap_around_a_peg() {
+    let scene = built("chain", "link=ring mass_ratio=3000");
+    run_watching(scene, 400, |simulation, report| {
+        assert!(report.relative_penetration < 0.1, "{report:?}");
+        assert!(body(simulation, "load").position.norm() < 1.075 * 1.03);
+    });
+}
+
 #[test]
 fn a_chain_swings_as_a_pendulum() {
     // Four links of 5 cm, and the radius of the load. A ball joint adds the load's turning to its inertia.

@@ -1,5 +1,7 @@
 //! From bodies and blocks to groups.
 
+use std::ops::Range;
+
 use signorini_problem::parallel;
 
 use super::block::{Blocks, Kind};
@@ -17,42 +19,44 @@ use crate::operator::with_width;
 
 pub(super) struct Builder<'a, 'p> {
     pub(super) bodies: &'a Bodies<'p>,
-    pub(super) blocks: &'a Blocks,
-    pub(super) spheres: &'a [Sphere],
     pub(super) rule: StepRule,
 }
 
 /// For each line, `1/√m`, `r/√I` and `1/√I` if its body is a sphere.
 type Constants = [[f64; 3]];
 
+/// The blocks of one part, its lines, and the end of the lines that its blocks may touch.
+type Share = (Vec<Entry>, Range<usize>, usize);
+
 impl<'p> Builder<'_, 'p> {
-    pub(super) fn build(&self) -> Layout<'p> {
-        let schedule = Schedule::new(self.blocks);
+    /// Each list is freed once it has been read, so that the groups can take its memory.
+    pub(super) fn build(&self, blocks: Blocks, spheres: Vec<Sphere>) -> Layout<'p> {
+        let (schedule, count) = (Schedule::new(&blocks), blocks.list.len());
         let mut constants = vec![[0.0; 3]; schedule.line_count()];
-        for (&line, sphere) in schedule.lines.iter().zip(self.spheres).filter(|body| *body.0 != 0) {
+        for (&line, sphere) in schedule.lines.iter().zip(spheres).filter(|body| *body.0 != 0) {
             let [linear, angular] = sphere.constants();
             constants[line as usize] = [linear, angular, sphere.roots[1]];
         }
-        let blocks = self.blocks.list.len();
-        let build = |index| self.part(&schedule, &constants, index);
+        let shares = parallel::each((0..schedule.parts.len()).collect(), count, |index| {
+            let lines = schedule.parts[index].lines.clone();
+            let reach = schedule.parts.get(index + 1).map_or(lines.end, |next| next.lines.end);
+            (entries(&blocks, &schedule, schedule.blocks(index), lines.start), lines, reach)
+        });
+        let outside = entries(&blocks, &schedule, schedule.outside(), 0);
+        drop((blocks, schedule));
         let (parts, scalar): (Vec<_>, Vec<usize>) =
-            parallel::each((0..schedule.parts.len()).collect(), blocks, build).into_iter().unzip();
-        let outside = schedule.outside().iter().map(|&block| self.entry(&schedule, block, 0));
+            parallel::each(shares, count, |share| self.part(share, &constants)).into_iter().unzip();
         let scalar = scalar.iter().sum::<usize>() + outside.len();
-        Layout { parts, outside: self.singles(&Vec::from_iter(outside)), constants, blocks, scalar }
+        Layout { parts, outside: self.singles(&outside), constants, blocks: count, scalar }
     }
 
     /// The groups of one part, and how many of its blocks go through scalar code.
-    fn part(&self, schedule: &Schedule, all: &Constants, index: usize) -> (Part<'p>, usize) {
-        let (lines, own) = (schedule.parts[index].lines.clone(), schedule.blocks(index));
-        let reach = schedule.parts.get(index + 1).map_or(lines.end, |next| next.lines.end);
+    fn part(&self, (own, lines, reach): Share, all: &Constants) -> (Part<'p>, usize) {
         let (constants, mut groups, mut rest) = (&all[lines.start..reach], Vec::new(), Vec::new());
         let mut counts = [0; Kind::ALL.len()];
-        own.iter().for_each(|&block| counts[self.blocks.list[block as usize].kind()] += 1);
+        own.iter().for_each(|(block, _)| counts[block.kind()] += 1);
         for (kind, count) in Kind::ALL.into_iter().zip(counts) {
-            let is_wanted = |block: &&u32| self.blocks.list[**block as usize].is(kind);
-            let entries = own.iter().filter(is_wanted);
-            let entries = entries.map(|&block| self.entry(schedule, block, lines.start));
+            let entries = own.iter().copied().filter(|(block, _)| block.is(kind));
             if count > 0 && kind == Kind::Scalar {
                 rest.extend(entries);
             } else if count > 0 {
@@ -69,16 +73,8 @@ impl<'p> Builder<'_, 'p> {
         (Part { lines, groups }, rest.len())
     }
 
-    /// A block with its bodies' lines, counted from the `first`.
-    #[inline(always)]
-    fn entry(&self, schedule: &Schedule, block: u32, first: usize) -> Entry {
-        let line = |body: u32| schedule.lines.get(body as usize).map_or(0, |it| it - first as u32);
-        let [a, b] = self.blocks.pairs[block as usize];
-        (self.blocks.list[block as usize], [line(a), line(b)])
-    }
-
     fn group(&self, kind: Kind, lanes: Colouring, constants: &Constants) -> Box<dyn Group + 'p> {
-        let Self { bodies, rule, .. } = *self;
+        let Self { bodies, rule } = *self;
         match kind {
             Kind::Spheres if rule.alart_curnier => {
                 Box::new(Spheres::<Sliding<2>, 3>::new(lanes, (bodies, constants), rule))
@@ -100,4 +96,14 @@ impl<'p> Builder<'_, 'p> {
         let width = rest.iter().map(|&(block, _)| self.bodies.width(block)).max().unwrap_or(1);
         with_width!(width, B => Box::new(Singles::<B>::new(rest, |it| self.bodies.describe(it, self.rule))))
     }
+}
+
+/// The `wanted` blocks with their bodies' lines, counted from the `first`.
+fn entries(blocks: &Blocks, schedule: &Schedule, wanted: &[u32], first: usize) -> Vec<Entry> {
+    let line = |body: u32| schedule.lines.get(body as usize).map_or(0, |it| it - first as u32);
+    let entry = |&block: &u32| {
+        let [a, b] = blocks.pairs[block as usize];
+        (blocks.list[block as usize], [line(a), line(b)])
+    };
+    wanted.iter().map(entry).collect()
 }

@@ -93,7 +93,7 @@ impl<'p> Lanes<'p> {
         rule: StepRule,
     ) -> Self {
         let (projector, coulomb) = (bodies.projector.clone(), bodies.projector.is_coulomb());
-        let layout = Builder { bodies, blocks: &blocks, spheres: &spheres, rule }.build();
+        let layout = Builder { bodies, rule }.build(blocks, spheres);
         Self {
             level: Level::new(),
             projector,
