@@ -4,6 +4,6 @@ export CARGO_INCREMENTAL=0
 # With one unit a crate the compiler does about a third less work.
 export CARGO_PROFILE_DEV_CODEGEN_UNITS=1
 
-# PyO3 and wgpu turn on features of `syn` and `bytemuck`, on which most dependencies stand. Every build
-# names both, or those dependencies would be built more than once.
-workspace=(--workspace --features signorini-python/extension,signorini-tests/wgpu)
+# wgpu turns on features of `syn` and `bytemuck`, on which most dependencies stand. Every build names
+# it, or those dependencies would be built twice.
+workspace=(--workspace --features signorini-tests/wgpu)
