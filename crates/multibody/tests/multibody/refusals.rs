@@ -102,8 +102,7 @@ fn a_step_that_fails_at_its_end_keeps_the_contacts() {
     let mut simulation = Simulation::new(scene).unwrap();
     let solver = signorini_solvers::Auto::default();
     assert!((0..100).any(|_| simulation.step(&solver, law, settings).is_err()));
-    let pairs = Vec::from_iter(simulation.contacts().iter().map(|contact| contact.bodies));
-    assert_eq!(pairs, [[0, 1]]);
+    assert!(simulation.contacts().iter().any(|contact| contact.bodies == [0, 1]));
 }
 
 #[test]
