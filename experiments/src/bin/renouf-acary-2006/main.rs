@@ -6,6 +6,7 @@ mod facets;
 mod masonry;
 mod methods;
 mod packing;
+mod ranking;
 
 use signorini_experiments::Paper;
 
@@ -18,6 +19,7 @@ const PAPER: Paper = Paper {
         brazil_nut::EXPERIMENT,
         brazil_nut::TIMES,
         masonry::EXPERIMENT,
+        ranking::EXPERIMENT,
         facets::EXPERIMENT,
         direct::EXPERIMENT,
     ],

@@ -64,16 +64,27 @@ fn opening(now: &Simulation, scene: &Scene, [first, second]: [usize; 2]) -> f64 
     (offset - (scene.bodies[second].position - scene.bodies[first].position)).norm()
 }
 
-fn measure(lab: &mut Lab) -> Result {
-    let [courses, blocks] = lab.sized("courses and blocks in a course", [[2, 3], [3, 4], [10, 8]]);
-    let (settlement, duration) = (lab.ours(SETTLEMENT, 0.1), lab.ours("time to sink (s)", 1.0));
-    let (mu, step) = (lab.ours("μ", 0.7), lab.ours("step h (s)", 0.004));
-    let steps = lab.ours("steps", 300);
+/// A wall on ground that sinks by `settlement` metres in `duration` seconds.
+pub fn scene(
+    lab: &mut Lab,
+    [courses, blocks]: [u32; 2],
+    [settlement, duration]: [f64; 2],
+    mu: f64,
+    step: f64,
+) -> Result<Scene> {
     let keys = format!(
         "courses={courses} blocks={blocks} settlement={settlement} duration={duration} mu={mu} \
          step={step}"
     );
-    let scene = lab.scene("masonry", &keys)?;
+    lab.scene("masonry", &keys)
+}
+
+fn measure(lab: &mut Lab) -> Result {
+    let size = lab.sized("courses and blocks in a course", [[2, 3], [3, 4], [10, 8]]);
+    let (settlement, duration) = (lab.ours(SETTLEMENT, 0.1), lab.ours("time to sink (s)", 1.0));
+    let (mu, step) = (lab.ours("μ", 0.7), lab.ours("step h (s)", 0.004));
+    let steps = lab.ours("steps", 300);
+    let scene = scene(lab, size, [settlement, duration], mu, step)?;
     let sweeps = lab.pick([300, 3000, 3000]);
     let settings = methods::settings(lab, sweeps, 1e-2);
 

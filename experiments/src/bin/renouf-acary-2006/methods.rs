@@ -15,10 +15,10 @@ pub const SCHEME: &str = "scheme=moreau-jean";
 const FACETS: u32 = 8;
 
 /// Two times that differ by less than this factor may differ by noise alone.
-const TIMING_NOISE: f64 = 1.25;
+pub const TIMING_NOISE: f64 = 1.25;
 /// A run says something of the mechanics only if this share of its steps met the tolerance, and no
 /// overlap was deeper than this share of a body's half thickness.
-const LEAST_CONVERGED: f64 = 0.9;
+pub const LEAST_CONVERGED: f64 = 0.9;
 const MOST_OVERLAP: f64 = 0.1;
 
 pub const TWO_LAWS: &str = "Lemke's method and quadratic programming (QP) solve Coulomb's law on a \
@@ -27,7 +27,7 @@ pub const TWO_LAWS: &str = "Lemke's method and quadratic programming (QP) solve 
 pub const TWO_QPS: &str = "Fletcher's QP is the paper's; the convex QP, inside a fixed point, is our \
     default and decides no verdict.";
 
-/// A solver of one contact.
+/// A solver of one contact, or for conjugate projected gradients (CPG) of all at once.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Method {
@@ -37,21 +37,37 @@ pub enum Method {
     /// Ours, not the paper's.
     Qp,
     Fletcher,
+    /// These three the paper does not try.
+    Ncp,
+    Cpg,
+    CurvedCpg,
 }
 
 impl Method {
+    /// The paper's methods, and our QP.
     pub const ALL: [Self; 5] = [Self::Sphere, Self::Newton, Self::Lemke, Self::Fletcher, Self::Qp];
     /// Those of the paper that take any shape of body.
     pub const GENERAL: [Self; 3] = [Self::Newton, Self::Lemke, Self::Fletcher];
 
     pub fn name(self) -> &'static str {
-        ["sphere formula", "Newton", "Lemke", "convex QP", "Fletcher's QP"][self as usize]
+        self.name_and_spec().0
     }
 
     pub fn solver(self) -> Result<Box<dyn Solver>> {
-        let specs =
-            ["nsgs-sphere", "nsgs-newton", "nsgs-lemke", "nsgs-qp", "nsgs-qp:engine=fletcher"];
-        solver(specs[self as usize])
+        solver(self.name_and_spec().1)
+    }
+
+    fn name_and_spec(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Sphere => ("sphere formula", "nsgs-sphere"),
+            Self::Newton => ("Newton", "nsgs-newton"),
+            Self::Lemke => ("Lemke", "nsgs-lemke"),
+            Self::Qp => ("convex QP", "nsgs-qp"),
+            Self::Fletcher => ("Fletcher's QP", "nsgs-qp:engine=fletcher"),
+            Self::Ncp => ("local NCP", "nsgs-newton:function=fischer-burmeister"),
+            Self::Cpg => ("CPG", "cpg:curvature=false"),
+            Self::CurvedCpg => ("CPG with curvature", "cpg"),
+        }
     }
 
     pub fn law(self) -> Result<Law> {

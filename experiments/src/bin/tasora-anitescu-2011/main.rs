@@ -1,5 +1,6 @@
 //! The figures and the table of Tasora and Anitescu (2011).
 
+mod deep_bed;
 mod forklifts;
 mod gpu;
 mod height;
@@ -37,6 +38,7 @@ fn main() -> ExitCode {
             time_step::EXPERIMENT,
             pebble_bed::EXPERIMENT,
             recirculation::EXPERIMENT,
+            deep_bed::EXPERIMENT,
             threads::EXPERIMENT,
             gpu::EXPERIMENT,
         ],
