@@ -1,7 +1,9 @@
 //! The figures of Anitescu and Tasora (2010).
 
+mod controls;
 mod growth;
 mod interior_point;
+mod more_spheres;
 mod omega;
 mod penetration;
 mod phases;
@@ -29,6 +31,7 @@ fn main() -> ExitCode {
             pouring::EXPERIMENT,
             growth::EXPERIMENT,
             silo::EXPERIMENT,
+            more_spheres::EXPERIMENT,
             interior_point::EXPERIMENT,
         ],
     }

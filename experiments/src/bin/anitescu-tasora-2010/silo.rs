@@ -3,17 +3,24 @@
 use serde::{Deserialize, Serialize};
 use signorini::harness::plot::{Axis, Figure, Panel, Series};
 use signorini::multibody::visual::{Coloring, Picture, View};
+use signorini::multibody::{Scene, Simulation};
 use signorini_experiments::{
     Claim, Data, Experiment, Finding, Lab, Page, Pose, Result, Step, Sweeps, largest, mean, median,
     short, spread,
 };
 
+use crate::controls::{self, Controls};
 use crate::shaker::{self, NEGLIGIBLE};
 
 pub const EXPERIMENT: Experiment =
     Experiment::new("figure-9", "Figure 9: flow from a silo", measure, draw, CLAIMS);
 
-const DIAMETER: f64 = 0.06;
+/// Of a sphere, in metres.
+pub const DIAMETER: f64 = 0.06;
+/// The paper's, in seconds.
+pub const STEP: f64 = 0.01;
+/// The paper's, in each step.
+pub const ITERATIONS: u64 = 140;
 /// The frames show the spheres of a slice through the axis that is this thick.
 const SLICE: f64 = 3.0 * DIAMETER;
 /// After the first.
@@ -31,38 +38,46 @@ struct Row {
     energy_j: Option<f64>,
 }
 
-fn measure(lab: &mut Lab) -> Result {
-    let spheres: usize = lab.scaled("spheres", [300, 3000, 36_000]);
-    let step: f64 = lab.paper("step (s)", 0.01);
-    let keys = format!(
-        "spheres={spheres} radius={} mu={} step={step} angle={} {}",
-        0.5 * lab.paper("diameter d (m)", DIAMETER),
-        lab.paper("friction", 0.6),
-        lab.ours("slope of the funnel (degrees)", 40),
-        shaker::scheme(lab),
-    );
-    lab.ours("outlet", "a fifth of the width, and 6 d at least");
+/// A silo of the paper's spheres. `keys` give the vessel, the step and the stabilisation.
+pub fn scene(lab: &mut Lab, spheres: u32, keys: &str) -> Result<Scene> {
+    let (radius, mu) = (0.5 * lab.paper("diameter d (m)", DIAMETER), lab.paper("friction", 0.6));
     lab.ours("warm start", true);
-    let scene = lab.scene("silo", &keys)?;
+    lab.scene("silo", &format!("spheres={spheres} radius={radius} mu={mu} {keys}"))
+}
+
+/// The paper's algorithm. It leaves the order of the contacts open, and this one saves an hour.
+pub fn sweeps(lab: &mut Lab) -> Result<Sweeps> {
+    Sweeps::new(lab.ours("solver", Sweeps::COLORED), lab.paper("iterations", ITERATIONS))
+}
+
+/// The deepest overlap above the outlet, which is at z = 0, in diameters.
+pub fn overlap_inside(simulation: &Simulation) -> f64 {
+    let inside = simulation.contacts().iter().filter(|contact| contact.point.z > 0.0);
+    largest(inside.map(|contact| -contact.gap).chain([0.0])) / DIAMETER
+}
+
+fn measure(lab: &mut Lab) -> Result {
+    let spheres = lab.scaled("spheres", [300, 3000, 36_000]);
+    let step = lab.paper("step (s)", STEP);
+    let vessel = format!("angle={}", lab.ours("slope of the funnel (degrees)", 40));
+    lab.ours("outlet", "a fifth of the width, and 6 d at least");
+    let keys = format!("step={step} {vessel} {}", shaker::scheme(lab));
+    let scene = scene(lab, spheres, &keys)?;
     let seconds = lab.scaled("time (s)", [0.45, 4.5, 11.0]);
     let between_frames = (seconds / step).round() as u64 / FRAMES;
 
-    // The paper's algorithm leaves the order of the contacts open, and this one saves an hour.
-    let sweeps = Sweeps::new(lab.ours("solver", Sweeps::COLORED), lab.paper("iterations", 140))?;
+    let sweeps = sweeps(lab)?;
     let (_, (rows, frames)) =
         sweeps.watch(lab, "draining", scene, seconds, |simulation, report, log| {
             let (rows, frames): &mut (Vec<Row>, Vec<Pose>) = log;
             let Step { time_s, contacts, penetration_m, .. } = report.into();
-            // The outlet is at z = 0.
             let left = simulation.movable_bodies().filter(|(_, body)| body.position.z > 0.0);
-            let inside = simulation.contacts().iter().filter(|contact| contact.point.z > 0.0);
-            let deepest_inside = largest(inside.map(|contact| -contact.gap).chain([0.0]));
             rows.push(Row {
                 time_s,
-                drained: spheres - left.count(),
+                drained: spheres as usize - left.count(),
                 contacts,
                 penetration_d: penetration_m / DIAMETER,
-                penetration_inside_d: Some(deepest_inside / DIAMETER),
+                penetration_inside_d: Some(overlap_inside(simulation)),
                 energy_j: Some(report.kinetic_energy + report.potential_energy),
             });
             if report.step == 1 || report.step.is_multiple_of(between_frames) {
@@ -71,7 +86,8 @@ fn measure(lab: &mut Lab) -> Result {
             }
         })?;
     lab.save("frames", frames)?;
-    lab.save("steps", rows)
+    lab.save("steps", rows)?;
+    controls::measure(lab, spheres, &vessel)
 }
 
 fn draw(data: &Data, page: &mut Page) -> Result {
@@ -103,7 +119,7 @@ fn draw(data: &Data, page: &mut Page) -> Result {
         data.number("spheres")?,
         data.number("time (s)")?,
     ));
-    Ok(())
+    Controls::read(data)?.map_or(Ok(()), |controls| controls.draw(data, page))
 }
 
 /// A value that earlier versions did not save, for each step.

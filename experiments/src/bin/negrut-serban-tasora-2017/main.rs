@@ -4,6 +4,7 @@ mod ball;
 mod conic_qp;
 mod lift_off;
 mod redundancy;
+mod silo;
 mod solving;
 mod step_size;
 
@@ -18,6 +19,7 @@ const PAPER: Paper = Paper {
         step_size::EXPERIMENT,
         conic_qp::EXPERIMENT,
         redundancy::EXPERIMENT,
+        silo::EXPERIMENT,
     ],
 };
 
