@@ -36,6 +36,13 @@ struct Row {
     cpu_s: f64,
 }
 
+impl Row {
+    /// A solve that gave up beats nobody, and is beaten only by one that was done before it gave up.
+    fn beats(&self, other: &Self) -> bool {
+        self.residual <= self.tolerance && self.cpu_s < other.cpu_s
+    }
+}
+
 fn race(spheres: u32, problem: &Problem, spec: &str, settings: Settings) -> Result<Row> {
     let law = if spec == ROUND { Method::Newton } else { Method::Lemke }.law()?;
     let (solver, mut times) = (solver(spec)?, Vec::new());
@@ -133,18 +140,29 @@ fn draw(data: &Data, page: &mut Page) -> Result {
     Ok(())
 }
 
-/// Whether the first solver meets each tolerance sooner than the second on half of the problems. A
-/// solve that gave up beats nobody, and is beaten only by one that was done before it gave up.
+/// Whether the first solver meets each tolerance sooner than the second on half of the problems.
 fn mostly_wins(rows: &[Row], [first, second]: [&str; 2]) -> Finding {
     let score = |tolerance: f64| {
         let own = |spec| rows.iter().filter(move |x| x.solver == spec && x.tolerance == tolerance);
-        let wins =
-            |(one, other): &(&Row, &Row)| one.residual <= tolerance && one.cpu_s < other.cpu_s;
+        let wins = |(one, other): &(&Row, &Row)| one.beats(other);
         let (won, all) = (own(first).zip(own(second)).filter(wins).count(), own(first).count());
         (all > 0 && 2 * won >= all, format!("{won} of {all} to {tolerance:e}"))
     };
     let [(loose, at_loose), (tight, at_tight)] = [LOOSE, TIGHT].map(score);
     Finding::across([loose, tight], format!("{at_loose}, and {at_tight}"))
+}
+
+/// The direct method's wins where one sweep reaches the tight tolerance, and where it does not.
+fn by_sweeps_needed(rows: &[Row]) -> String {
+    let own = |spec| rows.iter().filter(move |row| row.solver == spec && row.tolerance == TIGHT);
+    let [(easy, won_easy), (hard, won_hard)] = [true, false].map(|is_easy| {
+        let races = own(DIRECT).zip(own(SWEEPS)).filter(|(_, x)| (x.iterations <= 1) == is_easy);
+        (races.clone().count(), races.filter(|&(direct, sweeps)| direct.beats(sweeps)).count())
+    });
+    format!(
+        "a single sweep solves {easy} of these problems to {TIGHT:e}; the direct method wins \
+         {won_easy} of those, and {won_hard} of the other {hard}"
+    )
 }
 
 const CLAIMS: &[Claim] = &[
@@ -167,8 +185,7 @@ const CLAIMS: &[Claim] = &[
         check: |data| {
             let mut rows: Vec<Row> = data.table("solves")?;
             rows.retain(|row| row.contacts <= SMALL);
-            Ok(mostly_wins(&rows, [DIRECT, SWEEPS])
-                .because("a few sweeps solve spheres that lie side by side"))
+            Ok(mostly_wins(&rows, [DIRECT, SWEEPS]).explained(by_sweeps_needed(&rows)))
         },
     },
     Claim {

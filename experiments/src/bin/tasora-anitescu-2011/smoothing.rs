@@ -31,6 +31,14 @@ fn draw(data: &Data, page: &mut Page) -> Result {
 
 const LAMBDAS: [&str; 5] = ["λ = 0.2", "λ = 0.4", "λ = 0.6", "λ = 0.8", "λ = 1"];
 
+/// The first step at λ = 0.2 over that at 1, and the iterations in which 1 gets as far as 0.2 does.
+fn shortened_steps(histories: &Histories) -> Result<(f64, f64)> {
+    let (low, high) = (histories.of("λ = 0.2")?, histories.of("λ = 1")?);
+    let level = high.iter().find(|iterate| iterate.residual <= low[low.len() - 1].residual);
+    let iterations = level.map_or(f64::INFINITY, |iterate| iterate.iteration as f64);
+    Ok((low[0].change_n_s / high[0].change_n_s, iterations))
+}
+
 const CLAIMS: &[Claim] = &[
     Claim {
         claim: "A higher λ converges more slowly",
@@ -40,10 +48,15 @@ const CLAIMS: &[Claim] = &[
             let runs = stack::last_violations(data, LAMBDAS)?;
             let ratio = spread(runs.iter().map(|errors| errors[4] / errors[0]));
             let holds = runs.iter().map(|errors| errors[4] > errors[0]);
-            Ok(Finding::across(holds, format!("{ratio} times as large")).because(
-                "the sentence has λ backwards: by the paper's own update a smaller λ takes a \
-                 shorter step",
-            ))
+            let steps = Histories::map_each(data, shortened_steps)?;
+            Ok(Finding::across(holds, format!("{ratio} times as large")).explained(format!(
+                "a smaller λ takes shorter steps, as the paper's own update says: the first at λ = \
+                 0.2 is {} times as long as at λ = 1, which needs {} iterations for the residual \
+                 that λ = 0.2 has after {}",
+                spread(steps.iter().map(|run| run.0)),
+                spread(steps.iter().map(|run| run.1)),
+                data.number("iterations")?,
+            )))
         },
     },
     Claim {
