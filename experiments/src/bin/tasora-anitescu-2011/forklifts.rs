@@ -25,6 +25,8 @@ pub const METHODS: [(&str, &str); 2] = [(JACOBI, "Jacobi"), (Sweeps::COLORED, "G
 pub const WHEEL_KG: f64 = 40.0;
 /// The timed steps are split into so many rounds.
 const ROUNDS: u32 = 5;
+/// By which the paper's sweeps outrun an interior-point solver.
+const PAPERS_RATIO: f64 = 100.0;
 /// When the picture is taken, in seconds: the forks are up, and the trucks are turning.
 const SHOWN_AT: f64 = 4.0;
 
@@ -71,6 +73,12 @@ struct Duel {
     interior_point_status: Status,
 }
 
+impl Duel {
+    fn ratio(&self) -> f64 {
+        self.interior_point_ms / self.sweeps_ms
+    }
+}
+
 pub fn scene(lab: &mut Lab, trucks: u64, wheel_kg: f64) -> Result<Scene> {
     lab.ours("trucks' sizes, masses and manoeuvre", "those of the scene `forklifts`");
     lab.ours("wheel mass (kg)", WHEEL_KG);
@@ -105,8 +113,16 @@ fn measure(lab: &mut Lab) -> Result {
         }
     }
     lab.save("times", rows)?;
-    let duels = duels(lab)?;
-    lab.save("interior-point", duels)
+    // The paper compares at about 10,000 dual variables, which 144 trucks have.
+    let trucks = lab.sized("trucks against the interior point", [2, 36, 144]);
+    let fleet = scene(lab, trucks, WHEEL_KG)?;
+    let rounds = duels(lab, "the fleet", fleet)?;
+    lab.save("interior-point", rounds)?;
+    // About as many, of bodies that all act on each other.
+    let spheres = lab.sized("piled spheres against the interior point", [15, 250, 1000]);
+    let pile = lab.scene("shaker", &format!("spheres={spheres} intruders=0 amplitude=0"))?;
+    let rounds = duels(lab, "the pile", pile)?;
+    lab.save("coupled", rounds)
 }
 
 fn photograph(lab: &mut Lab) -> Result {
@@ -135,13 +151,11 @@ impl Row {
     }
 }
 
-/// The paper compares at about 10,000 dual variables, which 144 trucks have.
-fn duels(lab: &mut Lab) -> Result<Vec<Duel>> {
-    let trucks = lab.sized("trucks against the interior point", [2, 36, 144]);
+/// Each round of timing, on the problem that a scene poses after 0.1 s.
+fn duels(lab: &mut Lab, label: &str, scene: Scene) -> Result<Vec<Duel>> {
     let tolerance = lab.ours("interior-point tolerance", 1e-4);
-    let scene = scene(lab, trucks, WHEEL_KG)?;
     let sweeps = Sweeps::new(JACOBI, ITERATIONS)?;
-    let posed = sweeps.run(lab, "before the duel", scene, 0.1)?.0.problem()?;
+    let posed = sweeps.run(lab, label, scene, 0.1)?.0.problem()?;
     let duel = |_| {
         let run = Run::new(&posed.problem).settings(Settings::fixed_iterations(ITERATIONS));
         let swept = run.warm_start(&posed.warm_start).solve(&*solver(JACOBI)?)?;
@@ -263,7 +277,7 @@ const CLAIMS: &[Claim] = &[
             let mut duels: Vec<Duel> = data.table("interior-point")?;
             duels.retain(|duel| duel.solver == JACOBI);
             let first = duels.first().ok_or_else(|| data.lacks(JACOBI))?;
-            let ratios = || duels.iter().map(|duel| duel.interior_point_ms / duel.sweeps_ms);
+            let ratios = || duels.iter().map(Duel::ratio);
             let measured = format!(
                 "{} times at {} dual variables, with residuals {} (Jacobi) and {} (Clarabel)",
                 spread(ratios()),
@@ -271,10 +285,28 @@ const CLAIMS: &[Claim] = &[
                 short(first.sweeps_residual),
                 short(first.interior_point_residual),
             );
-            Ok(Finding::across(ratios().map(|ratio| ratio > 100.0), measured).because(
-                "uncoupled trucks are cheap to factor, whereas the paper's 20 s are from another \
-                 problem",
-            ))
+            let finding = Finding::across(ratios().map(|ratio| ratio > PAPERS_RATIO), measured);
+            if !data.has("coupled") {
+                return Ok(finding.because(
+                    "uncoupled trucks are cheap to factor, whereas the paper's 20 s are from \
+                     another problem",
+                ));
+            }
+            let pile: Vec<Duel> = data.table("coupled")?;
+            let cause = match pile.iter().all(|duel| duel.ratio() > PAPERS_RATIO) {
+                true => "it holds where the bodies are coupled, as the trucks are not",
+                false => "it fails on coupled bodies too",
+            };
+            let clarabel =
+                |duels: &[Duel]| short(median(duels.iter().map(|x| x.interior_point_ms)));
+            Ok(finding.explained(format!(
+                "{cause}: on a pile of spheres with {} dual variables the ratio is {}, and \
+                 Clarabel takes {} ms, against {} ms on the trucks",
+                pile[0].dual_variables,
+                spread(pile.iter().map(Duel::ratio)),
+                clarabel(&pile),
+                clarabel(&duels),
+            )))
         },
     },
 ];

@@ -6,10 +6,12 @@ use serde::{Deserialize, Serialize};
 use signorini::harness::plot::{Axis, Figure, Panel, Series};
 use signorini::multibody::Simulation;
 use signorini::solvers::gpu;
-use signorini::{Form, Problem, Rigid, Settings, Solution};
+use signorini::{Problem, Rigid, Settings, Solution};
 use signorini_experiments::{
     Claim, Data, Experiment, Finding, Lab, Page, Result, Sweeps, curves, largest, short, solver,
 };
+
+use crate::stack::bodies;
 
 pub const EXPERIMENT: Experiment =
     Experiment::new("gpu", "Section 5.3: a GPU", measure, draw, CLAIMS).timed().with_feature("gpu");
@@ -140,13 +142,6 @@ fn measure(lab: &mut Lab) -> Result {
     lab.save("iterations", rows)
 }
 
-fn bodies(problem: &Problem) -> Result<&Rigid> {
-    match problem.form() {
-        Form::Rigid(rigid) => Ok(rigid),
-        _ => Err("a packing has rigid bodies".into()),
-    }
-}
-
 /// A lattice starts in free fall, with no impulse to compare. With an irregular d, its contacts
 /// open, stick and slip.
 fn stirred(problem: &Problem) -> Result<Problem> {
@@ -217,6 +212,10 @@ fn draw(data: &Data, page: &mut Page) -> Result {
         data.number("repeats")?,
         short(rows[0].copy_gb_s),
     ));
+    page.caption(
+        "These times and verdicts are of the shaders at the commit named under Run. They say \
+         nothing of later shaders, which only a new run on a GPU can measure.",
+    );
     Ok(())
 }
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use signorini::harness::plot::{Axis, Figure, Panel, Series, Style};
-use signorini::{Judge, Law, Settings};
+use signorini::{Judge, Law, Problem, Settings, Solution};
 use signorini_experiments::{
     Claim, Data, Experiment, Finding, Lab, Page, Result, Sweeps, curves, groups, largest, mean,
     median, power_law, solver, spread,
@@ -22,6 +22,8 @@ struct Row {
     iterations: u64,
     speed_violation_m_s: f64,
     residual: f64,
+    /// The upward momentum that the sweeps give the spheres, over that of a tight solve.
+    share_of_weight_carried: Option<f64>,
 }
 
 fn measure(lab: &mut Lab) -> Result {
@@ -41,9 +43,14 @@ fn stack_in_each_box(lab: &mut Lab) -> Result<Vec<Row>> {
         let height = 2.0 * mean(simulation.movable_bodies().map(|(_, body)| body.position.z));
         let problem = simulation.problem()?.problem;
         let judge = Judge::new(&problem, Law::CONVEX);
+        let tight = Settings::default().with_time_limit(None).with_max_iterations(Some(100_000));
+        let tight = tight.with_tolerance(lab.ours("tolerance of `auto`", 1e-6));
+        let exact = signorini::solve(&problem, &*solver("auto")?, tight)?;
+        let weight = (exact.residual <= tight.tolerance).then_some(lift(&problem, &exact)?);
         for iterations in limits {
             let solution =
                 signorini::solve(&problem, &*pgs, Settings::fixed_iterations(iterations))?;
+            let carried = lift(&problem, &solution)?;
             rows.push(Row {
                 seed: lab.seed(),
                 width_m: width,
@@ -51,10 +58,16 @@ fn stack_in_each_box(lab: &mut Lab) -> Result<Vec<Row>> {
                 iterations,
                 speed_violation_m_s: judge.measures(&solution.impulses).speed_violation,
                 residual: solution.residual,
+                share_of_weight_carried: weight.map(|weight| carried / weight),
             });
         }
     }
     Ok(rows)
+}
+
+/// The upward speed that the impulses give the spheres, all added. Their masses are equal.
+fn lift(problem: &Problem, solution: &Solution) -> Result<f64> {
+    Ok(stack::bodies(problem)?.twists(&solution.impulses).iter().map(|[speed, _]| speed.z).sum())
 }
 
 /// The speed violation against the height.

@@ -1,8 +1,11 @@
 //! Section 6.1: the forklifts' errors at 20 and at 80 iterations.
 
 use serde::{Deserialize, Serialize};
+use signorini::multibody::Scene;
+use signorini::{Law, Settings};
 use signorini_experiments::{
-    Claim, Data, Experiment, Finding, Lab, Page, Result, Sweeps, largest, short, smallest,
+    Claim, Data, Experiment, Finding, Lab, Page, Result, Sweeps, largest, median, short, smallest,
+    solver,
 };
 
 use crate::forklifts::{self, JACOBI, METHODS, WHEEL_KG, gauss_seidel};
@@ -14,6 +17,11 @@ pub const EXPERIMENT: Experiment =
 const PAPER: [(u64, [f64; 2]); 2] = [(20, [0.031, 0.024]), (80, [0.006, 0.002])];
 /// Wheels that no truck has, which show what the ratio of the masses costs.
 const HEAVY_WHEEL_KG: f64 = 150.0;
+/// Iterations beyond the paper's, in the same ratio.
+const FURTHER: [u64; 2] = [320, 1280];
+/// The solver that shows what errors are left once each step is solved, and its limit.
+const TIGHT: &str = "auto";
+const TIGHT_ITERATIONS: u64 = 5000;
 
 fn heavy_wheel() -> f64 {
     HEAVY_WHEEL_KG
@@ -27,43 +35,100 @@ struct Row {
     #[serde(default = "heavy_wheel")]
     wheel_kg: f64,
     trucks: u64,
+    /// The most in a step.
     iterations: u64,
     position_mm: f64,
     speed_m_s: f64,
+    median_residual: Option<f64>,
+}
+
+/// What the runs differ in.
+#[derive(Clone, Copy, Debug)]
+struct Case {
+    solver: &'static str,
+    wheel_kg: f64,
+    trucks: u64,
+    iterations: u64,
+    /// Whether every pallet lies before its truck as the first does.
+    is_alike: bool,
+}
+
+impl Case {
+    /// The paper's method on one truck.
+    fn jacobi(iterations: u64) -> Self {
+        Self { solver: JACOBI, wheel_kg: WHEEL_KG, trucks: 1, iterations, is_alike: false }
+    }
+
+    fn run(self, lab: &mut Lab) -> Result<Row> {
+        let Self { solver: spec, wheel_kg, trucks, iterations, is_alike } = self;
+        let mut scene = forklifts::scene(lab, trucks, wheel_kg)?;
+        if is_alike {
+            place_pallets_alike(&mut scene);
+        }
+        let steps = (lab.sized("time (s)", [0.6, 4.0, 4.0]) / scene.stepping.step).round() as u64;
+        // The first solves start from no impulses, and would decide every maximum.
+        let ignored = lab.ours("start left out (s)", 0.25);
+        let (method, mut settings) = (solver(spec)?, Settings::fixed_iterations(iterations));
+        if spec == TIGHT {
+            settings.tolerance = lab.ours("tolerance of `auto`", 1e-6);
+        }
+        let (_, log) =
+            lab.simulate(&format!("{self:?}"), scene, steps, |now, log: &mut Vec<_>| {
+                let report = now.step(&*method, Law::CONVEX, settings)?;
+                if report.time > ignored {
+                    let position = largest([report.joint_drift, report.max_penetration]);
+                    log.push([1e3 * position, report.speed_violation, report.residual]);
+                }
+                Ok(())
+            })?;
+        let column = |at: usize| log.iter().map(move |errors| errors[at]);
+        Ok(Row {
+            solver: spec.into(),
+            wheel_kg,
+            trucks,
+            iterations,
+            position_mm: largest(column(0)),
+            speed_m_s: largest(column(1)),
+            median_residual: Some(median(column(2))),
+        })
+    }
+}
+
+fn place_pallets_alike(scene: &mut Scene) {
+    let pairs = Vec::from_iter(scene.group("frames").zip(scene.group("pallets")));
+    let offset = scene.bodies[pairs[0].1].position - scene.bodies[pairs[0].0].position;
+    for (frame, pallet) in pairs {
+        scene.bodies[pallet].position = scene.bodies[frame].position + offset;
+    }
 }
 
 fn measure(lab: &mut Lab) -> Result {
     let fleets = lab.sized("trucks", [vec![1, 3], vec![1, 4, 16], vec![1, 10, 100]]);
-    let limits = lab.paper("iterations", PAPER.map(|row| row.0));
-    let seconds = lab.sized("time (s)", [0.6, 4.0, 4.0]);
-    // The first solves start from no impulses, and would decide every maximum.
-    let ignored = lab.ours("start left out (s)", 0.25);
-    let papers = fleets.into_iter().map(|trucks| (JACOBI, WHEEL_KG, trucks));
-    let others = [
-        (JACOBI, HEAVY_WHEEL_KG, 1),
-        (Sweeps::COLORED, WHEEL_KG, 1),
-        (Sweeps::COLORED, HEAVY_WHEEL_KG, 1),
-    ];
-    let mut rows = Vec::new();
-    for (spec, wheel_kg, trucks) in papers.chain(others) {
-        for iterations in limits {
-            let scene = forklifts::scene(lab, trucks, wheel_kg)?;
-            let label = format!("{spec}, {wheel_kg} kg, {trucks} trucks, {iterations} iterations");
-            let sweeps = Sweeps::new(spec, iterations)?;
-            let (_, (position, speed_m_s)) =
-                sweeps.watch(lab, &label, scene, seconds, |_, report, log| {
-                    let (position, speed): &mut (f64, f64) = log;
-                    if report.time > ignored {
-                        *position =
-                            largest([*position, report.joint_drift, report.max_penetration]);
-                        *speed = largest([*speed, report.speed_violation]);
-                    }
-                })?;
-            let (solver, position_mm) = (spec.into(), 1e3 * position);
-            rows.push(Row { solver, wheel_kg, trucks, iterations, position_mm, speed_m_s });
-        }
+    let papers = lab.paper("iterations", PAPER.map(|row| row.0)).map(Case::jacobi);
+    let mut cases = Vec::new();
+    for &trucks in &fleets {
+        cases.extend(papers.map(|case| Case { trucks, ..case }));
     }
-    lab.save("errors", rows)
+    cases.extend(lab.ours("further iterations", FURTHER).map(Case::jacobi));
+    let others =
+        [(JACOBI, HEAVY_WHEEL_KG), (Sweeps::COLORED, WHEEL_KG), (Sweeps::COLORED, HEAVY_WHEEL_KG)];
+    for (solver, wheel_kg) in others {
+        cases.extend(papers.map(|case| Case { solver, wheel_kg, ..case }));
+    }
+    let tight = |&trucks| Case { solver: TIGHT, trucks, ..Case::jacobi(TIGHT_ITERATIONS) };
+    cases.extend(fleets[..2].iter().map(tight));
+    let rows = run_all(lab, &cases)?;
+    lab.save("errors", rows)?;
+
+    let alike =
+        run_all(lab, &papers.map(|case| Case { trucks: fleets[1], is_alike: true, ..case }))?;
+    lab.save("alike", alike)?;
+    let alone = lab.each_seed([2, 4, 20], |lab| run_all(lab, &papers))?;
+    lab.save("alone", alone.into_iter().flatten())
+}
+
+fn run_all(lab: &mut Lab, cases: &[Case]) -> Result<Vec<Row>> {
+    cases.iter().map(|case| case.run(lab)).collect()
 }
 
 fn draw(data: &Data, page: &mut Page) -> Result {
@@ -76,6 +141,7 @@ fn draw(data: &Data, page: &mut Page) -> Result {
             row.iterations.to_string(),
             short(row.position_mm),
             short(row.speed_m_s),
+            row.median_residual.map(short).unwrap_or_default(),
         ]
     };
     let published = PAPER.map(|(iterations, errors)| {
@@ -87,6 +153,7 @@ fn draw(data: &Data, page: &mut Page) -> Result {
             iterations.to_string(),
             position,
             speed,
+            String::new(),
         ]
     });
     let header = [
@@ -96,6 +163,7 @@ fn draw(data: &Data, page: &mut Page) -> Result {
         "Iterations",
         "Position error (mm)",
         "Speed error (m/s)",
+        "Median residual",
     ];
     page.table(header, published.into_iter().chain(data.table("errors")?.into_iter().map(line)));
     page.caption(format!(

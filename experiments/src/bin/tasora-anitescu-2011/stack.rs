@@ -1,8 +1,8 @@
 //! The benchmark of section 6.2: spheres that have settled in a box.
 
-use signorini::Problem;
 use signorini::harness::plot::{Axis, Panel, Series};
 use signorini::multibody::{Scene, Simulation};
+use signorini::{Form, Problem, Rigid};
 use signorini_experiments::{Data, Histories, Iterate, Lab, Result, Sweeps, mean};
 
 pub const RADIUS: f64 = 1.6;
@@ -41,6 +41,14 @@ pub fn settled_in(lab: &mut Lab, width: f64) -> Result<Simulation> {
 /// The paper's "sample time step" for each seed: the problem of the step after settling.
 pub fn sample_problems(lab: &mut Lab) -> Result<Vec<Problem>> {
     lab.each_seed([1, 3, 5], |lab| Ok(settled(lab)?.problem()?.problem))
+}
+
+/// The bodies and contacts of a packing's problem.
+pub fn bodies(problem: &Problem) -> Result<&Rigid> {
+    match problem.form() {
+        Form::Rigid(rigid) => Ok(rigid),
+        _ => Err("a packing has rigid bodies".into()),
+    }
 }
 
 /// A scene that starts where the simulation is now, so that it can go on with other settings.
