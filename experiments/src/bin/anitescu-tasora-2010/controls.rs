@@ -48,7 +48,7 @@ pub fn measure(lab: &mut Lab, spheres: u32, vessel: &str) -> Result {
     let tight = (
         solver(lab.ours("tight solver", "pgs:order=colored,momentum=true"))?,
         Settings::fixed_iterations(lab.ours("its most iterations", 3000))
-            .with_tolerance(lab.ours("its tolerance", 1e-4)),
+            .with_tolerance(lab.ours("its tolerance", 1e-3)),
     );
     let mut rows = Vec::new();
     for (control, label) in CONTROLS {

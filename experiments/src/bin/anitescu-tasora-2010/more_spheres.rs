@@ -50,7 +50,7 @@ fn measure(lab: &mut Lab) -> Result {
     let counts = [vec![100, 200], vec![1000, 2000, 4000], vec![2250, 4500, 9000, 18_000, 36_000]];
     let counts: Vec<u32> = lab.sized("spheres", counts);
     let narrowest = lab.sized("least width (d)", [9.0, 15.0, 20.0]);
-    let seconds = lab.sized("time (s)", [0.1, 0.5, 0.6]);
+    let seconds = lab.sized("time (s)", [0.1, 0.5, 1.0]);
     // A floor that is all but flat leaves the depth the same at any width.
     let vessel = format!(
         "angle={} outlet={} bin=false step={} {}",

@@ -102,11 +102,12 @@ impl Draining {
 
 fn measure(lab: &mut Lab) -> Result {
     let draining = Draining {
-        spheres: lab.sized("spheres", [100, 500, 1000]),
-        window: lab.sized(WINDOW, [[0.1, 0.2], [0.2, 0.8], [0.3, 1.8]]),
-        solver: solver(lab.ours("solver", "pgs:order=colored,momentum=true"))?,
-        settings: Settings::fixed_iterations(lab.ours("most iterations", 3000))
-            .with_tolerance(lab.ours("tolerance", 1e-4)),
+        spheres: lab.sized("spheres", [100, 300, 600]),
+        window: lab.sized(WINDOW, [[0.1, 0.2], [0.2, 0.6], [0.2, 1.2]]),
+        // Plain sweeps stall under Coulomb's law.
+        solver: solver(lab.ours("solver", "secant"))?,
+        settings: Settings::fixed_iterations(lab.ours("most iterations", 20_000))
+            .with_tolerance(lab.ours("tolerance", 2e-4)),
     };
     lab.paper("stabilisation", "Φ/h");
     lab.ours("warm start", true);
@@ -121,7 +122,7 @@ fn measure(lab: &mut Lab) -> Result {
     let steps = [0.01, 0.005, 0.0025, 0.00125];
     let mut rows = Vec::new();
     for step in lab.sized("steps h (s)", [&steps[..2], &steps[..3], &steps[..]]) {
-        let seeds = lab.each_seed([2, 3, 8], |lab| {
+        let seeds = lab.each_seed([2, 3, 10], |lab| {
             let scene = lab.scene("silo", &format!("{keys} step={step}"))?;
             let runs =
                 LAWS.iter().map(|(law, name, _)| draining.run(lab, scene.clone(), *law, name));
