@@ -11,8 +11,14 @@ use signorini_experiments::{
 use crate::methods::{self, Cost, LEAST_CONVERGED, Method, TIMING_NOISE, TWO_LAWS};
 use crate::{masonry, packing};
 
-pub const EXPERIMENT: Experiment =
-    Experiment::new("ranking", "An open question: two more methods", measure, draw, CLAIMS).timed();
+pub const EXPERIMENT: Experiment = Experiment::new(
+    "ranking",
+    "Section 6, an open question: two more methods",
+    measure,
+    draw,
+    CLAIMS,
+)
+.timed();
 
 const METHODS: [Method; 6] =
     [Method::Newton, Method::Lemke, Method::Fletcher, Method::Ncp, Method::Cpg, Method::CurvedCpg];
@@ -154,7 +160,7 @@ fn draw(data: &Data, page: &mut Page) -> Result {
 /// Whether `method` beats Lemke and the QP, but not Newton, on each scene and with each seed.
 fn is_between(data: &Data, method: Method) -> Result<Finding> {
     let rows: Vec<Row> = data.table("runs")?;
-    let (mut holds, mut words) = (Vec::new(), Vec::new());
+    let (mut holds, mut words, mut lost) = (Vec::new(), Vec::new(), Vec::new());
     for scene in groups(&rows, |row| row.scene.clone()) {
         let of = |method| scene.iter().filter(move |row| row.method == method);
         let over = |other| spread(of(method).zip(of(other)).map(|(x, y)| x.cpu_s / y.cpu_s));
@@ -166,12 +172,16 @@ fn is_between(data: &Data, method: Method) -> Result<Finding> {
             over(Method::Lemke),
             spread(of(method).map(|run| 100.0 * run.share_at_tolerance)),
         ));
+        let (runs, name) = (of(method).count(), &scene[0].scene);
+        let missed = of(method).filter(|run| !run.is_ranked()).count();
+        lost.push(format!("{missed} of {runs} runs of the {name}"));
         holds.extend(of(method).map(|own| {
             let beats = |other| of(other).any(|run| run.seed == own.seed && own.beats(run));
             beats(Method::Lemke) && beats(Method::Fletcher) && !beats(Method::Newton)
         }));
     }
-    Ok(Finding::across(holds, words.join("; ")))
+    let cause = format!("it meets the tolerance too seldom to be ranked in {}", lost.join(" and "));
+    Ok(Finding::across(holds, words.join("; ")).explained(cause))
 }
 
 const BETWEEN: &str = "it beats Lemke and Fletcher's QP but not Newton, on the wall and with every \
@@ -180,13 +190,13 @@ const BETWEEN: &str = "it beats Lemke and Fletcher's QP but not Newton, on the w
 
 const CLAIMS: &[Claim] = &[
     Claim {
-        claim: "Our hypothesis: the local NCP solver ranks between Newton and Lemke",
+        claim: "Open question: the local NCP solver ranks between Newton and Lemke",
         paper: "no claim: section 6 leaves it as future work",
         criterion: BETWEEN,
         check: |data| is_between(data, Method::Ncp),
     },
     Claim {
-        claim: "Our hypothesis: conjugate projected gradients rank between Newton and Lemke",
+        claim: "Open question: conjugate projected gradients rank between Newton and Lemke",
         paper: "no claim: section 4.1 names the method and leaves it out",
         criterion: "the same",
         check: |data| is_between(data, Method::Cpg),

@@ -11,7 +11,8 @@ use signorini_experiments::{
 use crate::reactor::DIAMETER;
 
 pub const EXPERIMENT: Experiment =
-    Experiment::new("deep-bed", "An open question: deep beds", measure, draw, CLAIMS).timed();
+    Experiment::new("deep-bed", "Section 6.3, an open question: deep beds", measure, draw, CLAIMS)
+        .timed();
 
 const MOMENTUM: &str = "pgs:order=colored,momentum=true";
 const OURS: &str = "auto";
@@ -194,7 +195,15 @@ fn gains_at_least(data: &Data, least: fn(f64) -> f64) -> Result<Finding> {
     let measured = format!(
         "{shallow}, and {deep}, where sweeps with momentum take {momentum} times `auto`'s time"
     );
+    let growth = |beds: &[Vec<&Row>]| {
+        spread(beds[deepest].iter().zip(&beds[0]).map(|(deep, shallow)| deep.cpu_s / shallow.cpu_s))
+    };
     Ok(Finding::across(holds, measured)
+        .explained(format!(
+            "from the shallowest bed to the deepest the sweeps' time grows {} times, and `auto`'s {}",
+            growth(&sweeps),
+            growth(&ours)
+        ))
         .provided(is_known && !is_open, "a solve ran into the time limit too soon to tell"))
 }
 
@@ -202,14 +211,14 @@ const ASKED: &str = "no claim: section 6.3 asks for a solver that is faster on a
 
 const CLAIMS: &[Claim] = &[
     Claim {
-        claim: "Our hypothesis: `auto` solves a deep bed ten times faster than the sweeps",
+        claim: "Open question: `auto` solves a deep bed ten times faster than the sweeps",
         paper: ASKED,
         criterion: "on the deepest bed, the paper's sweeps take at least 10 times `auto`'s CPU \
                     time to 1e-4, with every seed",
         check: |data| gains_at_least(data, |_| 10.0),
     },
     Claim {
-        claim: "Our hypothesis: that gain grows with the depth",
+        claim: "Open question: that gain grows with the depth",
         paper: ASKED,
         criterion: "it is at least twice as large on the deepest bed as on the shallowest, with \
                     every seed",

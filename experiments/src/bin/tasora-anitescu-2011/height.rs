@@ -5,7 +5,7 @@ use signorini::harness::plot::{Axis, Figure, Panel, Series, Style};
 use signorini::{Judge, Law, Problem, Settings, Solution};
 use signorini_experiments::{
     Claim, Data, Experiment, Finding, Lab, Page, Result, Sweeps, curves, groups, largest, mean,
-    median, power_law, solver, spread,
+    median, power_law, short, solver, spread,
 };
 
 use crate::stack::{self, RADIUS};
@@ -109,12 +109,40 @@ fn draw(data: &Data, page: &mut Page) -> Result {
     Ok(())
 }
 
-/// For each limit on the iterations, the exponent of the height in the speed violation, fitted to
-/// all seeds. Stacks of a layer or two are left out, since sweeps solve those almost exactly.
-fn exponents(data: &Data) -> Result<Vec<f64>> {
+/// The rows of each limit on the iterations. Stacks of a layer or two are left out, since sweeps
+/// solve those almost exactly.
+fn stacks(data: &Data) -> Result<Vec<Vec<Row>>> {
     let stacks = data.table::<Row>("errors")?.into_iter().filter(|row| row.height_diameters > 2.0);
-    let limits = groups(stacks, |row| row.iterations);
-    Ok(limits.iter().map(|rows| power_law(rows.iter().map(point)).1).collect())
+    Ok(groups(stacks, |row| row.iterations))
+}
+
+/// For each limit, the exponent of the height in the speed violation, fitted to all seeds.
+fn exponents(data: &Data) -> Result<Vec<f64>> {
+    Ok(stacks(data)?.iter().map(|rows| power_law(rows.iter().map(point)).1).collect())
+}
+
+/// How much of the lowest and of the tallest of those stacks the fewest and the most sweeps hold up.
+/// `None` unless each has a tight solve to compare with.
+fn layers_carried(data: &Data) -> Result<Option<String>> {
+    let limits = stacks(data)?;
+    if limits.iter().flatten().any(|row| row.share_of_weight_carried.is_none()) {
+        return Ok(None);
+    }
+    let ends = |rows: &[Row], value: fn(&Row) -> Option<f64>| {
+        let boxes = groups(rows, |row| row.width_m);
+        [0, boxes.len() - 1].map(|at| short(median(boxes[at].iter().filter_map(|row| value(row)))))
+    };
+    let Some((few, many)) = limits.first().zip(limits.last()) else { return Ok(None) };
+    let [low, tall] = ends(few, |row| Some(row.height_diameters));
+    let [by_few, by_many] = [few, many].map(|rows| {
+        let [low, tall] =
+            ends(rows, |row| Some(row.height_diameters * row.share_of_weight_carried?));
+        format!("{} sweeps hold up the weight of {low} and {tall}", rows[0].iterations)
+    });
+    Ok(Some(format!(
+        "of stacks {low} and {tall} diameters high, which a tight solve holds up whole, {by_few}, \
+         and {by_many}; the rest falls, which is no violation where neighbours fall together"
+    )))
 }
 
 const CLAIMS: &[Claim] = &[
@@ -137,10 +165,15 @@ const CLAIMS: &[Claim] = &[
         check: |data| {
             let exponents = exponents(data)?;
             let holds = exponents.iter().map(|exponent| (0.7..=1.3).contains(exponent));
-            Ok(Finding::across(holds, format!("exponent {}", spread(exponents.clone()))).because(
-                "the violation levels off because a few sweeps carry the floor's support through \
-                 only a few layers, and the spheres above fall together, however many they are",
-            ))
+            let finding = Finding::across(holds, format!("exponent {}", spread(exponents.clone())));
+            Ok(match layers_carried(data)? {
+                Some(cause) => finding.explained(cause),
+                None => finding.because(
+                    "the violation levels off because a few sweeps carry the floor's support \
+                     through only a few layers, and the spheres above fall together, however many \
+                     they are",
+                ),
+            })
         },
     },
 ];

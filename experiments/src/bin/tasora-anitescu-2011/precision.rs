@@ -22,6 +22,7 @@ const FURTHER: [u64; 2] = [320, 1280];
 /// The solver that shows what errors are left once each step is solved, and its limit.
 const TIGHT: &str = "auto";
 const TIGHT_ITERATIONS: u64 = 5000;
+const TOLERANCE: &str = "tolerance of `auto`";
 
 fn heavy_wheel() -> f64 {
     HEAVY_WHEEL_KG
@@ -70,7 +71,7 @@ impl Case {
         let ignored = lab.ours("start left out (s)", 0.25);
         let (method, mut settings) = (solver(spec)?, Settings::fixed_iterations(iterations));
         if spec == TIGHT {
-            settings.tolerance = lab.ours("tolerance of `auto`", 1e-6);
+            settings.tolerance = lab.ours(TOLERANCE, 1e-6);
         }
         let (_, log) =
             lab.simulate(&format!("{self:?}"), scene, steps, |now, log: &mut Vec<_>| {
@@ -172,17 +173,102 @@ fn draw(data: &Data, page: &mut Page) -> Result {
          and only show what the ratio of the masses costs.",
         data.number("time (s)")?
     ));
+    if has_controls(data) {
+        page.caption(format!(
+            "Zero impulses have a residual of 1. `{TIGHT}` stops at {:e}, and shows what errors are \
+             left once the steps are solved.",
+            data.number(TOLERANCE)?
+        ));
+    }
     Ok(())
 }
 
-/// The errors of one truck in position and in speed.
-fn errors(data: &Data, solver: &str, wheel_kg: f64, iterations: u64) -> Result<[f64; 2]> {
+/// Data of an earlier version has no tight solve and no control runs.
+fn has_controls(data: &Data) -> bool {
+    data.has("alone")
+}
+
+/// The run of one truck.
+fn run_of(data: &Data, solver: &str, wheel_kg: f64, iterations: u64) -> Result<Row> {
     let wanted = |row: &Row| {
         (&*row.solver, row.wheel_kg, row.trucks, row.iterations)
             == (solver, wheel_kg, 1, iterations)
     };
-    let row = data.table("errors")?.into_iter().find(wanted).ok_or_else(|| data.lacks(solver))?;
-    Ok([row.position_mm, row.speed_m_s])
+    data.table("errors")?.into_iter().find(wanted).ok_or_else(|| data.lacks(solver))
+}
+
+/// How many times Jacobi's errors in position and in speed fall from `few` iterations to `many`.
+fn gains(data: &Data, few: u64, many: u64) -> Result<[f64; 2]> {
+    let [few, many] = [few, many].map(|iterations| run_of(data, JACOBI, WHEEL_KG, iterations));
+    let (few, many) = (few?, many?);
+    Ok([few.position_mm / many.position_mm, few.speed_m_s / many.speed_m_s])
+}
+
+/// At each of the paper's limits, the largest error in position of these runs over the smallest.
+fn factors(rows: &[Row]) -> [f64; 2] {
+    PAPER.map(|(limit, _)| {
+        let own = || rows.iter().filter(|row| row.iterations == limit).map(|row| row.position_mm);
+        largest(own()) / smallest(own())
+    })
+}
+
+/// What other masses and other solvers leave of the error in position at 20 iterations.
+fn by_method_and_mass(data: &Data) -> Result<String> {
+    let left = |solver, wheel_kg, iterations| {
+        run_of(data, solver, wheel_kg, iterations).map(|run| short(run.position_mm))
+    };
+    let mut cause = format!(
+        "method and masses both matter: heavy wheels leave {} mm, Gauss-Seidel {} mm, and the two \
+         together {} mm",
+        left(JACOBI, HEAVY_WHEEL_KG, 20)?,
+        left(Sweeps::COLORED, WHEEL_KG, 20)?,
+        left(Sweeps::COLORED, HEAVY_WHEEL_KG, 20)?,
+    );
+    if has_controls(data) {
+        cause += &format!("; a tight solve leaves {} mm", left(TIGHT, WHEEL_KG, TIGHT_ITERATIONS)?);
+    }
+    Ok(cause)
+}
+
+/// How far the paper's iterations get, and what four times as many gain from there on.
+fn by_convergence(data: &Data) -> Result<String> {
+    let residual = |iterations| {
+        let run = run_of(data, JACOBI, WHEEL_KG, iterations)?;
+        run.median_residual.map(short).ok_or_else(|| data.lacks("median residual"))
+    };
+    let [more, most] = FURTHER;
+    let (next, last) = (gains(data, 80, more)?.map(short), gains(data, more, most)?.map(short));
+    Ok(format!(
+        "the median step's residual only goes from {} to {}, where zero impulses have 1; from 80 \
+         iterations to {more} the errors fall {} and {} times, and from there to {most}, {} and {}",
+        residual(20)?,
+        residual(80)?,
+        next[0],
+        next[1],
+        last[0],
+        last[1],
+    ))
+}
+
+/// How the error in position varies without a fleet, without misplaced pallets, and once solved.
+fn by_chance(data: &Data) -> Result<String> {
+    let (alone, mut alike): (Vec<Row>, Vec<Row>) = (data.table("alone")?, data.table("alike")?);
+    let trucks = alike[0].trucks;
+    for (limit, _) in PAPER {
+        alike.push(run_of(data, JACOBI, WHEEL_KG, limit)?);
+    }
+    let tight = data.table::<Row>("errors")?.into_iter().filter(|row| row.solver == TIGHT);
+    let tight = Vec::from_iter(tight.map(|row| row.position_mm));
+    let ([few, many], [few_alike, many_alike]) =
+        (factors(&alone).map(short), factors(&alike).map(short));
+    Ok(format!(
+        "a lone truck's error varies by a factor of {few} at 20 iterations and {many} at 80, over \
+         {} places of its pallet, and a fleet has the worst of its trucks; between 1 truck and \
+         {trucks} the factors are {few_alike} and {many_alike} with all pallets placed alike, and {} \
+         with a tight solve",
+        data.number("seeds")?,
+        short(largest(tight.clone()) / smallest(tight)),
+    ))
 }
 
 const CLAIMS: &[Claim] = &[
@@ -191,17 +277,11 @@ const CLAIMS: &[Claim] = &[
         paper: "section 6.1: 0.031 mm and 0.024 m/s",
         criterion: "both errors are at most ten times the paper's, since it gives no masses",
         check: |data| {
-            let [position, speed] = errors(data, JACOBI, WHEEL_KG, 20)?;
+            let Row { position_mm: position, speed_m_s: speed, .. } =
+                run_of(data, JACOBI, WHEEL_KG, 20)?;
             let holds = position <= 10.0 * PAPER[0].1[0] && speed <= 10.0 * PAPER[0].1[1];
-            let left = |solver, wheel_kg| errors(data, solver, wheel_kg, 20).map(|x| short(x[0]));
             let measured = format!("{} mm and {} m/s", short(position), short(speed));
-            Ok(Finding::new(holds, measured).explained(format!(
-                "method and masses both matter: heavy wheels leave {} mm, Gauss-Seidel {} mm, and \
-                 the two together {} mm",
-                left(JACOBI, HEAVY_WHEEL_KG)?,
-                left(Sweeps::COLORED, WHEEL_KG)?,
-                left(Sweeps::COLORED, HEAVY_WHEEL_KG)?,
-            )))
+            Ok(Finding::new(holds, measured).explained(by_method_and_mass(data)?))
         },
     },
     Claim {
@@ -209,14 +289,17 @@ const CLAIMS: &[Claim] = &[
         paper: "5.2 times in position, 12 times in speed",
         criterion: "with Jacobi on one truck, both errors fall at least half as many times",
         check: |data| {
-            let (few, many) =
-                (errors(data, JACOBI, WHEEL_KG, 20)?, errors(data, JACOBI, WHEEL_KG, 80)?);
-            let gains = [0, 1].map(|at| few[at] / many[at]);
+            let gains = gains(data, 20, 80)?;
             let holds = (0..2).all(|at| gains[at] >= 0.5 * PAPER[0].1[at] / PAPER[1].1[at]);
             let measured =
                 format!("{} times in position, {} in speed", short(gains[0]), short(gains[1]));
-            Ok(Finding::new(holds, measured)
-                .because("even 80 iterations are far from converged on these masses"))
+            let finding = Finding::new(holds, measured);
+            Ok(match has_controls(data) {
+                true => finding.explained(by_convergence(data)?),
+                false => {
+                    finding.because("even 80 iterations are far from converged on these masses")
+                }
+            })
         },
     },
     Claim {
@@ -227,14 +310,14 @@ const CLAIMS: &[Claim] = &[
             let mut rows: Vec<Row> = data.table("errors")?;
             rows.retain(|row| row.solver == JACOBI && row.wheel_kg == WHEEL_KG);
             rows.first().ok_or_else(|| data.lacks(JACOBI))?;
-            let factor = |(limit, _)| {
-                let own =
-                    || rows.iter().filter(|row| row.iterations == limit).map(|row| row.position_mm);
-                largest(own()) / smallest(own())
-            };
-            let factor = largest(PAPER.map(factor));
-            Ok(Finding::new(factor <= 1.5, format!("a factor of {}", short(factor)))
-                .because("the pallets lie differently, so a larger fleet has a worse worst case"))
+            let factor = largest(factors(&rows));
+            let finding = Finding::new(factor <= 1.5, format!("a factor of {}", short(factor)));
+            Ok(match has_controls(data) {
+                true => finding.explained(by_chance(data)?),
+                false => finding.because(
+                    "the pallets lie differently, so a larger fleet has a worse worst case",
+                ),
+            })
         },
     },
 ];
