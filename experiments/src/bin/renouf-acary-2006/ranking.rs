@@ -52,11 +52,11 @@ fn measure(lab: &mut Lab) -> Result {
     let iterations = lab.pick([100, 3000, 3000]);
     let settings = methods::settings(lab, iterations, 1e-2);
     let mut runs = lab.each_seed([1, 1, 3], |lab| {
-        let spheres = lab.sized("spheres", [8, 20, 50]);
+        let spheres = lab.sized("spheres", [8, 20, 40]);
         let (scene, steps) = (packing::scene(lab, spheres)?, lab.ours("packing's steps", 400));
         race(lab, "packing", &scene, steps, settings)
     })?;
-    let size = lab.sized("courses and blocks in a course", [[2, 2], [3, 4], [6, 5]]);
+    let size = lab.sized("courses and blocks in a course", [[2, 2], [3, 4], [5, 4]]);
     let (settlement, duration) =
         (lab.ours("settlement (m)", 0.1), lab.ours("time to sink (s)", 1.0));
     let (mu, step) = (lab.ours("wall's μ", 0.7), lab.ours("wall's step (s)", 0.004));

@@ -23,6 +23,9 @@ const SOLVERS: [(&str, &str); 3] =
 const LOOSE: f64 = 1e-2;
 /// The tolerance of the granular scenes, and that of the verdicts.
 const TIGHT: f64 = 1e-4;
+/// Where `auto` needs more than its sweeps. Such solves are long, so they are of the first seed, and
+/// leave out the paper's sweeps.
+const EXACT: f64 = 1e-8;
 const TIME_LIMIT: &str = "CPU time limit (s)";
 
 #[derive(Serialize, Deserialize)]
@@ -34,6 +37,7 @@ struct Row {
     solver: String,
     tolerance: f64,
     iterations: u64,
+    interior_point_steps: u64,
     residual: f64,
     cpu_s: f64,
 }
@@ -52,13 +56,14 @@ fn measure(lab: &mut Lab) -> Result {
 fn race_on_each_bed(lab: &mut Lab) -> Result<Vec<Row>> {
     let all = [250, 500, 1000, 2000, 4000];
     let counts = lab.sized("spheres", [&[30, 90], &all[..3], &all[..]]);
-    let limit = lab.sized(TIME_LIMIT, [0.2, 3.0, 15.0]);
+    let limit = lab.sized(TIME_LIMIT, [0.2, 3.0, 10.0]);
     let settings = Settings::default().with_time_limit(Some(limit));
     let mut rows = Vec::new();
     for &spheres in counts {
         let (depth_d, problem) = settled(lab, spheres)?;
         for (spec, _) in SOLVERS {
-            for tolerance in [LOOSE, TIGHT] {
+            let exact = (lab.is_first_seed() && spec != Sweeps::COLORED).then_some(EXACT);
+            for tolerance in [LOOSE, TIGHT].into_iter().chain(exact) {
                 rows.push(lab.case(
                     &format!("{spheres} spheres, {spec} to {tolerance}"),
                     || {
@@ -66,6 +71,8 @@ fn race_on_each_bed(lab: &mut Lab) -> Result<Vec<Row>> {
                         let run =
                             run.settings(settings.with_tolerance(tolerance)).limit_cpu_time(1);
                         let solution = run.solve(&*solver(spec)?)?;
+                        let note =
+                            solution.notes.iter().find(|note| note.0 == "interior-point steps");
                         Ok(Row {
                             seed: lab.seed(),
                             spheres,
@@ -74,6 +81,7 @@ fn race_on_each_bed(lab: &mut Lab) -> Result<Vec<Row>> {
                             solver: spec.into(),
                             tolerance,
                             iterations: solution.iterations,
+                            interior_point_steps: note.map_or(Ok(0), |note| note.1.parse())?,
                             residual: solution.residual,
                             cpu_s: solution.cpu_seconds.solver(),
                         })
@@ -143,7 +151,10 @@ fn draw(data: &Data, page: &mut Page) -> Result {
             .title(format!("to a residual of {tolerance:e}"))
             .extend(series)
     };
-    page.plot("deep-bed", Figure::new([LOOSE, TIGHT].map(panel)));
+    page.plot(
+        "deep-bed",
+        Figure::new([LOOSE, TIGHT, EXACT].map(panel)).columns(3).panel_size(270, 250),
+    );
     page.caption(format!(
         "The paper claims nothing here: it notes that its sweeps converge slowly in the reactor's \
          deep bed, and asks for a better solver. The verdicts are on our own hypotheses, fixed \
@@ -151,10 +162,16 @@ fn draw(data: &Data, page: &mut Page) -> Result {
          where that promises to be faster. Each solver starts from zero on one step of a bed at \
          rest, in a silo {} d wide, under the convex law; set-up is included. The depth is twice \
          the height of the centre of mass. Points are medians of the seeds, and hollow if a solve \
-         ran into the limit of {} s. The table has the CPU seconds to {TIGHT:e}.",
+         ran into the limit of {} s. The last panel is of the first seed, and leaves out the \
+         paper's sweeps. The table has the CPU seconds to {TIGHT:e}.",
         data.number("width (d)")?,
         data.number(TIME_LIMIT)?,
     ));
+    let [loose, tight, exact] = [LOOSE, TIGHT, EXACT].map(|tolerance| {
+        let solves = beds(&rows, OURS, tolerance).concat();
+        let further = solves.iter().filter(|row| row.interior_point_steps > 0).count();
+        format!("{further} of {} to {tolerance:e}", solves.len())
+    });
     let columns = SOLVERS.map(|(spec, _)| beds(&rows, spec, TIGHT));
     let line = |(bed, seeds): (usize, &Vec<&Row>)| {
         let [sweeps, momentum, ours] = columns.each_ref().map(|beds| seconds(&beds[bed]));
@@ -164,6 +181,9 @@ fn draw(data: &Data, page: &mut Page) -> Result {
     };
     let header = ["Depth (d)", "Contacts", "The paper's sweeps", "With momentum", "`auto`"];
     page.table(header, columns[0].iter().enumerate().map(line));
+    page.caption(format!(
+        "`auto` took interior-point steps in these solves: {loose}, {tight}, and {exact}."
+    ));
     Ok(())
 }
 
