@@ -11,8 +11,10 @@ fn the_listed_claims_have_the_gallerys_verdict_or_are_undecided() {
             "Only a part of the potential contacts is active",
             "a fairly fixed share",
             "the velocities that an interior-point method finds",
+            "more spheres at the same depth",
         ],
     );
+    sandbox.assert_verdict("differs", &["more spheres in a deeper bed"]);
     sandbox.assert_verdict("inconclusive", &["keep the penetration negligible"]);
     sandbox.assert_undecided(&["converges for varying ω", "grows linearly", "drains stably"]);
 }

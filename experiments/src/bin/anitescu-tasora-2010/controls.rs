@@ -16,7 +16,7 @@ const SECONDS: &str = "time of the controls (s)";
 /// What is changed.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Control {
+enum Control {
     Unchanged,
     ColdStart,
     PostStabilization,
@@ -93,14 +93,49 @@ impl Controls {
     }
 
     /// The joules that the mechanical energy gains, in all the steps in which it rises.
-    pub fn energy_gained(&self, control: Control) -> f64 {
+    fn energy_gained(&self, control: Control) -> f64 {
         let energies = self.column(control, |row| row.energy_j);
         energies.windows(2).map(|pair| largest([pair[1] - pair[0], 0.0])).sum()
     }
 
     /// The deepest overlap above the outlet in the median step, in diameters.
-    pub fn overlap(&self, control: Control) -> f64 {
+    fn overlap(&self, control: Control) -> f64 {
         median(self.column(control, |row| row.penetration_inside_d))
+    }
+
+    /// What the controls show of the rises in energy.
+    pub fn on_pulses(&self) -> String {
+        let usual = self.energy_gained(Control::Unchanged);
+        let others = [Control::ColdStart, Control::PostStabilization, Control::TightSolve]
+            .map(|control| self.energy_gained(control));
+        let cause = match others.iter().all(|&gained| gained < 0.1 * usual) {
+            true => "the bed pulses only with the warm start, Φ/h and an unfinished solve together",
+            false => "the warm start, Φ/h and an unfinished solve are not all needed for it",
+        };
+        let [cold, post, tight] = others.map(short);
+        format!(
+            "{cause}: in the controls it gains {} J, but {cold} J from a cold start, {post} J with \
+             post-stabilisation and {tight} J with a tight solve",
+            short(usual),
+        )
+    }
+
+    /// What the controls show of an overlap beyond `bound`, in diameters.
+    pub fn on_overlap(&self, bound: f64) -> String {
+        let overlaps = [Control::Unchanged, Control::TightSolve, Control::ShortStep]
+            .map(|control| self.overlap(control));
+        let cause = match overlaps.map(|overlap| overlap <= bound) {
+            [true, ..] => "the overlap builds up only later",
+            [_, true, true] => "140 sweeps are too few for so long a step",
+            [_, true, false] => "140 sweeps are too few, even for a third of the step",
+            [_, false, true] => "the step is too long, even for a tight solve",
+            [_, false, false] => "neither a tight solve nor a shorter step is enough",
+        };
+        let [usual, tight, short_step] = overlaps.map(short);
+        format!(
+            "{cause}: in the controls it is {usual} d, {tight} d with a tight solve at the same \
+             step, and {short_step} d with the same sweeps at a third of it"
+        )
     }
 
     pub fn draw(&self, data: &Data, page: &mut Page) -> Result {

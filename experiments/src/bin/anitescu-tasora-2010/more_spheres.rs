@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 use signorini::harness::plot::{Axis, Figure, Panel, Series, Style};
 use signorini_experiments::{
-    Claim, Data, Experiment, Finding, Lab, Page, Result, groups, largest, median, power_law, spread,
+    Claim, Data, Experiment, Finding, Lab, Page, Result, groups, largest, median, power_law, short,
+    spread,
 };
 
 use crate::shaker::{self, NEGLIGIBLE};
@@ -47,9 +48,9 @@ struct Row {
 }
 
 fn measure(lab: &mut Lab) -> Result {
-    let counts = [vec![100, 200], vec![1000, 2000, 4000], vec![2250, 4500, 9000, 18_000, 36_000]];
+    let counts = [vec![300, 1200], vec![1000, 2000, 4000], vec![2250, 4500, 9000, 18_000, 36_000]];
     let counts: Vec<u32> = lab.sized("spheres", counts);
-    let narrowest = lab.sized("least width (d)", [9.0, 15.0, 20.0]);
+    let narrowest = lab.sized("least width (d)", [12.0, 15.0, 20.0]);
     let seconds = lab.sized("time (s)", [0.1, 0.5, 1.0]);
     // A floor that is all but flat leaves the depth the same at any width.
     let vessel = format!(
@@ -154,6 +155,24 @@ fn stays(data: &Data, bed: Bed) -> Result<Finding> {
     Ok(Finding::across(seeds.iter().map(|rows| exponent(rows) <= NO_GROWTH), measured))
 }
 
+/// Sets the most spheres in the deep bed against as many in the wide one.
+fn depth_against_count(data: &Data) -> Result<String> {
+    let most = |bed| {
+        let seeds = groups(runs(data, bed)?, |row| row.spheres).pop().unwrap_or_default();
+        let middle = |value: fn(&Row) -> f64| median(seeds.iter().map(value));
+        Result::Ok([middle(|x| x.usual_d), middle(|x| x.depth_d), middle(|x| x.median_residual)])
+    };
+    let ([overlap, deep, residual], [wide_overlap, shallow, wide_residual]) =
+        (most(Bed::Deeper)?, most(Bed::Wider)?);
+    Ok(format!(
+        "as many spheres overlap {} times as much in a bed {deep:.0} d deep as in one {shallow:.0} \
+         d deep, and the sweeps leave a residual of {} in it, against {}",
+        short(overlap / wide_overlap),
+        short(residual),
+        short(wide_residual),
+    ))
+}
+
 const ASKS: &str = "section 5.2 leaves it to further tests";
 const STAYS: &str = "the deepest overlap of the median step grows with the count by a fitted \
                      exponent of at most 0.15, with every seed";
@@ -163,12 +182,12 @@ const CLAIMS: &[Claim] = &[
         claim: "Open question: more spheres at the same depth penetrate no more",
         paper: ASKS,
         criterion: STAYS,
-        check: |data| stays(data, Bed::Wider),
+        check: |data| Ok(stays(data, Bed::Wider)?.because("the deepest of more contacts is deeper")),
     },
     Claim {
         claim: "Open question: more spheres in a deeper bed penetrate no more",
         paper: ASKS,
         criterion: STAYS,
-        check: |data| stays(data, Bed::Deeper),
+        check: |data| Ok(stays(data, Bed::Deeper)?.explained(depth_against_count(data)?)),
     },
 ];

@@ -158,9 +158,13 @@ const CLAIMS: &[Claim] = &[
             let worst = largest(rows.iter().map(|row| row.penetration_d));
             let measured =
                 format!("{energy}; {drained} spheres a second; {} d at worst", short(worst));
-            Ok(Finding::new(rises.is_empty() && is_steady && worst < 0.1, measured)
-                .because("Φ/h and the warm start both correct one error, so the bed pulses")
-                .provided(rates().count() > 1, "the run is shorter than 3 s"))
+            let finding = Finding::new(rises.is_empty() && is_steady && worst < 0.1, measured)
+                .provided(rates().count() > 1, "the run is shorter than 3 s");
+            Ok(match Controls::read(data)?.filter(|_| !rises.is_empty()) {
+                Some(controls) => finding.explained(controls.on_pulses()),
+                None => finding
+                    .because("Φ/h and the warm start both correct one error, so the bed pulses"),
+            })
         },
     },
     Claim {
@@ -170,10 +174,15 @@ const CLAIMS: &[Claim] = &[
                     is at most twice 0.002 d",
         check: |data| {
             let usual = median(column(data, "penetration_inside_d", |x| x.penetration_inside_d)?);
-            Ok(Finding::new(usual <= 2.0 * NEGLIGIBLE, format!("{} d", short(usual))).because(
-                "the longer step is to blame: gravity alone moves a sphere 0.016 d in one step, \
-                 against 0.0015 d in our shaker",
-            ))
+            let bound = 2.0 * NEGLIGIBLE;
+            let finding = Finding::new(usual <= bound, format!("{} d", short(usual)));
+            Ok(match Controls::read(data)? {
+                Some(controls) => finding.explained(controls.on_overlap(bound)),
+                None => finding.because(
+                    "the longer step is to blame: gravity alone moves a sphere 0.016 d in one \
+                     step, against 0.0015 d in our shaker",
+                ),
+            })
         },
     },
 ];

@@ -240,7 +240,13 @@ const CLAIMS: &[Claim] = &[
             let longest = Runs::read(data)?.swap_remove(0);
             let (shift, error) = longest.shift();
             let margin = SAME_FLOW - shift.abs();
+            let [relaxed, exact] =
+                LAWS.map(|law| short(100.0 * mean(longest.values(law.1, |row| row.lift_d))));
             Ok(Finding::new(margin >= 0.0, longest.shift_in_words())
+                .explained(format!(
+                    "spheres that push on each other stand {relaxed}% of d apart on average, \
+                     against {exact}% under Coulomb's law"
+                ))
                 .provided(margin.abs() > error, SCATTERED)
                 .provided(longest.is_tight(), LOOSE))
         },
@@ -258,6 +264,7 @@ const CLAIMS: &[Claim] = &[
             let measured =
                 ends.map(|runs| format!("{} at {} s", runs.shift_in_words(), runs.step()));
             Ok(Finding::new(margin > 0.0, measured.join(", and "))
+                .because("a sphere that starts to slide in touch hops, however short the step")
                 .provided(margin.abs() > error_after.hypot(0.5 * error_before), SCATTERED)
                 .provided(ends.iter().all(|runs| runs.is_tight()), LOOSE))
         },
