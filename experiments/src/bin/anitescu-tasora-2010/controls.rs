@@ -114,8 +114,8 @@ impl Controls {
         };
         let [cold, post, tight] = others.map(short);
         format!(
-            "{cause}: in the controls it gains {} J, but {cold} J from a cold start, {post} J with \
-             post-stabilisation and {tight} J with a tight solve",
+            "{cause}: in the controls the energy gains {} J, but {cold} J from a cold start, {post} \
+             J with post-stabilisation and {tight} J with a tight solve",
             short(usual),
         )
     }
@@ -133,8 +133,8 @@ impl Controls {
         };
         let [usual, tight, short_step] = overlaps.map(short);
         format!(
-            "{cause}: in the controls it is {usual} d, {tight} d with a tight solve at the same \
-             step, and {short_step} d with the same sweeps at a third of it"
+            "{cause}: in the controls the overlap is {usual} d, but {tight} d with a tight solve \
+             at the same step, and {short_step} d with the same sweeps at a third of it"
         )
     }
 

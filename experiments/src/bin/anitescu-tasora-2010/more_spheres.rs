@@ -132,8 +132,8 @@ fn draw(data: &Data, page: &mut Page) -> Result {
         "The paper asks whether the penetration grows with the number of spheres, and claims no \
          answer. Here its method drains a silo with a flat floor and a fixed outlet for {} s. More \
          spheres make the bed either wider at one depth, from {}, or deeper at one width, from {}. \
-         Overlaps are those above the outlet. A marker is a seed, and the dashed line is the \
-         shaker's 0.002 d.",
+         So most of a wide bed lies far from the flow. Overlaps are those above the outlet. A marker \
+         is a seed, and the dashed line is the shaker's 0.002 d.",
         data.number("time (s)")?,
         extent(Bed::Wider, |row| row.width_d)?,
         extent(Bed::Deeper, |row| row.depth_d)?,
