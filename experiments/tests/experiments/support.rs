@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use tempfile::TempDir;
 
 /// A row of `claims.csv`.
@@ -71,6 +72,11 @@ impl Sandbox {
         read_claims(&self.folder())
     }
 
+    /// The rows of a table that the run has saved.
+    pub fn table<Row: DeserializeOwned>(&self, file: &str) -> Vec<Row> {
+        read_table(&self.folder().join(file))
+    }
+
     /// The claims of this paper in the published gallery.
     pub fn published(&self) -> Vec<Claim> {
         read_claims(&results().join(self.folder().file_name().unwrap()))
@@ -110,6 +116,10 @@ pub fn results() -> PathBuf {
 }
 
 fn read_claims(folder: &Path) -> Vec<Claim> {
-    let mut table = csv::Reader::from_path(folder.join("claims.csv")).unwrap();
+    read_table(&folder.join("claims.csv"))
+}
+
+fn read_table<Row: DeserializeOwned>(path: &Path) -> Vec<Row> {
+    let mut table = csv::Reader::from_path(path).unwrap();
     table.deserialize().map(Result::unwrap).collect()
 }

@@ -160,7 +160,7 @@ fn draw(data: &Data, page: &mut Page) -> Result {
 /// Whether `method` beats Lemke and the QP, but not Newton, on each scene and with each seed.
 fn is_between(data: &Data, method: Method) -> Result<Finding> {
     let rows: Vec<Row> = data.table("runs")?;
-    let (mut holds, mut words, mut lost) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut holds, mut words, mut causes) = (Vec::new(), Vec::new(), Vec::new());
     for scene in groups(&rows, |row| row.scene.clone()) {
         let of = |method| scene.iter().filter(move |row| row.method == method);
         let over = |other| spread(of(method).zip(of(other)).map(|(x, y)| x.cpu_s / y.cpu_s));
@@ -174,14 +174,19 @@ fn is_between(data: &Data, method: Method) -> Result<Finding> {
         ));
         let (runs, name) = (of(method).count(), &scene[0].scene);
         let missed = of(method).filter(|run| !run.is_ranked()).count();
-        lost.push(format!("{missed} of {runs} runs of the {name}"));
+        let iterations = |method| spread(of(method).map(|run| run.iterations_per_step));
+        causes.push(format!(
+            "on the {name} it takes {} iterations a step to Newton's {}, and meets the tolerance \
+             too seldom in {missed} of {runs} runs",
+            iterations(method),
+            iterations(Method::Newton),
+        ));
         holds.extend(of(method).map(|own| {
             let beats = |other| of(other).any(|run| run.seed == own.seed && own.beats(run));
             beats(Method::Lemke) && beats(Method::Fletcher) && !beats(Method::Newton)
         }));
     }
-    let cause = format!("it meets the tolerance too seldom to be ranked in {}", lost.join(" and "));
-    Ok(Finding::across(holds, words.join("; ")).explained(cause))
+    Ok(Finding::across(holds, words.join("; ")).explained(causes.join("; ")))
 }
 
 const BETWEEN: &str = "it beats Lemke and Fletcher's QP but not Newton, on the wall and with every \

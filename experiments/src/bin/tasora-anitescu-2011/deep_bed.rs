@@ -156,8 +156,9 @@ fn draw(data: &Data, page: &mut Page) -> Result {
         Figure::new([LOOSE, TIGHT, EXACT].map(panel)).columns(3).panel_size(270, 250),
     );
     page.caption(format!(
-        "The paper claims nothing here: it notes that its sweeps converge slowly in the reactor's \
-         deep bed, and asks for a better solver. The verdicts are on our own hypotheses, fixed \
+        "The paper claims nothing here: it notes that its sweeps converge slowly in the \
+         reactor's deep bed, and suggests research on multiscale methods and domain \
+         decomposition. We try another way, and the verdicts are on our own hypotheses, fixed \
          before the run. `auto` sweeps with momentum, and goes on to an interior-point method \
          where that promises to be faster. Each solver starts from zero on one step of a bed at \
          rest, in a silo {} d wide, under the convex law; set-up is included. The depth is twice \

@@ -137,7 +137,7 @@ fn layers_carried(data: &Data) -> Result<Option<String>> {
     let [by_few, by_many] = [few, many].map(|rows| {
         let [low, tall] =
             ends(rows, |row| Some(row.height_diameters * row.share_of_weight_carried?));
-        format!("{} sweeps hold up the weight of {low} and {tall}", rows[0].iterations)
+        format!("{} sweeps hold up the weight of {low} and {tall} diameters", rows[0].iterations)
     });
     Ok(Some(format!(
         "of stacks {low} and {tall} diameters high, which a tight solve holds up whole, {by_few}, \
