@@ -57,7 +57,8 @@ fn race_on_each_bed(lab: &mut Lab) -> Result<Vec<Row>> {
     let all = [250, 500, 1000, 2000, 4000];
     let counts = lab.sized("spheres", [&[30, 90], &all[..3], &all[..]]);
     let limit = lab.sized(TIME_LIMIT, [0.2, 3.0, 10.0]);
-    let settings = Settings::default().with_time_limit(Some(limit));
+    let mut settings = Settings::default().with_time_limit(Some(limit));
+    settings.cpu_threads = Some(1);
     let mut rows = Vec::new();
     for &spheres in counts {
         let (depth_d, problem) = settled(lab, spheres)?;
@@ -68,8 +69,7 @@ fn race_on_each_bed(lab: &mut Lab) -> Result<Vec<Row>> {
                     &format!("{spheres} spheres, {spec} to {tolerance}"),
                     || {
                         let run = Run::new(&problem).law(Law::CONVEX);
-                        let run =
-                            run.settings(settings.with_tolerance(tolerance)).limit_cpu_time(1);
+                        let run = run.settings(settings.with_tolerance(tolerance));
                         let solution = run.solve(&*solver(spec)?)?;
                         let note =
                             solution.notes.iter().find(|note| note.0 == "interior-point steps");
