@@ -46,7 +46,7 @@ def anonymous(entry: tarfile.TarInfo) -> tarfile.TarInfo:
 
 
 def publish(campaign: Path, out: Path, scratch: Path) -> None:
-    saved = sorted(it for name in ("plan.json", "rows.jsonl") for it in campaign.rglob(name))
+    saved = sorted(it for name in ("plan*.json", "rows*.jsonl") for it in campaign.glob(name))
     if not saved:
         raise SystemExit(f"{campaign} holds no campaign")
     protocol = json.loads(saved[0].read_bytes())["protocol"]
@@ -68,7 +68,7 @@ def publish(campaign: Path, out: Path, scratch: Path) -> None:
         shutil.copy(scratch / cold.law / f"plots/{cold.law}-profiles.svg", out)
     with tarfile.open(out / "rows.tar.xz", "w:xz") as archive:
         for file in saved:
-            archive.add(file, file.relative_to(campaign), filter=anonymous)
+            archive.add(file, file.name, filter=anonymous)
     text = page.write(rows, sections, families, min(protocol["tolerances"]))
     (out / "README.md").write_text(text, encoding="utf-8")
 
