@@ -17,19 +17,21 @@ INTRODUCTION = """\
 
 Every solver and every [peer](../../docs/peers.md) on the {problems} problems of
 [`suite:v1`](../../docs/suite.md), under both laws, from zero (cold) and from each problem's guess
-(warm). A solve must reach a residual of {tolerance:g} within {limit:g} s of CPU time on one thread.
+(warm). A solve must reach a residual of {tolerance} within {limit:g} s of CPU time on one thread.
 That limit is short: it tells which solver gets there first, and not what can be solved at all.
 
 Below, *n* in *t* ms means *n* problems solved, with a
 [shifted geometric mean](../../docs/report.md#the-statistics) of *t* in which a failure costs the
-limit. The best solver is the one that solves the most, and of those the fastest."""
+limit. So does a problem that a solver does not take: Siconos, for one, gets none with joints.
+The best solver is the one that solves the most, and of those the fastest."""
 
 METHOD = """\
 ## Method and data
 
 {origins}
 
-Each solve is timed once, so take no meaning from a difference of a few tens of percent. A solver
+Each solve is timed once, and all solvers of one problem within minutes of each other. A virtual
+machine's speed drifts, so take no meaning from a difference of a few tens of percent. A solver
 that cannot be interrupted [may overrun the limit](../../docs/campaigns.md#how-a-solve-is-measured)
 and still count. Peers are [not charged](../../docs/peers.md#how-a-peer-is-measured) for assembling
 and scaling N, as our solvers are. The suite was made with this project's stepper, and `auto` was
@@ -58,6 +60,10 @@ def title(section: Section) -> str:
     return f"{section.law}, {section.start}"
 
 
+def power(residual: float) -> str:
+    return f"{residual:.0e}".replace("e-0", "e-")
+
+
 def milliseconds(seconds: float) -> str:
     return f"{float(f'{1e3 * seconds:.2g}'):g} ms"
 
@@ -72,7 +78,7 @@ def named(standing: Standing) -> str:
 
 
 def outcome(row: Row) -> str:
-    return milliseconds(row.seconds) if row.is_solved else f"{row.status} at {row.residual:.0e}"
+    return milliseconds(row.seconds) if row.is_solved else f"{row.status} at {power(row.residual)}"
 
 
 def overall(section: Section) -> list[object]:
@@ -129,7 +135,11 @@ def unsolved(cold: Section, warm: Section) -> Iterable[list[object]]:
         rows = [section.winner(section.solvers, problem) for section in (cold, warm)]
         if not any(row.is_solved for row in rows):
             best = min(rows, key=lambda row: row.residual)
-            yield [f"`{problem}`", cold.law, f"{best.residual:.0e}", f"`{best.solver}`"]
+            yield [f"`{problem}`", cold.law, power(best.residual), f"`{best.solver}`"]
+
+
+def listed(names: list[str]) -> str:
+    return ", ".join(f"`{name}`" for name in sorted(set(names))) or "none"
 
 
 def failures(rows: list[Row]) -> str:
@@ -139,10 +149,12 @@ def failures(rows: list[Row]) -> str:
 
     ours = counts("ours", [row for row in rows if not is_peer(row.solver)])
     peers = counts("peers", [row for row in rows if is_peer(row.solver)])
-    crashes = Counter(row.solver for row in rows if row.status == "crashed")
-    listed = ", ".join(f"`{solver}` ({count})" for solver, count in crashes.most_common())
+    crashes = [row for row in rows if row.status == "crashed"]
+    too_large = [row.problem for row in crashes if "memory limit" in row.reason]
+    others = [row.solver for row in crashes if "memory limit" not in row.reason]
     return table(["Solvers", "Rows", "converged", *FAILURES], [ours, peers]) + (
-        f"\n\nThe crashes are of {listed}. Their rows give the reasons." if crashes else ""
+        f"\n\nOf the crashes, {len(too_large)} exceeded the memory limit, on {listed(too_large)}. "
+        f"The other {len(others)} are of {listed(others)}, and their rows give the reasons."
     )
 
 
@@ -154,20 +166,22 @@ def write(
     origins = sorted({row.origin for row in rows if row.origin[0]})
     lost = ["Problem", "Law and start", "`auto`"]
     parts = [
-        INTRODUCTION.format(problems=len(first.problems), tolerance=tolerance, limit=first.limit),
+        INTRODUCTION.format(
+            problems=len(first.problems), tolerance=power(tolerance), limit=first.limit
+        ),
         table(
             ["Law and start", "`auto`", "Our next best", "Best peer", "Any peer", "Any solver"],
             map(overall, sections),
         ),
         "The links lead to the standing of every solver. The performance profiles show `auto`, our "
         "two next best, and the best of each other library, cold.",
-        " ".join(f"![Profiles under the {law} law]({law}-profiles.svg)" for law in LAWS),
+        " ".join(f"![Profiles, {name}]({law}-profiles.svg)" for law, name in LAWS.items()),
         "## Which solver for which family",
         *(f"### {LAWS[c.law].capitalize()}\n\n{by_family(c, w, families)}" for c, w in laws),
         "## Where we lose",
         "This sets `auto` against the fastest peer on each problem, chosen afterwards.",
         table(
-            ["Law and start", "Both solve", "`auto` is times faster, geometric mean"]
+            ["Law and start", "Both solve", "`auto`'s speed-up on those, geometric mean"]
             + ["The peer is faster on", "Only the peer solves"],
             map(against_peers, sections),
         ),
@@ -182,8 +196,8 @@ def write(
         ),
         "## Every row",
         failures(rows),
-        "Most rows that do not apply are of a peer under a law that it lacks, or of a solver that "
-        "needs facets. Each solver's time or residual on each problem is in "
+        "Rows do not apply where a solver lacks the law or a cone, or needs facets. "
+        "Each solver's time or residual on each problem is in "
         + ", ".join(f"[{it.name}-times.csv]({it.name}-times.csv)" for it in sections)
         + ".",
         METHOD.format(origins=" ".join(f"Commit {it[0]}, on {it[1]}." for it in origins)),

@@ -13,6 +13,7 @@ const HEAD: &str = "# Results
 
 Figures from four papers on frictional contact, reproduced, with a verdict on each claim. The
 experiment binaries write this page from the saved data: change them, not the page.
+[The leaderboard](leaderboard/README.md) ranks the solvers.
 
 A verdict is computed by the criterion beside it. `differs` is a finding, and comes with its likely
 cause. The papers' times are from other hardware, so only growth and ratios are compared.
