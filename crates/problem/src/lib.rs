@@ -29,6 +29,8 @@ mod registry;
 mod scale;
 mod solution;
 mod solver;
+#[doc(hidden)]
+pub mod triples;
 
 pub use cone::{CONTACT_ROWS, Round, Shape};
 pub use cone::{Coefficients, Cone, Cones, Extension, Projector};

@@ -35,6 +35,17 @@ pub fn map<T: Send>(count: usize, item: impl Fn(usize) -> T + Sync) -> Vec<T> {
     }
 }
 
+/// So many zeros. Threads share the writing, which is as long as a light loop's own work.
+#[inline]
+pub fn zeros(count: usize) -> Vec<f64> {
+    /// Writing so many is about the work of one item.
+    const RUN: usize = 32;
+    match is_shared(count / RUN) {
+        true => (0..count).into_par_iter().with_min_len(RUN * PIECE / 2).map(|_| 0.0).collect(),
+        false => vec![0.0; count],
+    }
+}
+
 /// `task` of each of some larger `tasks`, which have `items` in all.
 pub fn each<T: Send, R: Send>(tasks: Vec<T>, items: usize, task: impl Fn(T) -> R + Sync) -> Vec<R> {
     match tasks.len() > 1 && is_shared(items) {

@@ -212,42 +212,49 @@ impl Poser<'_> {
 
     /// d.
     fn free_velocity(&self, rigid: &Rigid, contacts: &[u32], rows: &[ScalarRow]) -> Vec<f64> {
-        let of_contact = |at: usize, [normal, tangent, other]: &[Vector; 3]| {
-            let index = contacts[at] as usize;
-            let contact = &self.moment.contacts[index];
-            if self.level == Level::Position {
-                let gap = self.moment.present_gap(self.scene, contact);
-                return ([gap / self.scene.stepping.step, 0.0, 0.0], Vector::zeros());
-            }
-            let twist = |side: usize| &self.free[contact.bodies[side] as usize];
-            let velocity = point_velocity(twist(1), &self.arm(contact, 1))
-                - point_velocity(twist(0), &self.arm(contact, 0));
-            let bending = self.moment.carried.of(index).bending;
-            let speeds = [
-                normal.dot(&velocity) + self.bias(index).unwrap_or_default(),
-                tangent.dot(&velocity) + tangent.dot(&bending),
-                other.dot(&velocity) + other.dot(&bending),
-            ];
-            (speeds, twist(1)[1] - twist(0)[1])
-        };
         let of_row = |row: &ScalarRow| match self.level {
             Level::Velocity => {
                 row.bias + (row.function.rate(&twists_of(row.bodies, self.free)) - row.speed)
             }
             Level::Position => row.bias,
         };
-        rigid.vector(of_contact, rows.iter().map(of_row))
+        rigid.vector(
+            #[inline(always)]
+            |at| self.free_at(contacts[at] as usize),
+            rows.iter().map(of_row),
+        )
+    }
+
+    /// Its part on the contact with this index: what is added along the normal, and the relative twist.
+    #[inline(always)]
+    fn free_at(&self, index: usize) -> (f64, Twist) {
+        let contact = &self.moment.contacts[index];
+        if self.level == Level::Position {
+            let gap = self.moment.present_gap(self.scene, contact);
+            return (gap / self.scene.stepping.step, Twist::default());
+        }
+        let [first, second] =
+            [&self.free[contact.bodies[0] as usize], &self.free[contact.bodies[1] as usize]];
+        let velocity = point_velocity(second, &self.arm(contact, 1))
+            - point_velocity(first, &self.arm(contact, 0));
+        // The bias has all the bending that counts along the normal.
+        let bending = self.moment.carried.of(index).bending;
+        let bias = self.bias(index).unwrap_or_default() - contact.normal.dot(&bending);
+        (bias, [velocity + bending, second[1] - first[1]])
     }
 
     fn warm_start(&self, rigid: &Rigid, contacts: &[u32], rows: &[ScalarRow]) -> Vec<f64> {
-        let is_warm = self.level == Level::Velocity && self.scene.stepping.warm_start;
-        let of_contact = |at: usize, [normal, tangent, other]: &[Vector; 3]| {
-            let own = self.moment.carried.of(contacts[at] as usize);
-            let local =
-                [normal.dot(&own.impulse), tangent.dot(&own.impulse), other.dot(&own.impulse)];
-            if is_warm { (local, own.moment) } else { Default::default() }
-        };
-        rigid.vector(of_contact, rows.iter().map(|row| if is_warm { row.guess } else { 0.0 }))
+        if self.level == Level::Position || !self.scene.stepping.warm_start {
+            return parallel::zeros(rigid.rows_of(contacts.len()).start + rows.len());
+        }
+        rigid.vector(
+            #[inline(always)]
+            |at| {
+                let own = self.moment.carried.of(contacts[at] as usize);
+                (0.0, [own.impulse, own.moment])
+            },
+            rows.iter().map(|row| row.guess),
+        )
     }
 
     /// What the scheme adds to the normal velocity of the contact with this index; `None` if it takes no

@@ -1,8 +1,11 @@
 //! The contacts of rigid bodies, held in columns so that what follows from the rest takes no room.
 
+use fearless_simd::{f64x8, prelude::*};
 use nalgebra::Vector3;
 
 use super::RigidContact;
+use crate::parallel;
+use crate::triples::{LANES, Triple, cross, gather, scaled};
 
 /// A list of [`RigidContact`]s: 104 bytes each in general, and 32 between spheres.
 #[derive(Clone, Debug, PartialEq)]
@@ -44,6 +47,18 @@ impl Contacts {
             && match &self.arms {
                 Arms::Given(arms) => arms.len() == self.len(),
                 Arms::Radii(radii) => radii.len() == bodies,
+            }
+    }
+
+    /// True only if every contact joins two of so many `bodies` or fixed ones, has finite arms and is `skew`
+    /// at most. It takes no branch for each.
+    pub(super) fn are_sound(&self, bodies: usize, skew: f64) -> bool {
+        let exists = |body: u32| body.wrapping_add(1) as usize <= bodies;
+        let joins = |[first, second]: [u32; 2]| exists(first) & exists(second) & (first != second);
+        parallel::all(self.len(), |index| joins(self.pairs[index]) & (self.skew(index) <= skew))
+            && match &self.arms {
+                Arms::Given(_) => parallel::all(self.len(), |index| self.has_finite_arms(index)),
+                Arms::Radii(radii) => radii.iter().all(|radius| radius.is_finite()),
             }
     }
 
@@ -89,6 +104,12 @@ impl Contacts {
         &self.normals
     }
 
+    /// The arms of each; none if they follow from [radii](Self::radii).
+    #[inline]
+    pub fn given_arms(&self) -> &[[Vector3<f64>; 2]] {
+        if let Arms::Given(arms) = &self.arms { arms } else { &[] }
+    }
+
     /// The radius of each body, if they were given as spheres.
     #[inline]
     pub fn radii(&self) -> Option<&[f64]> {
@@ -130,6 +151,43 @@ impl Contacts {
     #[inline]
     pub fn iter(&self) -> impl ExactSizeIterator<Item = RigidContact> + Clone {
         (0..self.len()).map(|index| self.at(index))
+    }
+}
+
+/// The contacts with these indices, one in each lane. The bits are those of one at a time.
+#[doc(hidden)]
+impl Contacts {
+    /// The normals and the two tangents.
+    #[inline(always)]
+    pub fn axes_in_lanes<S: Simd>(&self, simd: S, at: &[usize; LANES]) -> [Triple<S>; 3] {
+        let normal @ [x, y, z] = gather(simd, |lane| self.normals[at[lane]].data.0[0]);
+        let tangent = if self.tangents.is_empty() {
+            let sign = f64x8::splat(simd, 1.0).copysign(z);
+            let share = sign * (x / (sign + z));
+            [1.0 - share * x, -share * y, -sign * x]
+        } else {
+            gather(simd, |lane| self.tangents[at[lane]].data.0[0])
+        };
+        [normal, tangent, cross(normal, tangent)]
+    }
+
+    /// The arms on one `side`, given the `normal`s.
+    #[inline(always)]
+    pub fn arms_in_lanes<S: Simd>(
+        &self,
+        at: &[usize; LANES],
+        side: usize,
+        normal: Triple<S>,
+    ) -> Triple<S> {
+        let simd = normal[0].simd;
+        match &self.arms {
+            Arms::Given(arms) => gather(simd, |lane| arms[at[lane]][side].data.0[0]),
+            Arms::Radii(radii) => {
+                let body = |lane: usize| self.pairs[at[lane]][side] as usize;
+                let [radius] = gather(simd, |lane| [*radii.get(body(lane)).unwrap_or(&0.0)]);
+                scaled(normal, if side == 0 { radius } else { -radius })
+            }
+        }
     }
 }
 

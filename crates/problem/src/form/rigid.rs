@@ -2,6 +2,8 @@
 //!
 //! Every vector and inertia is in world axes. A body's velocity is its *twist* `(v, ω)`.
 
+mod products;
+
 use std::ops::Range;
 
 use nalgebra::{Matrix3, Vector3, Vector6};
@@ -125,7 +127,10 @@ impl Rigid {
         let inverses = parallel::map(bodies.len(), |index| Inverse::new(index, &bodies[index]));
         let inverses = inverses.into_iter().collect::<Result<_, _>>()?;
         require!(contacts.is_whole(bodies.len()), "the columns of the contacts differ in length");
-        parallel::check(contacts.len(), |index| {
+        let count =
+            if contacts.are_sound(bodies.len(), SHAPE_TOLERANCE) { 0 } else { contacts.len() };
+        // This names the fault.
+        parallel::check(count, |index| {
             check_pair("contact", index, contacts.pairs()[index], bodies.len())?;
             require!(
                 contacts.skew(index) <= SHAPE_TOLERANCE,
@@ -168,44 +173,6 @@ impl Rigid {
         self.start_of(contact)..self.start_of(contact + 1)
     }
 
-    /// A vector with an entry for each row. Given a contact's index and axes, `of_contact` returns its
-    /// first three entries, and the vector in world axes of which any moment rows are the components.
-    #[inline]
-    pub fn vector(
-        &self,
-        of_contact: impl Fn(usize, &[Vector3<f64>; 3]) -> ([f64; 3], Vector3<f64>) + Sync,
-        of_rows: impl Iterator<Item = f64>,
-    ) -> Vec<f64> {
-        let mut vector = vec![0.0; self.start_of(self.contacts.len()) + self.rows.len()];
-        let rest = self.write_contacts(&mut vector, |index, forces, moments| {
-            let axes = self.contacts.axes(index);
-            let (linear, angular) = of_contact(index, &axes);
-            *forces = linear;
-            moments.iter_mut().zip([1, 2, 0]).for_each(|(entry, k)| *entry = axes[k].dot(&angular));
-        });
-        rest.iter_mut().zip(of_rows).for_each(|(entry, value)| *entry = value);
-        vector
-    }
-
-    /// Calls `write` with each contact's index and its rows of `out`, and returns the scalar rows.
-    #[inline]
-    fn write_contacts<'a>(
-        &self,
-        out: &'a mut [f64],
-        write: impl Fn(usize, &mut [f64; 3], &mut [f64]) + Sync,
-    ) -> &'a mut [f64] {
-        let count = self.contacts.len();
-        let (own, rest) = out.split_at_mut(self.start_of(count));
-        parallel::fill(0..count, own, &|index| self.start_of(index), &|piece, mut own| {
-            for index in piece {
-                let rows = own.split_off_mut(..self.rows_of(index).len());
-                let (forces, moments) = rows.and_then(<[_]>::split_first_chunk_mut).expect("rows");
-                write(index, forces, moments);
-            }
-        });
-        rest
-    }
-
     /// The movable bodies.
     pub fn bodies(&self) -> &[RigidBody] {
         &self.bodies
@@ -229,84 +196,6 @@ impl Rigid {
         of_contacts.chain(self.rows.iter().copied())
     }
 
-    /// `M⁻¹Dγ`: the change that `impulses` make to each body's `[v, ω]`.
-    pub fn twists(&self, impulses: &[f64]) -> Vec<[Vector3<f64>; 2]> {
-        let mut twists = parallel::map(self.bodies.len(), |_| [Vector3::zeros(); 2]);
-        if !parallel::is_shared(self.contacts.len()) {
-            self.write_twists(impulses, 0, &mut twists);
-            return twists;
-        }
-        // Each thread has some of the bodies, and adds up their impulses in the same order.
-        let share = self.bodies.len().div_ceil(rayon::current_num_threads()).max(1);
-        let shares = twists.chunks_mut(share).enumerate().collect();
-        parallel::each(shares, self.contacts.len(), |(index, own)| {
-            self.write_twists(impulses, index * share, own);
-        });
-        twists
-    }
-
-    /// The twists of some bodies from the `first` on, which are zero before.
-    fn write_twists(&self, impulses: &[f64], first: usize, momenta: &mut [Pair]) {
-        let (count, place) = (momenta.len(), |body: u32| (body as usize).wrapping_sub(first));
-        let mut push = |body: u32, [linear, angular]: Pair| {
-            if let Some(momentum) = momenta.get_mut(place(body)) {
-                momentum[0] += linear;
-                momentum[1] += angular;
-            }
-        };
-        for (index, pair) in self.contacts.pairs().iter().enumerate() {
-            let impulse = &impulses[self.rows_of(index)];
-            if place(pair[0]).min(place(pair[1])) >= count || impulse.iter().all(|&it| it == 0.0) {
-                continue;
-            }
-            let contact = self.contacts.at(index);
-            let [normal, tangent, other] = contact.axes();
-            let force = normal * impulse[0] + tangent * impulse[1] + other * impulse[2];
-            let mut torques = [force.cross(&contact.arms[0]), contact.arms[1].cross(&force)];
-            for (&moment, axis) in impulse[3..].iter().zip(&contact.moment_axes()) {
-                torques = [torques[0] - axis * moment, torques[1] + axis * moment];
-            }
-            push(pair[0], [-force, torques[0]]);
-            push(pair[1], [force, torques[1]]);
-        }
-        for (row, &impulse) in self.rows.iter().zip(&impulses[self.start_of(self.contacts.len())..])
-        {
-            push(row.bodies[0], split(row.jacobians[0] * impulse));
-            push(row.bodies[1], split(row.jacobians[1] * impulse));
-        }
-        for (momentum, inverse) in momenta.iter_mut().zip(&self.inverses[first..]) {
-            *momentum = [momentum[0] * inverse.mass(), inverse.turn(&momentum[1])];
-        }
-    }
-
-    /// `M⁻¹f`, where f has six entries for each body.
-    pub(crate) fn twists_of(&self, momentum: &[f64]) -> Vec<Pair> {
-        let twist = |(own, inverse): (&[f64; 6], &Inverse)| {
-            let [linear, angular] = split(Vector6::from(*own));
-            [linear * inverse.mass(), inverse.turn(&angular)]
-        };
-        momentum.as_chunks().0.iter().zip(&self.inverses).map(twist).collect()
-    }
-
-    /// `out = Dᵀv`: the velocity of each row when the bodies have these `[v, ω]`.
-    pub fn row_velocities(&self, twists: &[[Vector3<f64>; 2]], out: &mut [f64]) {
-        let twist = |body: u32| twists.get(body as usize).copied().unwrap_or_default();
-        let rest = self.write_contacts(out, |index, speeds, turns| {
-            let contact = self.contacts.at(index);
-            let [first, second] = [twist(contact.bodies[0]), twist(contact.bodies[1])];
-            let point = |[linear, angular]: Pair, arm| linear + angular.cross(arm);
-            let relative = point(second, &contact.arms[1]) - point(first, &contact.arms[0]);
-            let [normal, tangent, other] = contact.axes();
-            *speeds = [normal.dot(&relative), tangent.dot(&relative), other.dot(&relative)];
-            for (turn, axis) in turns.iter_mut().zip(&contact.moment_axes()) {
-                *turn = axis.dot(&(second[1] - first[1]));
-            }
-        });
-        for (row, out) in self.rows.iter().zip(rest) {
-            *out = (0..2).map(|side| row.jacobians[side].dot(&join(twist(row.bodies[side])))).sum();
-        }
-    }
-
     /// The same problem as sparse M and D, with `f = 0` and `w = free_velocity`.
     pub(crate) fn to_factored(&self, free_velocity: &[f64]) -> Result<Factored, InvalidProblem> {
         let size = 6 * self.bodies.len();
@@ -325,31 +214,6 @@ impl Rigid {
         }
         let (mass, jacobian) = (CscMatrix::from(&mass), CscMatrix::from(&jacobian));
         Factored::new(mass, jacobian, vec![0.0; size], free_velocity.to_vec())
-    }
-
-    pub(crate) fn diagonal(&self) -> Vec<f64> {
-        let side = |body: u32, [linear, angular]: Pair| match self.inverses.get(body as usize) {
-            Some(inverse) => {
-                inverse.mass() * linear.norm_squared() + angular.dot(&inverse.turn(&angular))
-            }
-            None => 0.0,
-        };
-        let mut diagonal = vec![0.0; self.start_of(self.contacts.len()) + self.rows.len()];
-        let rest = self.write_contacts(&mut diagonal, |index, forces, moments| {
-            let contact = self.contacts.at(index);
-            for (entry, &axis) in forces.iter_mut().zip(&contact.axes()) {
-                let part = |k: usize| side(contact.bodies[k], [axis, contact.arms[k].cross(&axis)]);
-                *entry = part(0) + part(1);
-            }
-            for (entry, &axis) in moments.iter_mut().zip(&contact.moment_axes()) {
-                let part = |k: usize| side(contact.bodies[k], [Vector3::zeros(), axis]);
-                *entry = part(0) + part(1);
-            }
-        });
-        for (entry, row) in rest.iter_mut().zip(&self.rows) {
-            *entry = (0..2).map(|k| side(row.bodies[k], split(row.jacobians[k]))).sum();
-        }
-        diagonal
     }
 }
 
@@ -383,6 +247,15 @@ impl Inverse {
     fn mass(&self) -> f64 {
         let (Self::Isotropic([mass, _]) | Self::General(mass, _)) = self;
         *mass
+    }
+
+    /// The entries of the inverse inertia, column by column.
+    #[inline(always)]
+    fn entries(&self) -> [f64; 9] {
+        match self {
+            &Self::Isotropic([_, moment]) => [moment, 0.0, 0.0, 0.0, moment, 0.0, 0.0, 0.0, moment],
+            Self::General(_, inertia) => std::array::from_fn(|k| inertia.data.0[k / 3][k % 3]),
+        }
     }
 
     /// The spin that an angular momentum gives.
