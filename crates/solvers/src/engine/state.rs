@@ -2,6 +2,8 @@
 
 use std::ops::{Deref, DerefMut};
 
+use signorini_problem::parallel;
+
 use super::arrays::{leap, weighted_angle, weighted_distance_squared};
 
 /// Numbers in a cache line.
@@ -78,7 +80,7 @@ pub(super) struct Aligned {
 
 impl Aligned {
     fn zeros(length: usize) -> Self {
-        let mut storage = vec![0.0; length + LINE];
+        let mut storage = parallel::zeros(length + LINE);
         let offset = storage.as_ptr().align_offset(LINE * size_of::<f64>()).min(LINE);
         storage.truncate(offset + length);
         Self { storage, offset }

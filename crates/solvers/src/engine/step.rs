@@ -107,6 +107,13 @@ impl StepRule {
         Some(self.safe_omega(all_below) / mean)
     }
 
+    /// Whether the safeguard surely leaves ω alone in a node whose `largest` eigenvalue is at most so many
+    /// times their mean.
+    #[inline(always)]
+    pub(crate) fn keeps_omega(self, largest: f64) -> bool {
+        !self.safeguard || self.lambda * self.omega * largest < STABLE_BELOW
+    }
+
     /// The steps of a node in scaled variables. One without a diagonal takes those of the unit.
     #[inline]
     pub(crate) fn steps<const B: usize>(

@@ -2,6 +2,7 @@
 #![allow(clippy::needless_range_loop, reason = "see the module `wide`")]
 
 use fearless_simd::{Level, dispatch, f64x8, prelude::*};
+use signorini_problem::triples::unload;
 
 use super::block::Block;
 use super::colouring::Colouring;
@@ -9,7 +10,7 @@ use super::gather::{Pairs, Places, Reach};
 use super::group::{Action, Line, Lines, Rule, Sums};
 use super::prefetch::prefetch_entry;
 use super::schedule::SPARE_LINES;
-use super::wide::{Triple, inverse, load};
+use super::wide::{Triple, inverse, is_zero, load};
 use crate::engine::state::LINE;
 use crate::engine::{At, Map, Measure};
 
@@ -45,6 +46,12 @@ pub(super) trait Kernel<const ROWS: usize> {
     #[inline(always)]
     fn on_rows<S: Simd>(&self, velocity: [f64x8<S>; ROWS]) -> [f64x8<S>; ROWS] {
         velocity
+    }
+
+    /// True only if, at this `velocity`, any step leaves zero impulses as they are in every lane.
+    #[inline(always)]
+    fn stays_open<S: Simd>(&self, _velocity: [f64x8<S>; ROWS]) -> bool {
+        false
     }
 
     /// Steps from `old`.
@@ -136,8 +143,12 @@ impl<K: Kernel<ROWS>, const ROWS: usize> Batches<K, ROWS> {
             Action::Map(rule, map) => {
                 dispatch!(level, simd => self.map(simd, impulses, bodies, rule, map))
             }
-            _ => {
-                sums.headway = dispatch!(level, simd => self.update(simd, impulses, bodies, action))
+            Action::Push => {
+                dispatch!(level, simd => self.push(simd, impulses.read().as_chunks().0, bodies))
+            }
+            Action::Step(rule, ahead) => {
+                sums.headway =
+                    dispatch!(level, simd => self.step(simd, impulses, bodies, (rule, ahead)))
             }
         }
         sums
@@ -259,90 +270,144 @@ impl<K: Kernel<ROWS>, const ROWS: usize> Batches<K, ROWS> {
         }
     }
 
-    /// Steps or pushes every batch, and returns any headway.
+    #[inline(always)]
+    #[allow(unsafe_code)]
+    fn push<S: Simd>(&self, simd: S, impulses: &[[Line; ROWS]], bodies: Lines<'_>) {
+        let mut bodies = self.reach.open(bodies);
+        for (index, (batch, impulses)) in self.list.iter().zip(impulses).enumerate() {
+            prefetch_entry(&self.list, index + PREFETCH_DISTANCE);
+            let impulses = load(simd, impulses);
+            if !is_zero(impulses) {
+                // SAFETY: `new` made the places of every batch with this reach.
+                batch.kernel.push(unsafe { bodies.pairs(simd, &batch.bodies) }, impulses);
+            }
+        }
+    }
+
+    /// Steps every batch, from the share `ahead` beyond the source if that is given. Returns any headway.
     ///
-    /// A trial ends in a square root and a projection in a division, which take long. If the batches
-    /// are spaced, the processor has other work meanwhile:
+    /// A batch is read, tried, projected and pushed. Each stage waits for the one before, a trial ends in
+    /// a square root and a projection in a division. So if the batches are spaced, three are under way:
     ///
     /// ```text
-    /// … | trial k | push k − 1 | project k | trial k + 1 | push k | project k + 1 | …
+    /// … | read k | push k − 2 | project k − 1 | try k | read k + 1 | push k − 1 | …
     /// ```
     #[inline(always)]
     #[allow(unsafe_code)]
-    fn update<S: Simd>(
+    fn step<S: Simd>(
         &self,
         simd: S,
         impulses: Lines<'_>,
         bodies: Lines<'_>,
-        action: Action<'_>,
+        (rule, ahead): (Rule<'_>, Option<f64>),
     ) -> f64 {
         let (mut bodies, list) = (self.reach.open(bodies), &self.list[..]);
         let (source, impulses) = (impulses.source, impulses.target.as_chunks_mut::<ROWS>().0);
         let source = source.map(|source| &source.as_chunks::<ROWS>().0[..list.len()]);
-        let (impulses, zero) = (&mut impulses[..list.len()], f64x8::splat(simd, 0.0));
-        let (rule, source, ahead) = match action {
-            Action::Step(rule) => (Some(rule), source, None),
-            Action::StepAhead(rule, share) => (Some(rule), None, source.map(|now| (now, share))),
-            _ => (None, source, None),
-        };
-        // The batch whose push is due. At first its change is zero.
-        let (Some(mut due), mut change, mut headway) = (list.first(), [zero; ROWS], zero) else {
-            return 0.0;
-        };
-        for (index, batch) in list.iter().enumerate() {
-            if let Some((now, share)) = ahead {
-                prefetch_entry(now, index + PREFETCH_DISTANCE);
-                let (now, old) = (load(simd, &now[index]), load(simd, &impulses[index]));
-                for row in 0..ROWS {
-                    (now[row] + (now[row] - old[row]) * share)
-                        .store_array(&mut impulses[index][row]);
+        let (impulses, mut headway) = (&mut impulses[..list.len()], f64x8::splat(simd, 0.0));
+        let (source, ahead) = (source.filter(|_| ahead.is_none()), source.zip(ahead));
+        // The batch that has been tried, and the one whose push is due, with its change.
+        let mut tried: Option<(usize, K::Trial<S>)> = None;
+        let mut due: Option<(usize, [f64x8<S>; ROWS])> = None;
+        let mut next = 0;
+        while next < list.len() || tried.is_some() || due.is_some() {
+            let mut read = None;
+            if next < list.len() && (self.spaced || tried.is_none() && due.is_none()) {
+                if let Some((now, share)) = ahead {
+                    prefetch_entry(now, next + PREFETCH_DISTANCE);
+                    leap(simd, &mut impulses[next], &now[next], share);
                 }
-            }
-            let before = source.unwrap_or(impulses);
-            prefetch_entry(list, index + PREFETCH_DISTANCE);
-            prefetch_entry(before, index + PREFETCH_DISTANCE);
-            let (before, kernel) = (&before[index], &batch.kernel);
-            if let Some(rule) = rule {
+                let (batch, before) = (&list[next], source.unwrap_or(impulses));
+                prefetch_entry(list, next + PREFETCH_DISTANCE);
+                prefetch_entry(before, next + PREFETCH_DISTANCE);
                 // SAFETY: `new` made the places of every batch with this reach.
                 let pairs = unsafe { bodies.pairs(simd, &batch.bodies) };
-                let velocity =
-                    kernel.velocity(&pairs, self.compliant(index, load(simd, &batch.free), before));
-                let trial = kernel.trial(velocity, load(simd, before), kernel.steps(simd), rule);
-                if self.spaced {
-                    // SAFETY: as above.
-                    due.kernel.push(unsafe { bodies.pairs(simd, &due.bodies) }, change);
-                }
-                let mut new = kernel.project(trial, kernel.steps(simd), rule);
-                let (old, lambda) = (load(simd, before), rule.relaxation.lambda);
-                if lambda != 1.0 {
-                    for row in 0..ROWS {
-                        new[row] = new[row] * lambda + old[row] * (1.0 - lambda);
-                    }
-                }
-                for row in 0..ROWS {
-                    change[row] = new[row] - old[row];
-                    new[row].store_array(&mut impulses[index][row]);
-                }
-                if let Some((now, _)) = ahead {
-                    let (now, mut sums) = (load(simd, &now[index]), [zero; 2]);
-                    for row in 0..ROWS {
-                        sums[row / 3] += change[row] * (new[row] - now[row]);
-                    }
-                    let weights = weights::<S, ROWS>(kernel.steps(simd));
-                    for part in 0..ROWS.div_ceil(3) {
-                        headway += weights[part] * sums[part];
-                    }
-                }
-            } else {
-                change = load(simd, before);
+                let free = self.compliant(next, load(simd, &batch.free), &before[next]);
+                let velocity = batch.kernel.velocity(&pairs, free);
+                // The compiler would otherwise put off the arithmetic until the trial, which then waits.
+                std::hint::black_box(velocity);
+                read = Some(velocity);
             }
-            due = batch;
-            if !self.spaced || rule.is_none() || index + 1 == list.len() {
+            if let Some((index, change)) = due.take()
+                && !is_zero(change)
+            {
                 // SAFETY: as above.
-                due.kernel.push(unsafe { bodies.pairs(simd, &due.bodies) }, change);
+                list[index].kernel.push(unsafe { bodies.pairs(simd, &list[index].bodies) }, change);
+            }
+            if let Some((index, trial)) = tried.take() {
+                let (kernel, old) =
+                    (&list[index].kernel, load(simd, &source.unwrap_or(impulses)[index]));
+                let new = kernel.project(trial, kernel.steps(simd), rule);
+                let (new, change) = relaxed(new, old, rule.relaxation.lambda);
+                impulses[index] = unload(new);
+                if let Some((now, _)) = ahead {
+                    let own = [change, new, load(simd, &now[index])];
+                    add_headway(&mut headway, own, kernel.steps(simd));
+                }
+                due = Some((index, change));
+            }
+            if let Some(velocity) = read {
+                let (kernel, old) =
+                    (&list[next].kernel, load(simd, &source.unwrap_or(impulses)[next]));
+                // In a loose flow most batches are done here.
+                if !(is_zero(old) && kernel.stays_open(velocity)) {
+                    tried = Some((next, kernel.trial(velocity, old, kernel.steps(simd), rule)));
+                } else if source.is_some() {
+                    impulses[next] = [[0.0; LINE]; ROWS];
+                }
+                next += 1;
             }
         }
         headway.to_array().iter().sum()
+    }
+}
+
+/// `behind ← ahead + share·(ahead − behind)`.
+#[inline(always)]
+fn leap<S: Simd, const ROWS: usize>(
+    simd: S,
+    behind: &mut [Line; ROWS],
+    ahead: &[Line; ROWS],
+    share: f64,
+) {
+    let (old, ahead) = (load(simd, behind), load(simd, ahead));
+    for row in 0..ROWS {
+        (ahead[row] + (ahead[row] - old[row]) * share).store_array(&mut behind[row]);
+    }
+}
+
+/// The impulses after the share `lambda` of a step from `old` to `new`, and their change.
+#[inline(always)]
+fn relaxed<S: Simd, const ROWS: usize>(
+    mut new: [f64x8<S>; ROWS],
+    old: [f64x8<S>; ROWS],
+    lambda: f64,
+) -> ([f64x8<S>; ROWS], [f64x8<S>; ROWS]) {
+    if lambda != 1.0 {
+        for row in 0..ROWS {
+            new[row] = new[row] * lambda + old[row] * (1.0 - lambda);
+        }
+    }
+    let mut change = new;
+    for row in 0..ROWS {
+        change[row] -= old[row];
+    }
+    (new, change)
+}
+
+/// Adds `changeᵀW(new − now)`.
+#[inline(always)]
+fn add_headway<S: Simd, const ROWS: usize>(
+    headway: &mut f64x8<S>,
+    [change, new, now]: [[f64x8<S>; ROWS]; 3],
+    steps: Triple<S>,
+) {
+    let (mut sums, weights) = ([f64x8::splat(headway.simd, 0.0); 2], weights::<S, ROWS>(steps));
+    for row in 0..ROWS {
+        sums[row / 3] += change[row] * (new[row] - now[row]);
+    }
+    for part in 0..ROWS.div_ceil(3) {
+        *headway += weights[part] * sums[part];
     }
 }
 

@@ -19,6 +19,8 @@ pub(super) enum Kind {
     Spheres,
     /// The same with rolling friction.
     RollingSpheres,
+    /// A round cone between other bodies of the rigid form, without compliance.
+    Levers,
     /// Any other cone with one group of at most two tangents.
     Contact,
     /// Any other rolling cone in space.
@@ -30,16 +32,17 @@ pub(super) enum Kind {
 }
 
 impl Kind {
-    pub(super) const ALL: [Self; 6] = [
+    pub(super) const ALL: [Self; 7] = [
         Self::Spheres,
         Self::RollingSpheres,
+        Self::Levers,
         Self::Contact,
         Self::Rolling,
         Self::Row,
         Self::Scalar,
     ];
 
-    /// Of a block that is not between spheres. Under a `faceted` law the contacts' kernel puts
+    /// Of a block that needs its Jacobians. Under a `faceted` law the contacts' kernel puts
     /// facets on every lane.
     pub(super) fn of(shape: &Shape, rows: usize, faceted: bool) -> Self {
         match shape {

@@ -11,7 +11,8 @@ use signorini_problem::{
 };
 
 use super::block::{Block, Blocks, Described, Kind, MOST_ROWS, Row};
-use super::central::{Sphere, is_central, is_central_in, measure};
+use super::central::{Sphere, axes_of, is_central, is_central_in, is_orthonormal, measure};
+use super::levers::Weight;
 use crate::engine::StepRule;
 pub(super) use crate::operator::Given;
 use crate::operator::{self, Members, Span, for_each_span};
@@ -78,6 +79,15 @@ impl<'p> Bodies<'p> {
     /// The spans of the problem, and each body as a sphere. `None` if a span joins three bodies.
     pub(super) fn blocks(&self) -> Option<(Blocks, Vec<Sphere>)> {
         let spheres = parallel::map(self.weighted.freedoms() / 6, |body| self.sphere(body));
+        if let Given::Rigid(rigid) = self.given
+            && rigid.rows().is_empty()
+        {
+            let span = |cone: usize| {
+                let rows = rigid.rows_of(cone);
+                Span { cone: cone as u32, start: rows.start as u32, rows: rows.len() as u32 }
+            };
+            return self.classify((rigid.contacts().len(), span), |_, body| body, spheres);
+        }
         let mut spans = Vec::with_capacity(self.problem.cones().len());
         for_each_span(self.problem, |span| spans.push(span));
         self.classify((spans.len(), |at| spans[at]), |_, body| body, spheres)
@@ -127,7 +137,17 @@ impl<'p> Bodies<'p> {
                     pairs[at].iter().all(is_sphere)
                         && (contacts.radii().is_some() || is_central(&contact(at), &spheres))
                 };
-                parallel::map(count, |at| self.block(span(at), || joins_spheres(at)))
+                parallel::map(
+                    count,
+                    #[inline(always)]
+                    |at| {
+                        self.block(
+                            span(at),
+                            #[inline(always)]
+                            || joins_spheres(at),
+                        )
+                    },
+                )
             }
             Given::Factored(given) => {
                 let mut joins_spheres =
@@ -145,9 +165,14 @@ impl<'p> Bodies<'p> {
         let is_hard = || {
             self.problem.compliance().is_none_or(|all| all[span.range()].iter().all(|&r| r == 0.0))
         };
+        let has_levers = || match self.given {
+            Given::Rigid(rigid) => is_orthonormal(axes_of(rigid, block_of(span, Kind::Scalar))),
+            Given::Factored(_) => false,
+        };
         let kind = match cone {
             Cone::Friction { .. } if !faceted && is_hard() && joins_spheres() => Kind::Spheres,
             Cone::Rolling { .. } if is_hard() && joins_spheres() => Kind::RollingSpheres,
+            Cone::Friction { .. } if !faceted && is_hard() && has_levers() => Kind::Levers,
             _ => Kind::of(&self.projector.shape(cone), span.rows as usize, faceted),
         };
         block_of(span, kind)
@@ -223,6 +248,13 @@ impl Bodies<'_> {
             );
         }
         from_fn(|row| [sides[0][row], sides[1][row]])
+    }
+
+    /// Of a body of the rigid form.
+    pub(super) fn weight(&self, body: u32) -> Weight {
+        let unit = |k: usize| self.weighted.weigh(body, from_fn(|at| f64::from(at % 3 == k)));
+        let columns = [unit(0), unit(1), unit(2)];
+        (columns[0][0], from_fn(|at| columns[at / 3][3 + at % 3]))
     }
 
     /// The shortest arrays that hold the block's rows and its shape.

@@ -12,8 +12,8 @@ use super::general::{Contacts, RollingContacts, Rows};
 use super::group::Group;
 use super::schedule::Schedule;
 use super::singles::Singles;
-use super::spheres::{Rolling, Sliding, Spheres};
-use super::{Layout, Part};
+use super::spheres::{self, Rolling, Sliding};
+use super::{Layout, Part, levers};
 use crate::engine::StepRule;
 use crate::operator::with_width;
 
@@ -60,7 +60,12 @@ impl<'p> Builder<'_, 'p> {
             if count > 0 && kind == Kind::Scalar {
                 rest.extend(entries);
             } else if count > 0 {
-                let (colouring, left) = Colouring::new((entries, count), constants.len());
+                let (colouring, left) = match kind {
+                    Kind::Levers | Kind::Contact | Kind::Rolling => {
+                        Colouring::of_patches(&Vec::from_iter(entries), constants.len())
+                    }
+                    _ => Colouring::new((entries, count), constants.len()),
+                };
                 rest.extend(left);
                 if !colouring.blocks.is_empty() {
                     groups.push(self.group(kind, colouring, constants));
@@ -75,16 +80,15 @@ impl<'p> Builder<'_, 'p> {
 
     fn group(&self, kind: Kind, lanes: Colouring, constants: &Constants) -> Box<dyn Group + 'p> {
         let Self { bodies, rule } = *self;
+        let (own, split) = ((bodies, constants), rule.alart_curnier);
         match kind {
-            Kind::Spheres if rule.alart_curnier => {
-                Box::new(Spheres::<Sliding<2>, 3>::new(lanes, (bodies, constants), rule))
+            Kind::Spheres if split => Box::new(spheres::group::<Sliding<2>, 3>(lanes, own, rule)),
+            Kind::Spheres => Box::new(spheres::group::<Sliding<1>, 3>(lanes, own, rule)),
+            Kind::RollingSpheres => Box::new(spheres::group::<Rolling, 6>(lanes, own, rule)),
+            Kind::Levers if split => {
+                Box::new(levers::Split::group(lanes, (bodies, constants.len()), rule))
             }
-            Kind::Spheres => {
-                Box::new(Spheres::<Sliding<1>, 3>::new(lanes, (bodies, constants), rule))
-            }
-            Kind::RollingSpheres => {
-                Box::new(Spheres::<Rolling, 6>::new(lanes, (bodies, constants), rule))
-            }
+            Kind::Levers => Box::new(levers::Plain::group(lanes, (bodies, constants.len()), rule)),
             Kind::Contact => Box::new(Contacts::new(lanes, |it| bodies.describe(it, rule))),
             Kind::Rolling => Box::new(RollingContacts::new(lanes, |it| bodies.describe(it, rule))),
             Kind::Row => Box::new(Rows::new(lanes, |it| bodies.describe(it, rule))),

@@ -78,13 +78,19 @@ pub(super) fn measure(
         return;
     }
     let firsts: Vec<_> = spheres.iter().map(|_| AtomicU32::new(u32::MAX)).collect();
-    parallel::pieces(pairs.len(), |piece| {
-        for at in piece {
-            let own = pairs[at].iter().filter_map(|&body| firsts.get(body as usize));
-            own.filter(|first| first.load(Relaxed) > at as u32)
-                .for_each(|first| _ = first.fetch_min(at as u32, Relaxed));
+    let of_pair = |at: usize| pairs[at].iter().filter_map(|&body| firsts.get(body as usize));
+    if parallel::is_shared(pairs.len()) {
+        parallel::pieces(pairs.len(), |piece| {
+            for at in piece {
+                let later = of_pair(at).filter(|first| first.load(Relaxed) > at as u32);
+                later.for_each(|first| _ = first.fetch_min(at as u32, Relaxed));
+            }
+        });
+    } else {
+        for at in (0..pairs.len()).rev() {
+            of_pair(at).for_each(|first| first.store(at as u32, Relaxed));
         }
-    });
+    }
     parallel::update(spheres, |body, sphere| {
         let first = firsts[body].load(Relaxed) as usize;
         if let Some(pair) = pairs.get(first) {
@@ -98,14 +104,20 @@ pub(super) fn measure(
 /// Whether a contact has an orthonormal frame and joins spheres that have been measured.
 #[inline(always)]
 pub(super) fn is_central(contact: &RigidContact, spheres: &[Sphere]) -> bool {
-    let RigidContact { bodies, normal, tangent, arms } = contact;
-    let (normal, tangent) = (&normal.data.0[0], &tangent.data.0[0]);
-    let skew = [dot(normal, normal) - 1.0, dot(tangent, tangent) - 1.0, dot(normal, tangent)];
+    let (RigidContact { bodies, arms, .. }, axes): (_, Axes) =
+        (contact, contact.axes().map(Into::into));
     let fits = |side: usize| {
         let sphere = spheres.get(bodies[side] as usize);
-        sphere.is_none_or(|sphere| sphere.fits(&arms[side].data.0[0], SIGNS[side], normal))
+        sphere.is_none_or(|sphere| sphere.fits(&arms[side].data.0[0], SIGNS[side], &axes[0]))
     };
-    close(dot(&skew, &skew), 1.0) && fits(0) && fits(1)
+    is_orthonormal(axes) && fits(0) && fits(1)
+}
+
+/// Whether a contact's rows may be turned into world axes.
+#[inline(always)]
+pub(super) fn is_orthonormal([normal, tangent, _]: Axes) -> bool {
+    let skew = [dot(&normal, &normal) - 1.0, dot(&tangent, &tangent) - 1.0, dot(&normal, &tangent)];
+    close(dot(&skew, &skew), 1.0)
 }
 
 /// Compares a block's columns of D with those of a contact between spheres in the same frame. `places`

@@ -45,6 +45,14 @@ impl Colouring {
         (colouring, rest)
     }
 
+    /// The same for contacts of which a body may have dozens in a row, as where faces meet. Spaced, those
+    /// would run out of the open batches, so the list is dealt in several turns.
+    pub(super) fn of_patches(entries: &[Entry], lines: usize) -> (Self, Vec<Entry>) {
+        let turns = if entries.len() >= SPACED_BLOCKS { SPACING + 1 } else { 1 };
+        let dealt = (0..turns).flat_map(|turn| entries.iter().skip(turn).step_by(turns).copied());
+        Self::new((dealt, entries.len()), lines)
+    }
+
     /// Adds batches if that is worthwhile. Returns the blocks that are left, and whether it was.
     fn round(
         &mut self,

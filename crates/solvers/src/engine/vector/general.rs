@@ -10,8 +10,9 @@ use signorini_problem::Shape;
 use super::batches::{Batches, Kernel, in_use};
 use super::block::{Block, Described, Output};
 use super::colouring::Colouring;
-use super::gather::{ANGULAR, LINEAR, Pairs};
+use super::gather::Pairs;
 use super::group::{Action, Group, Line, Lines, Rule, Sums, Update, get_lane, set_lane};
+use super::transpose::{ANGULAR, LINEAR};
 use super::wide::{
     Triple, dot, load, nearest_normal, nearest_normal_by_steps, nearest_normal_of_three, shrink,
 };
@@ -186,10 +187,10 @@ impl<const ROWS: usize, const LIMITS: usize> Kernel<ROWS> for Jacobians<ROWS, LI
         mut sum: [f64x8<S>; ROWS],
     ) -> [f64x8<S>; ROWS] {
         for side in 0..2 {
+            let twist = bodies.gather(side);
             for half in [LINEAR, ANGULAR] {
-                let twist = bodies.gather(side, half);
                 for row in 0..ROWS {
-                    sum[row] += dot(load(bodies.simd, &self.rows[row][side][half]), twist);
+                    sum[row] += dot(load(bodies.simd, &self.rows[row][side][half]), twist[half]);
                 }
             }
         }
@@ -302,17 +303,17 @@ impl<const ROWS: usize, const LIMITS: usize> Kernel<ROWS> for Jacobians<ROWS, LI
     #[inline(always)]
     fn push<S: Simd>(&self, mut bodies: Pairs<'_, S>, change: [f64x8<S>; ROWS]) {
         for side in 0..2 {
+            let mut sum = [[change[0]; 3]; 2];
             for half in [LINEAR, ANGULAR] {
-                let mut sum = [change[0]; 3];
                 for row in 0..ROWS {
                     let jacobian = load(bodies.simd, &self.rows[row][side][half]);
                     for k in 0..3 {
                         let term = jacobian[k] * change[row];
-                        sum[k] = if row == 0 { term } else { sum[k] + term };
+                        sum[half][k] = if row == 0 { term } else { sum[half][k] + term };
                     }
                 }
-                bodies.scatter(side, half, sum);
             }
+            bodies.scatter(side, sum);
         }
     }
 }

@@ -45,11 +45,9 @@ pub(super) trait Group: Send + Sync {
 /// What a pass does to each block.
 #[derive(Clone, Copy)]
 pub(super) enum Action<'a> {
-    /// Take a step, and push the change.
-    Step(Rule<'a>),
-    /// The same from so far beyond the source's impulse, on the line from the target's. The bodies
-    /// are there already.
-    StepAhead(Rule<'a>, f64),
+    /// Take a step, and push the change. With a share, start so far beyond the source's impulse, on the
+    /// line from the target's. The bodies are there already.
+    Step(Rule<'a>, Option<f64>),
     /// Push the whole impulse.
     Push,
     /// Change nothing. The rule is the judge's projection.

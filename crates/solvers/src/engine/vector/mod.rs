@@ -3,7 +3,8 @@
 //! A body's scaled twist is one cache line. A batch gathers the lines of its sixteen bodies,
 //! transposes them in registers, steps, and adds the change back. The [`schedule`] cuts the blocks
 //! into parts for the threads, and the [`colouring`] each part into batches. The kernels are those
-//! of [`spheres`] and the [`general`] ones; the [`singles`] that are left follow in scalar code.
+//! of [`spheres`], those of [`levers`] and the [`general`] ones; the [`singles`] that are left follow in
+//! scalar code.
 
 mod batches;
 mod block;
@@ -14,6 +15,7 @@ mod colouring;
 mod gather;
 mod general;
 mod group;
+mod levers;
 mod prefetch;
 mod schedule;
 mod singles;
@@ -21,7 +23,9 @@ mod spheres;
 pub(super) mod survey;
 #[cfg(test)]
 mod tests;
+mod transpose;
 mod wide;
+mod world;
 
 use std::ops::{Add, Range};
 
@@ -228,12 +232,12 @@ impl Engine for Lanes<'_> {
 
 impl GaussSeidel for Lanes<'_> {
     fn sweep(&self, state: &mut State, relaxation: Relaxation) {
-        self.pass([None; 2], state, Action::Step(self.rule(relaxation)));
+        self.pass([None; 2], state, Action::Step(self.rule(relaxation), None));
     }
 
     fn sweep_ahead(&self, now: &State, before: &mut State, share: f64, by: Relaxation) -> f64 {
         leap(&mut before.response, &now.response, share);
-        let action = Action::StepAhead(self.rule(by), share);
+        let action = Action::Step(self.rule(by), Some(share));
         self.pass([Some(&now.impulses), None], before, action).headway
     }
 
@@ -247,7 +251,7 @@ impl Jacobi for Lanes<'_> {
     fn step(&mut self, from: &State, to: &mut State, relaxation: Relaxation) {
         to.response.copy_from_slice(&from.response);
         let sources = [Some(&*from.impulses), Some(&*from.response)];
-        self.pass(sources, to, Action::Step(self.rule(relaxation)));
+        self.pass(sources, to, Action::Step(self.rule(relaxation), None));
     }
 
     /// In scaled twists the bodies' share is twice the kinetic energy of the change.

@@ -24,7 +24,7 @@ use crate::engine::state::LINE;
 /// Each part starts with so many lines of zeros, which stand for fixed bodies. Several batches'
 /// worth keep one batch from waiting for the stores of those before.
 pub(super) const SPARE_LINES: usize = 4 * LINE;
-/// The fewest blocks in a part: between spheres, and of other kinds, which take three times as long. Its
+/// The fewest blocks in a part: between spheres, and of other kinds, which take longer. Its
 /// last batches are partly empty, so it should not be small.
 const PART_BLOCKS: [usize; 2] = [6144, 2048];
 /// One block in so many is looked at to tell which most of them are.

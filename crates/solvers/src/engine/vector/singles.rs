@@ -108,8 +108,8 @@ impl<const B: usize> Group for Singles<B> {
             };
             let velocity = |impulse: &[f64; B]| plus_product(single.free, impulse);
             let (rule, old) = match action {
-                Action::Step(rule) => (rule, now),
-                Action::StepAhead(rule, share) => {
+                Action::Step(rule, None) => (rule, now),
+                Action::Step(rule, Some(share)) => {
                     (rule, plus(&now, share, &minus(&now, &each(impulses.target)[index])))
                 }
                 Action::Push => {

@@ -1,35 +1,38 @@
-//! Contacts between spheres. A round cone does not care about its tangents, so impulses and
-//! velocities stay in world axes and the normal is all the geometry there is: 96 bytes a contact,
-//! 104 with a split step, and 200 with rolling friction.
+//! Contacts between spheres. In [world axes](super::world) the normal is all the geometry there is: 96
+//! bytes a contact, 104 with a split step, and 200 with rolling friction.
 //!
 //! With `a = Σ1/m`, `b = Σr²/I`, `c = Σ1/I` and `e = r₁/I₁ − r₀/I₀`, the diagonal block of N has `a`
 //! on the normal, `a + b` on the tangents, `c` on the moments, and `±e` between each tangent and
 //! the moment about the other. The judge's metric is `g = a + 2b/3` on forces and `c` on moments.
 #![allow(clippy::needless_range_loop, reason = "see the module `wide`")]
 
-use fearless_simd::{Level, f64x4, f64x8, prelude::*};
+use fearless_simd::{f64x8, prelude::*, u64x8};
 use signorini_problem::Cone;
+use signorini_problem::triples::{gather, plus};
 
-use super::batches::{Batches, Kernel, PREFETCH_DISTANCE, ahead, in_use};
-use super::block::{Block, Output};
-use super::bodies::{Bodies, Given};
-use super::central::{Axes, FRAME, axes_in, axes_of};
+use super::batches::{Batches, Kernel, ahead, in_use};
+use super::block::Block;
+use super::bodies::Bodies;
 use super::colouring::Colouring;
-use super::gather::{ANGULAR, LINEAR, Pairs, from_lanes, to_lanes};
-use super::group::{Action, Group, Line, Lines, Rule, Sums, Update, get_lane, set_lane};
-use super::prefetch::{prefetch_ends, prefetch_entry};
+use super::gather::Pairs;
+use super::group::{Line, Rule, Update, set_lane};
+use super::prefetch::prefetch_entry;
+use super::transpose::{ANGULAR, from_lanes, to_lanes};
 use super::wide::{
     Triple, cross, dot, less, load, mix, nearest_normal, nearest_normal_by_steps,
     nearest_normal_of_three, norm, shrink, split,
 };
+use super::world::{InWorld, Oriented};
 use crate::engine::state::LINE;
 use crate::engine::step::{Spectrum, StepRule};
 
 const ZERO: Line = [0.0; LINE];
+/// A contact opens beyond any doubt from rounding if it does with this added to μ².
+const CLEARLY: f64 = 1e-9;
 
 /// The kernel without rolling friction.
 pub(super) struct Sliding<const STEPS: usize> {
-    normal: [Line; 3],
+    pub(super) normal: [Line; 3],
     mu: Line,
     /// The step of all rows, or the normal's and the tangents'.
     steps: [Line; STEPS],
@@ -56,83 +59,26 @@ pub(super) struct Contact<'a> {
 }
 
 /// The cold side of a kernel for spheres.
-pub(super) trait Central<const ROWS: usize>: Kernel<ROWS> + Send + Sync {
+pub(super) trait Central<const ROWS: usize>: Oriented<ROWS> {
     fn set(&mut self, lane: usize, contact: Contact<'_>, rule: StepRule);
-    fn normal(&mut self) -> &mut [Line; 3];
 }
 
-pub(super) struct Spheres<'p, K, const ROWS: usize> {
-    batches: Batches<K, ROWS>,
-    /// Where the tangents are, which no sweep reads.
-    given: Given<'p>,
-}
-
-impl<'p, K: Central<ROWS>, const ROWS: usize> Spheres<'p, K, ROWS> {
-    /// `constants` are those of the lines from the part's first. The normals are left to
-    /// [`start`](Group::start), which has to read the frames anyway.
-    pub(super) fn new(
-        colouring: Colouring,
-        (bodies, constants): (&Bodies<'p>, &[[f64; 3]]),
-        rule: StepRule,
-    ) -> Self {
-        let cones = bodies.problem.cones();
-        let fill =
-            |kernel: &mut K, blocks: &[[Block; LINE]], [first, second]: &[[u32; LINE]; 2]| {
-                ahead(blocks).for_each(|block| prefetch_entry(cones.indices(), block.owner()));
-                for (lane, block) in in_use(&blocks[0]) {
-                    let constants =
-                        [&constants[first[lane] as usize], &constants[second[lane] as usize]];
-                    let contact = Contact { cone: &cones[block.owner()], constants };
-                    kernel.set(lane, contact, rule);
-                }
-            };
-        Self { batches: Batches::new(colouring, fill), given: bodies.given }
-    }
-
-    /// [`Group::start`], given the normal and tangents of each block.
-    fn start_with(
-        &mut self,
-        [free_velocity, guess]: [&[f64]; 2],
-        impulses: &mut [[Line; ROWS]],
-        axes: impl Fn(Block) -> Axes,
-    ) {
-        let (Batches { list, blocks, .. }, contacts) = (&mut self.batches, self.given.normals());
-        for index in 0..list.len() {
-            prefetch_entry(list, index + PREFETCH_DISTANCE);
-            prefetch_entry(impulses, index + PREFETCH_DISTANCE);
-            let (batch, impulses) = (&mut list[index], &mut impulses[index]);
-            for block in ahead(&blocks[index..]) {
-                prefetch_ends(contacts, block.owner(), FRAME);
-                prefetch_ends(free_velocity, block.start(), 0..size_of::<[f64; ROWS]>());
-                prefetch_ends(guess, block.start(), 0..size_of::<[f64; ROWS]>());
-            }
-            for (lane, block) in in_use(&blocks[index]) {
-                let axes = axes(block);
-                set_lane(batch.kernel.normal(), lane, axes[0]);
-                set_lane(&mut batch.free, lane, to_world(&axes, block.take(free_velocity)));
-                set_lane(impulses, lane, to_world(&axes, block.take(guess)));
-            }
+/// `constants` are those of the lines from the part's first.
+pub(super) fn group<'p, K: Central<ROWS>, const ROWS: usize>(
+    colouring: Colouring,
+    (bodies, constants): (&Bodies<'p>, &[[f64; 3]]),
+    rule: StepRule,
+) -> InWorld<'p, K, ROWS> {
+    let cones = bodies.problem.cones();
+    let fill = |kernel: &mut K, blocks: &[[Block; LINE]], [first, second]: &[[u32; LINE]; 2]| {
+        ahead(blocks).for_each(|block| prefetch_entry(cones.indices(), block.owner()));
+        for (lane, block) in in_use(&blocks[0]) {
+            let constants = [&constants[first[lane] as usize], &constants[second[lane] as usize]];
+            let contact = Contact { cone: &cones[block.owner()], constants };
+            kernel.set(lane, contact, rule);
         }
-    }
-
-    /// [`Group::report`], given the same.
-    fn report_with(
-        &self,
-        impulses: &[[Line; ROWS]],
-        out: Output<'_>,
-        axes: impl Fn(Block) -> Axes,
-    ) {
-        let (blocks, contacts) = (&self.batches.blocks, self.given.normals());
-        for (index, impulses) in impulses.iter().enumerate() {
-            for block in ahead(&blocks[index..]) {
-                prefetch_ends(contacts, block.owner(), FRAME);
-                prefetch_ends(out.0, block.start(), 0..size_of::<[f64; ROWS]>());
-            }
-            for (lane, block) in in_use(&blocks[index]) {
-                block.put(to_rows(&axes(block), get_lane(impulses, lane)), out);
-            }
-        }
-    }
+    };
+    InWorld::new(Batches::new(colouring, fill), bodies.given)
 }
 
 /// The diagonal block of a contact's forces, from `1/√m` and `r/√I` of its bodies.
@@ -151,16 +97,25 @@ impl Contact<'_> {
     }
 }
 
+impl<const STEPS: usize> Sliding<STEPS> {
+    /// Gives a lane its friction, and the steps of its normal and its tangents.
+    #[inline(always)]
+    pub(super) fn set_cone(&mut self, lane: usize, cone: &Cone, steps: [f64; 2]) {
+        if let Cone::Friction { mu } = *cone {
+            self.mu[lane] = mu;
+        }
+        set_lane(&mut self.steps, lane, std::array::from_fn(|k| steps[k]));
+    }
+}
+
 impl<const STEPS: usize> Central<3> for Sliding<STEPS> {
     #[inline(always)]
     fn set(&mut self, lane: usize, contact: Contact<'_>, rule: StepRule) {
-        if let Cone::Friction { mu } = *contact.cone {
-            self.mu[lane] = mu;
-        }
-        let steps = rule.steps_by_spectrum(contact.forces());
-        set_lane(&mut self.steps, lane, std::array::from_fn(|k| steps[k]));
+        self.set_cone(lane, contact.cone, rule.steps_by_spectrum(contact.forces()));
     }
+}
 
+impl<const STEPS: usize> Oriented<3> for Sliding<STEPS> {
     fn normal(&mut self) -> &mut [Line; 3] {
         &mut self.normal
     }
@@ -185,107 +140,42 @@ impl Central<6> for Rolling {
         let [normal, others] = rule.steps_by_spectrum(spectrum);
         set_lane(&mut self.steps, lane, [normal, others, others * ratio]);
     }
+}
 
+impl Oriented<6> for Rolling {
     fn normal(&mut self) -> &mut [Line; 3] {
         &mut self.normal
     }
 }
 
-/// The axis of each row: the normal, the tangents, and then those of rolling and spinning.
-const ROW_AXES: [usize; 6] = [0, 1, 2, 1, 2, 0];
-
-/// A force, and any moment, from a contact's rows to world axes.
+/// What the first body has of the second's `line`: the opposite force, and the same torque.
 #[inline(always)]
-fn to_world<const ROWS: usize>(axes: &Axes, rows: [f64; ROWS]) -> [f64; ROWS] {
-    let mut world = [-0.0; ROWS];
-    for row in 0..ROWS {
-        (0..3).for_each(|k| world[row / 3 * 3 + k] += axes[ROW_AXES[row]][k] * rows[row]);
-    }
-    world
-}
-
-/// The inverse of [`to_world`].
-#[inline(always)]
-fn to_rows<const ROWS: usize>(axes: &Axes, world: [f64; ROWS]) -> [f64; ROWS] {
-    let mut rows = [-0.0; ROWS];
-    for row in 0..ROWS {
-        (0..3).for_each(|k| rows[row] += axes[ROW_AXES[row]][k] * world[row / 3 * 3 + k]);
-    }
-    rows
-}
-
-impl<K: Central<ROWS>, const ROWS: usize> Group for Spheres<'_, K, ROWS> {
-    fn blocks(&self) -> &[Block] {
-        self.batches.blocks.as_flattened()
-    }
-
-    fn impulse_lines(&self) -> usize {
-        ROWS * self.batches.list.len()
-    }
-
-    fn pass(
-        &self,
-        level: Level,
-        impulses: Lines<'_>,
-        bodies: Lines<'_>,
-        action: Action<'_>,
-    ) -> Sums {
-        self.batches.pass(level, impulses, bodies, action)
-    }
-
-    fn start(&mut self, free_velocity: &[f64], guess: &[f64], impulses: &mut [Line]) {
-        let (inputs, impulses) = ([free_velocity, guess], impulses.as_chunks_mut().0);
-        match self.given {
-            Given::Rigid(rigid) => self.start_with(inputs, impulses, |it| axes_of(rigid, it)),
-            Given::Factored(given) => self.start_with(inputs, impulses, |it| axes_in(given, it)),
-        }
-    }
-
-    fn report(&self, impulses: &[Line], out: Output<'_>) {
-        let impulses = impulses.as_chunks().0;
-        match self.given {
-            Given::Rigid(rigid) => self.report_with(impulses, out, |it| axes_of(rigid, it)),
-            Given::Factored(given) => self.report_with(impulses, out, |it| axes_in(given, it)),
-        }
-    }
-
-    fn add_weights(&self, level: Level, weights: &mut Vec<Line>) {
-        self.batches.add_weights(level, weights);
-    }
+fn mirrored<S: Simd>(line: f64x8<S>) -> f64x8<S> {
+    const SIGN: u64 = 1 << 63;
+    let signs = u64x8::load_array(line.simd, [SIGN, SIGN, SIGN, SIGN, 0, 0, 0, 0]);
+    (line.bitcast::<u64x8<S>>() ^ signs).bitcast()
 }
 
 /// `free` plus the velocity of the second body's contact point less the first's. The two bodies are
 /// combined before they are transposed, which halves the shuffles.
 #[inline(always)]
 fn velocity<S: Simd>(bodies: &Pairs<'_, S>, normal: Triple<S>, free: Triple<S>) -> Triple<S> {
-    let mut sums = [[f64x4::splat(bodies.simd, 0.0); LINE]; 2];
+    let mut sums = [f64x8::splat(bodies.simd, 0.0); LINE];
     for lane in 0..LINE {
-        for half in [LINEAR, ANGULAR] {
-            let [(a, first), (b, second)] =
-                [bodies.read(0, lane, half), bodies.read(1, lane, half)];
-            sums[half][lane] =
-                if half == LINEAR { b * second - a * first } else { a * first + b * second };
-        }
+        let (a, b) = (bodies.read(0, lane), bodies.read(1, lane));
+        sums[lane] = mirrored(a * bodies.spread(0, lane, a)) + b * bodies.spread(1, lane, b);
     }
-    let (linear, rolling) = (to_lanes(sums[LINEAR]), cross(normal, to_lanes(sums[ANGULAR])));
-    [
-        free[0] + linear[0] + rolling[0],
-        free[1] + linear[1] + rolling[1],
-        free[2] + linear[2] + rolling[2],
-    ]
+    let [linear, angular] = to_lanes(sums);
+    plus(plus(free, linear), cross(normal, angular))
 }
 
 /// The judge's g.
 #[inline(always)]
 fn mean_diagonal<S: Simd>(bodies: &Pairs<'_, S>) -> f64x8<S> {
-    let mut sums = [ZERO; 2];
-    for lane in 0..LINE {
-        for half in [LINEAR, ANGULAR] {
-            let (first, second) = (bodies.read(0, lane, half).1, bodies.read(1, lane, half).1);
-            sums[half][lane] = first * first + second * second;
-        }
-    }
-    let [a, b] = load(bodies.simd, &sums);
+    let [a, b] = gather(bodies.simd, |lane| {
+        let (first, second) = (bodies.weights(0, lane), bodies.weights(1, lane));
+        [0, 1].map(|half| first[half] * first[half] + second[half] * second[half])
+    });
     a + b * (2.0 / 3.0)
 }
 
@@ -298,18 +188,20 @@ fn push<S: Simd>(
     moment: Option<(&[Line; 2], Triple<S>)>,
 ) {
     let simd = bodies.simd;
-    let (torques, forces) = (from_lanes(cross(force, load(simd, normal))), from_lanes(force));
-    let moments = if let Some((_, moment)) = moment { from_lanes(moment) } else { forces };
+    let wrenches = from_lanes([force, cross(force, load(simd, normal))]);
+    let moments = match moment {
+        Some((_, moment)) => from_lanes([[f64x8::splat(simd, 0.0); 3], moment]),
+        None => wrenches,
+    };
     for lane in 0..LINE {
         for side in 0..2 {
-            let [linear, angular] = bodies.target(side, lane);
-            let (before, change) = (f64x4::load_array_ref(simd, linear), forces[lane] * linear[3]);
-            if side == 0 { before - change } else { before + change }.store_array(linear);
-            let mut change = torques[lane] * angular[3];
+            let line = f64x8::load_array_ref(simd, bodies.target(side, lane));
+            let wrench = if side == 0 { mirrored(wrenches[lane]) } else { wrenches[lane] };
+            let mut change = wrench * bodies.spread(side, lane, line);
             if let Some((factors, _)) = moment {
                 change += moments[lane] * factors[side][lane];
             }
-            (f64x4::load_array_ref(simd, angular) + change).store_array(angular);
+            (line + change).store_array(bodies.target(side, lane));
         }
     }
 }
@@ -347,6 +239,16 @@ impl<const STEPS: usize> Kernel<3> for Sliding<STEPS> {
         let simd = velocity[0].simd;
         let (normal, mu) = (load(simd, &self.normal), f64x8::load_array_ref(simd, &self.mu));
         less(velocity, -mu * norm(split(velocity, normal).1), normal)
+    }
+
+    /// It is so where `u_n > μ‖u_t‖`, under either law.
+    #[inline(always)]
+    fn stays_open<S: Simd>(&self, velocity: Triple<S>) -> bool {
+        let simd = velocity[0].simd;
+        let (normal, mu) = (load(simd, &self.normal), f64x8::load_array_ref(simd, &self.mu));
+        let (opening, square) = (dot(velocity, normal), mu * mu);
+        let least = (square + CLEARLY) * dot(velocity, velocity);
+        (opening * opening.abs() * (square + 1.0)).simd_gt(least).all_true()
     }
 
     #[inline(always)]
@@ -415,12 +317,12 @@ impl Kernel<6> for Rolling {
     fn velocity<S: Simd>(&self, bodies: &Pairs<'_, S>, free: [f64x8<S>; 6]) -> [f64x8<S>; 6] {
         let normal = load(bodies.simd, &self.normal);
         let [u, v, w] = velocity(bodies, normal, [free[0], free[1], free[2]]);
-        let mut turns = [f64x4::splat(bodies.simd, 0.0); LINE];
+        let mut turns = [f64x8::splat(bodies.simd, 0.0); LINE];
         for lane in 0..LINE {
-            let (a, b) = (bodies.read(0, lane, ANGULAR).0, bodies.read(1, lane, ANGULAR).0);
+            let (a, b) = (bodies.read(0, lane), bodies.read(1, lane));
             turns[lane] = a * self.turning[0][lane] + b * self.turning[1][lane];
         }
-        let turn = to_lanes(turns);
+        let turn = to_lanes(turns)[ANGULAR];
         [u, v, w, free[3] + turn[0], free[4] + turn[1], free[5] + turn[2]]
     }
 

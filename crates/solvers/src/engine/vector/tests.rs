@@ -5,7 +5,7 @@ use proptest::prelude::*;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::{RngSeed, TestRunner};
 use signorini_problem::planted::{Recipe, Storage};
-use signorini_problem::{CONTACT_ROWS, Cone, FIXED, Judge, Rigid, RigidBody, RigidContact};
+use signorini_problem::{CONTACT_ROWS, Cone, FIXED, Form, Judge, Rigid, RigidBody, RigidContact};
 
 use super::*;
 use crate::engine::Aim;
@@ -247,6 +247,79 @@ fn one_step_of_alart_and_curnier_solves_a_contact_between_spheres() {
     assert!(
         Judge::new(&problem, Law::COULOMB).residual(&impulses(&lanes, &state, &problem)) < 1e-14
     );
+}
+
+/// The same bodies and contacts, with an inertia and arms that no sphere has.
+fn lopsided(problem: &Problem) -> Problem {
+    let Form::Rigid(rigid) = problem.form() else { panic!("not rigid") };
+    let inertia = Matrix3::new(0.8, 0.1, 0.0, 0.1, 0.5, -0.2, 0.0, -0.2, 1.1);
+    let bodies = rigid.bodies().iter().map(|&body| RigidBody { inertia, ..body }).collect();
+    let contacts = rigid.contacts().iter().enumerate().map(|(index, contact)| {
+        let aside = Vector3::from_fn(|k, _| ((3 * index + k) as f64).sin());
+        RigidContact { arms: contact.arms.map(|arm| arm + aside), ..contact }
+    });
+    let rigid = Rigid::new(bodies, contacts.collect(), Vec::new()).unwrap();
+    Problem::rigid(problem.cones().to_vec(), rigid, problem.free_velocity().to_vec()).unwrap()
+}
+
+#[test]
+fn patches_of_many_points_fill_their_lanes() {
+    let touches = (0..100 * 24).map(|k| (k as usize % 3, [k / 24, k / 24 + 1 + k % 24 / 8]));
+    let problem = lopsided(&spheres(103, FRICTION, touches));
+    for law in [Law::CONVEX, Law::COULOMB] {
+        assert_sweeps_agree(&problem.clone().with_law(law), RULE);
+        assert_sweeps_agree(&problem.clone().with_law(law), ALART_CURNIER);
+    }
+    let lanes = Lanes::new(&problem, Law::CONVEX, RULE).unwrap();
+    assert!(lanes.layout.scalar < 240, "{}", lanes.layout());
+}
+
+#[test]
+fn batches_that_stay_open_are_stepped_as_scalar_code_steps_them() {
+    let chain =
+        spheres(2000, FRICTION, (0..2000u32).map(|k| (k as usize % 3, [k.wrapping_sub(1), k])));
+    // A few contacts close, a few open more slowly than they slide, and the rest open.
+    let of_contact = |k: usize| match k % 100 {
+        0 => [-9.0, 1.0, 0.0],
+        50 => [0.39, 0.6, 0.8],
+        _ => [0.41, 0.6, 0.8],
+    };
+    let (free, zero) = (Vec::from_iter((0..2000).flat_map(of_contact)), vec![0.0; 6000]);
+    for problem in [lopsided(&chain), chain] {
+        for (law, rule) in [(Law::CONVEX, RULE), (Law::COULOMB, RULE), (Law::CONVEX, ALART_CURNIER)]
+        {
+            let steps = |engine: &mut dyn Jacobi| {
+                let mut to = warm_start(engine, &problem);
+                let mut from = engine.start(&free, &zero);
+                for _ in 0..3 {
+                    engine.step(&from, &mut to, RELAXATION);
+                    std::mem::swap(&mut from, &mut to);
+                }
+                impulses(engine, &from, &problem)
+            };
+            let (problem, mut lanes) =
+                (problem.clone().with_law(law), Lanes::new(&problem, law, rule).unwrap());
+            if !rule.alart_curnier {
+                let scalar =
+                    steps(&mut ScalarJacobi::<CONTACT_ROWS>::new(&problem, law, rule).unwrap());
+                assert_close(&steps(&mut lanes), &scalar);
+            }
+            let mut scalar = ScalarSweep::<CONTACT_ROWS>::of(&problem, rule);
+            let (mut found, mut wanted) = (lanes.start(&free, &zero), scalar.start(&free, &zero));
+            for _ in 0..3 {
+                lanes.sweep(&mut found, RELAXATION);
+                scalar.sweep_in_order(
+                    &mut wanted,
+                    RELAXATION,
+                    lanes.order().iter().map(|row| row / 3),
+                );
+            }
+            assert_close(
+                &impulses(&lanes, &found, &problem),
+                &impulses(&scalar, &wanted, &problem),
+            );
+        }
+    }
 }
 
 #[test]

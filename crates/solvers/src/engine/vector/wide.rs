@@ -1,34 +1,17 @@
-//! Arithmetic on eight lanes.
-//!
-//! Everything here is inlined into a function compiled for the instruction set found at run time;
-//! a closure would not be, hence the plain loops. No multiply-add is fused, so every instruction
-//! set gives the same bits.
+//! Arithmetic on eight lanes, under the rules of [`triples`](signorini_problem::triples).
 #![allow(clippy::needless_range_loop)]
 
 use fearless_simd::{f64x8, prelude::*};
+pub(super) use signorini_problem::triples::{Triple, cross, dot, load, norm};
 
-use super::group::Line;
-
-/// A vector in space for each lane.
-pub(super) type Triple<S> = [f64x8<S>; 3];
-
+/// Whether every lane of every vector is zero.
 #[inline(always)]
-pub(super) fn load<S: Simd, const N: usize>(simd: S, lines: &[Line; N]) -> [f64x8<S>; N] {
-    let mut vectors = [f64x8::splat(simd, 0.0); N];
-    for k in 0..N {
-        vectors[k] = f64x8::load_array_ref(simd, &lines[k]);
+pub(super) fn is_zero<S: Simd, const N: usize>(vectors: [f64x8<S>; N]) -> bool {
+    let mut zero = vectors[0].simd_eq(0.0);
+    for k in 1..N {
+        zero &= vectors[k].simd_eq(0.0);
     }
-    vectors
-}
-
-#[inline(always)]
-pub(super) fn dot<S: Simd>(a: Triple<S>, b: Triple<S>) -> f64x8<S> {
-    a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
-}
-
-#[inline(always)]
-pub(super) fn cross<S: Simd>(a: Triple<S>, b: Triple<S>) -> Triple<S> {
-    [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]]
+    zero.all_true()
 }
 
 /// `a·x + b·y`.
@@ -41,11 +24,6 @@ pub(super) fn mix<S: Simd>(a: f64x8<S>, x: Triple<S>, b: f64x8<S>, y: Triple<S>)
 #[inline(always)]
 pub(super) fn less<S: Simd>(x: Triple<S>, scale: f64x8<S>, y: Triple<S>) -> Triple<S> {
     [x[0] - scale * y[0], x[1] - scale * y[1], x[2] - scale * y[2]]
-}
-
-#[inline(always)]
-pub(super) fn norm<S: Simd>(x: Triple<S>) -> f64x8<S> {
-    dot(x, x).sqrt()
 }
 
 /// The component of `x` along a unit `normal`, and the rest of `x`.
