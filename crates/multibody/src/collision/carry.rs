@@ -8,6 +8,7 @@ use signorini_problem::parallel;
 
 use super::Contact;
 use crate::Vector;
+use crate::geometry::greatest;
 
 const NONE: u32 = u32::MAX;
 
@@ -44,9 +45,12 @@ impl<'a> Heirs<'a> {
             }
         }
         let first = (0..found).rev().take_while(is_rival).last().unwrap_or(found);
-        let distance = |at: usize| (self.contacts[at].point - old.point - travel()).norm_squared();
-        let nearer = |best, at| if distance(at) < distance(best) { at } else { best };
-        Some((first + 1..).take_while(is_rival).fold(first, nearer))
+        if !is_rival(&(first + 1)) {
+            return Some(first);
+        }
+        let moved = old.point + travel();
+        let nearness = |at: usize| -(self.contacts[at].point - moved).norm_squared();
+        Some(first + greatest((first..).take_while(is_rival).map(nearness)).0)
     }
 }
 

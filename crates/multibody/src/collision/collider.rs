@@ -15,7 +15,7 @@ use crate::{BodyState, Shape, Vector};
 /// The share of a solid's half thickness that a ball around its centre has as its radius. Contacts are
 /// linear in the spin, which fails when a blow turns a thin body by radians in a step. The ball's
 /// contact does not depend on the spin, and keeps the centre on its own side of a thin wall.
-const INNER_BALL: f64 = 0.5;
+pub(super) const INNER_BALL: f64 = 0.5;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Geometry {

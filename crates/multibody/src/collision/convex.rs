@@ -80,6 +80,17 @@ impl Convex {
         }
     }
 
+    /// Half the edges of the smallest box around the origin that holds it.
+    #[inline]
+    pub(super) fn extents(&self) -> Vector {
+        match *self {
+            Self::Sphere { radius } => Vector::repeat(radius),
+            Self::Capsule { radius, half } => Vector::new(radius, radius, half + radius),
+            Self::Cylinder { radius, half } => Vector::new(radius, radius, half),
+            Self::Polytope(ref polytope) => polytope.extents,
+        }
+    }
+
     /// The least and the greatest corner of the box around it.
     pub(crate) fn bounds(&self) -> [Vector; 2] {
         let reach = |axis: usize, sign: f64| {

@@ -10,18 +10,18 @@ use crate::Vector;
 use crate::geometry::sides;
 
 /// A face or an edge makes a patch while the cosine of its tilt to the other shape is above this.
-const FACING: f64 = 0.95;
+pub(super) const FACING: f64 = 0.95;
 /// Two edges cross, and touch in one point, when the sine of the angle between them is above this.
 const CROSSING: f64 = 0.02;
 /// How far outside a face a corner may lie uncut, relative to the thinner shape. Aligned blocks
 /// then keep their four corners in spite of rounding.
-const OVERHANG: f64 = 1e-3;
+pub(super) const OVERHANG: f64 = 1e-3;
 /// Points this near each other, relative to the thinner shape, are one: the deepest of them.
 const SAME_POINT: f64 = 1e-2;
 
 /// A point of the second core, and its distance along the normal from the first.
-type Spot = (Vector, f64);
-type Spots = SmallVec<[Spot; 8]>;
+pub(super) type Spot = (Vector, f64);
+pub(super) type Spots = SmallVec<[Spot; 8]>;
 /// The corners of most faces, and of their overlaps, need no allocation.
 type Corners = SmallVec<[Vector; 10]>;
 
@@ -51,16 +51,34 @@ pub(super) fn touch(
 
     let mut spots = Spots::new();
     add_patch([first, &second.moved(shift)], &normal, size, &mut spots);
+    for_each_distinct(&mut spots, closest, size, |(point, distance)| {
+        if distance <= limit {
+            emit(Touch::of_ball(point, margins[1], normal, distance - margins[0]), shift);
+        }
+    });
+}
+
+/// Gives `visit` those of a patch's `spots` that no deeper one covers, and the `closest` point if it is
+/// deeper than all. `size` is the half thickness of the thinner shape.
+#[inline(always)]
+pub(super) fn for_each_distinct(
+    spots: &mut Spots,
+    closest: Spot,
+    size: f64,
+    mut visit: impl FnMut(Spot),
+) {
     if spots.iter().all(|spot| spot.1 > closest.1 + NO_GAIN * size) {
         spots.insert(0, closest);
     }
+    let spots = &spots[..];
     for (index, &(point, distance)) in spots.iter().enumerate() {
+        // Few are near each other, which spares the branch predictor the comparison of their depths.
         let covers = |(other, spot): (usize, &Spot)| {
-            (spot.1, other) < (distance, index)
-                && (spot.0 - point).norm_squared() < (SAME_POINT * size).powi(2)
+            (other != index) & ((spot.0 - point).norm_squared() < (SAME_POINT * size).powi(2))
+                && (spot.1, other) < (distance, index)
         };
-        if distance <= limit && !spots.iter().enumerate().any(covers) {
-            emit(Touch::of_ball(point, margins[1], normal, distance - margins[0]), shift);
+        if !spots.iter().enumerate().any(covers) {
+            visit((point, distance));
         }
     }
 }

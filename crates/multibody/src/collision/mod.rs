@@ -1,10 +1,11 @@
 //! Collision detection. The contacts are a function of the state.
 //!
 //! `grid` finds the pairs whose paths come near, `neighbours` keeps them while they last, and `pairs`
-//! finds their contacts. `blows` then looks further around the bodies that will be hit, and `seams`
-//! smooths the joints between level surfaces.
+//! finds their contacts, or `boxes` for eight at a time. `blows` then looks further around the bodies that
+//! will be hit, and `seams` smooths the joints between level surfaces.
 
 mod blows;
+mod boxes;
 mod carry;
 mod collider;
 mod contact;
@@ -16,6 +17,7 @@ mod manifold;
 mod mesh;
 mod neighbours;
 mod pairs;
+mod patches;
 mod path;
 mod polytope;
 mod revolution;
@@ -105,17 +107,19 @@ impl<S: Collidable> Detector<'_, S> {
     /// The contacts of those `pairs` whose swept balls overlap, then those of each plane with the `balls`.
     fn contacts(&self, pairs: &[[u32; 2]], planes: &[u32], balls: &[Ball]) -> Vec<Contact> {
         let on_planes = Vec::from_iter(planes.iter().map(|&plane| self.near_plane(plane, balls)));
-        let on_planes = on_planes.concat();
-        parallel::gather(pairs.len() + on_planes.len(), 1, |piece, contacts| {
-            for index in piece {
-                let ball = |at: u32| &self.swept[at as usize];
-                let pair = match pairs.get(index) {
-                    Some(&pair) if ball(pair[0]).overlaps(ball(pair[1])) => pair,
-                    Some(_) => continue,
-                    None => on_planes[index - pairs.len()],
-                };
-                self.narrow(pair, 0.0, contacts);
+        let (on_planes, boxes) = (on_planes.concat(), self.boxes());
+        let near = |index: usize| {
+            let ball = |at: u32| &self.swept[at as usize];
+            match pairs.get(index) {
+                Some(&pair) => ball(pair[0]).overlaps(ball(pair[1])).then_some(pair),
+                None => Some(on_planes[index - pairs.len()]),
             }
+        };
+        parallel::gather(pairs.len() + on_planes.len(), 1, |piece, contacts| {
+            if boxes.is_empty() {
+                return piece.filter_map(near).for_each(|pair| self.narrow(pair, 0.0, contacts));
+            }
+            self.narrow_boxed(&boxes, piece.filter_map(near).collect(), contacts);
         })
     }
 

@@ -112,23 +112,24 @@ impl<'a, S: Collidable> Detector<'a, S> {
         }
     }
 
+    /// The bodies of two shapes, if they can act on each other.
+    #[inline(always)]
+    pub fn acting_bodies(&self, first: &Placed, second: &Placed) -> Option<[u32; 2]> {
+        let bodies = [first.body, second.body];
+        let acts = (first.is_movable | second.is_movable) && first.body != second.body;
+        (acts && !self.scene.pass_through(bodies)).then_some(bodies)
+    }
+
     /// Adds the contacts of two colliders, which a blow may take `deflection` off their paths.
     #[inline]
     pub fn narrow(&self, [one, other]: [u32; 2], deflection: f64, contacts: &mut Vec<Contact>) {
         let colliders = [one.min(other), one.max(other)];
         let [first, second] =
             [&self.placed[colliders[0] as usize], &self.placed[colliders[1] as usize]];
-        let bodies = [first.body, second.body];
-        let acts = (first.is_movable | second.is_movable) && first.body != second.body;
-        if !acts || self.scene.pass_through(bodies) {
-            return;
-        }
+        let Some(bodies) = self.acting_bodies(first, second) else { return };
         let reach =
             first.envelope.min(second.envelope).max(first.slack + second.slack).max(deflection);
         let travel = second.travel - first.travel;
-        let mut emit = |touch| {
-            contacts.push(Contact::new(bodies, colliders, touch));
-        };
         if first.is_sphere && second.is_sphere {
             let (normal, distance) = direction_and_length(second.center - first.center);
             let touch =
@@ -137,11 +138,13 @@ impl<'a, S: Collidable> Detector<'a, S> {
             if least > reach {
                 return;
             } else if touch.gap <= reach && (least >= 0.0 || touch.gap <= 0.0) {
-                return emit(touch);
+                return contacts.push(Contact::new(bodies, colliders, touch));
             }
         }
         let path = Path { travel, reach, deflection, follows_first: !second.is_movable };
-        self.narrow_along(colliders, path, &mut emit);
+        self.narrow_along(colliders, path, &mut move |touch| {
+            contacts.push(Contact::new(bodies, colliders, touch));
+        });
     }
 
     /// The general case: any shapes, on any path.

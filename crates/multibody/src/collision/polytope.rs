@@ -23,6 +23,8 @@ pub(crate) struct Polytope {
     pub(super) vertices: Vec<Vector>,
     pub(super) faces: Vec<Face>,
     pub(super) radius: f64,
+    /// How far it reaches along each axis, either way.
+    pub(super) extents: Vector,
     pub(super) half_thickness: f64,
     pub moments: Moments,
     /// Whether bit k of a vertex's index says on which side of axis k it lies.
@@ -122,6 +124,7 @@ impl Polytope {
     fn new(vertices: Vec<Vector>, faces: Vec<Face>, moments: Moments) -> Self {
         Self {
             radius: vertices.iter().map(Vector::norm).fold(0.0, f64::max),
+            extents: vertices.iter().fold(Vector::zeros(), |most, vertex| most.sup(&vertex.abs())),
             half_thickness: faces.iter().map(|face| face.height).fold(f64::INFINITY, f64::min),
             vertices,
             faces,
@@ -133,7 +136,7 @@ impl Polytope {
     /// Half of each edge, if it is a cuboid.
     #[inline]
     pub(super) fn halves(&self) -> Option<Vector> {
-        self.is_cuboid.then(|| self.vertices[7])
+        self.is_cuboid.then_some(self.extents)
     }
 
     pub(super) fn corners(&self, face: &Face) -> impl Iterator<Item = Vector> {

@@ -5,7 +5,11 @@
 //! that would stop a body from sliding along the plane of another of its contacts takes that plane's
 //! normal, if the obstacle does not rise above the plane.
 
+use std::iter::successors;
+
+use fearless_simd::{Level, dispatch, prelude::*};
 use signorini_problem::parallel;
+use signorini_problem::triples::{LANES, dot, load, minus, splat};
 use signorini_sparse::groups::Groups;
 
 use super::convex::Solid;
@@ -17,6 +21,8 @@ use crate::Vector;
 const LEVEL: f64 = 2e-3;
 /// An obstacle that takes less than this share of it off the slide stops nothing.
 const NO_HINDRANCE: f64 = 1e-6;
+/// Bodies in one unit of parallel work.
+const CHUNK: usize = 128;
 
 /// A contact as one of its two shapes sees it.
 #[derive(Clone, Copy)]
@@ -47,6 +53,57 @@ impl Side {
     }
 }
 
+/// The sides of one body that may carry it.
+#[derive(Default)]
+struct Supports {
+    sides: Vec<Side>,
+    /// The coordinates of their normals and their heights, in lanes. Nothing is below a spare lane's plane.
+    planes: Vec<[[f64; LANES]; 4]>,
+}
+
+impl Supports {
+    fn refill(&mut self, sides: impl Iterator<Item = Side>) -> &Self {
+        self.sides.clear();
+        self.sides.extend(sides);
+        self.planes.clear();
+        self.planes.resize(self.sides.len().div_ceil(LANES), [[f64::NAN; LANES]; 4]);
+        for (at, Side { normal, height, .. }) in self.sides.iter().enumerate() {
+            for (line, value) in
+                self.planes[at / LANES].iter_mut().zip([normal.x, normal.y, normal.z, *height])
+            {
+                line[at % LANES] = value;
+            }
+        }
+        self
+    }
+
+    /// The first from `start` on whose plane is less than `level` below one of the `feet`, and whose
+    /// normal differs from `normal` by more than the root of `least`. Nearly all fail this.
+    fn next_above(
+        &self,
+        start: usize,
+        (feet, level): (&[Vector; 2], f64),
+        (normal, least): (&Vector, f64),
+    ) -> Option<usize> {
+        dispatch!(Level::new(), simd => {
+            let (one, other) = (splat(simd, feet[0].into()), splat(simd, feet[1].into()));
+            let mut wanted = u64::MAX << (start % LANES);
+            for (chunk, planes) in self.planes.iter().enumerate().skip(start / LANES) {
+                let [x, y, z, height] = load(simd, planes);
+                let (up, ceiling) = ([x, y, z], height + level);
+                let tilt = minus(up, splat(simd, (*normal).into()));
+                let is_above = dot(up, one).simd_le(ceiling) | dot(up, other).simd_le(ceiling);
+                let found = wanted & (is_above & dot(tilt, tilt).simd_gt(least)).to_bitmask();
+                if found != 0 {
+                    return Some(LANES * chunk + found.trailing_zeros() as usize);
+                }
+                wanted = u64::MAX;
+            }
+            None
+        })
+    }
+}
+
 impl<S: Collidable> Detector<'_, S> {
     pub(super) fn smooth_seams(&self, contacts: &mut [Contact]) {
         if !(0..self.placed.len() as u32).any(|index| self.has_edges(index)) {
@@ -55,32 +112,39 @@ impl<S: Collidable> Detector<'_, S> {
         // Only a movable shape slides, and a sphere is no surface to slide on.
         let places = parallel::gather(contacts.len(), 2, |piece, places| {
             for place in 2 * piece.start as u32..2 * piece.end as u32 {
-                let Side { own, other, .. } = Side::of(contacts, place);
-                let [own, other] = [&self.placed[own as usize], &self.placed[other as usize]];
+                let (colliders, side) =
+                    (contacts[place as usize / 2].colliders, place as usize % 2);
+                let [own, other] = [side, 1 - side].map(|it| &self.placed[colliders[it] as usize]);
                 if own.is_movable && !other.is_sphere {
                     places.push((own.body, place));
                 }
             }
         });
         let places = Groups::sorted(self.states.len(), places.iter().copied());
-        let sides = |contacts: &[Contact], body: usize| {
-            Vec::from_iter(places.of(body).iter().map(|&place| Side::of(contacts, place)))
-        };
-        let mut has_seam = parallel::map(self.states.len(), |body| {
-            let sides = sides(contacts, body);
-            sides.iter().any(|side| self.level_with(side, &sides).is_some())
+        let mut has_seam = vec![false; self.states.len()];
+        let chunks = has_seam.chunks_mut(CHUNK).enumerate().collect();
+        parallel::each(chunks, contacts.len(), |(chunk, own)| {
+            let mut all = Supports::default();
+            for (body, has_seam) in (CHUNK * chunk..).zip(own) {
+                let all = all.refill(places.of(body).iter().map(|&at| Side::of(contacts, at)));
+                *has_seam = all.sides.iter().any(|side| self.level_with(side, all).is_some());
+            }
         });
+        let mut supports = Supports::default();
         for body in 0..self.states.len() {
             if !has_seam[body] {
                 continue;
             }
             // The nearest support is tried first.
-            let mut sides = sides(contacts, body);
+            let mut sides =
+                Vec::from_iter(places.of(body).iter().map(|&at| Side::of(contacts, at)));
             sides.sort_by(|one, other| one.gap.total_cmp(&other.gap));
             // At an edge each face lies behind the plane of the other, so a seam is no support.
-            let (seams, supports): (Vec<Side>, Vec<Side>) =
-                sides.iter().partition(|side| self.level_with(side, &sides).is_some());
-            for side in seams.iter().filter_map(|seam| self.level_with(seam, &supports)) {
+            let all = supports.refill(sides.into_iter());
+            let (seams, rest): (Vec<Side>, Vec<Side>) =
+                all.sides.iter().partition(|side| self.level_with(side, all).is_some());
+            let supports = supports.refill(rest.into_iter());
+            for side in seams.iter().filter_map(|seam| self.level_with(seam, supports)) {
                 let (Side { normal, gap, foot, .. }, contact) = (side, &mut contacts[side.index]);
                 contact.normal = if contact.colliders[1] == side.own { normal } else { -normal };
                 (contact.gap, contact.point) = (gap, foot + normal * (0.5 * gap));
@@ -97,8 +161,10 @@ impl<S: Collidable> Detector<'_, S> {
     }
 
     /// The contact with `obstacle` turned to the plane of one of `supports`, if it is a seam in that.
-    fn level_with(&self, obstacle: &Side, supports: &[Side]) -> Option<Side> {
-        let [own, other] = [obstacle.own, obstacle.other].map(|index| &self.placed[index as usize]);
+    #[inline(always)]
+    fn level_with(&self, obstacle: &Side, supports: &Supports) -> Option<Side> {
+        let [own, other] =
+            [&self.placed[obstacle.own as usize], &self.placed[obstacle.other as usize]];
         let travel = own.travel - self.travel_at(other, &obstacle.foot);
         let open = obstacle.gap.max(0.0);
         if open * open >= travel.norm_squared() || !self.has_edges(obstacle.other) {
@@ -110,13 +176,11 @@ impl<S: Collidable> Detector<'_, S> {
         let time = open / (-obstacle.normal.dot(&travel)).max(open).max(f64::MIN_POSITIVE);
         // The obstacle is met at one of these, as its normal is the present one or that of the touch.
         let feet = [obstacle.foot, surface + travel * time];
-        // Nearly all supports fail this, so it has no branch but the last.
-        let is_below = |Side { normal: up, height, .. }: &&Side| {
-            let ceiling = height + LEVEL * size;
-            ((up.dot(&feet[0]) <= ceiling) | (up.dot(&feet[1]) <= ceiling))
-                & ((up - obstacle.normal).norm_squared() > 0.0)
-        };
-        supports.iter().filter(is_below).find_map(|support| {
+        // A slide meets the obstacle by no more than the travel times the difference of the normals.
+        let least = (0.5 * NO_HINDRANCE * size).powi(2) / travel.norm_squared();
+        let next =
+            |start| supports.next_above(start, (&feet, LEVEL * size), (&obstacle.normal, least));
+        successors(next(0), |at| next(at + 1)).map(|at| &supports.sides[at]).find_map(|support| {
             let (up, ceiling) = (support.normal, support.height + LEVEL * size);
             // A surface that the body does not reach carries nothing. The side of the next tile
             // would otherwise turn the contacts with its top.

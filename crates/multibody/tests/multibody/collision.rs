@@ -22,7 +22,7 @@ fn spheres() -> impl Strategy<Value = Vec<(Vector, f64)>> {
         .prop_flat_map(move |count| prop::collection::vec(sphere.clone(), count))
 }
 
-fn in_parry(body: &Body) -> (Pose, SharedShape) {
+pub fn in_parry(body: &Body) -> (Pose, SharedShape) {
     let convert = |vector: &Vector| ParryVector::new(vector.x, vector.y, vector.z);
     let pose = Pose::new(convert(&body.position), convert(&body.rotation));
     let y_to_z = Pose::new(ParryVector::ZERO, ParryVector::X * 0.5 * PI);

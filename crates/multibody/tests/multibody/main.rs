@@ -1,6 +1,7 @@
 //! The multibody engine against closed forms and independent methods.
 
 mod actuators;
+mod boxes;
 mod collision;
 mod conservation;
 mod dynamics;
