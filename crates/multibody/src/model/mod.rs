@@ -79,6 +79,8 @@ pub(crate) struct Model {
     pub loads: Vec<usize>,
     /// Whether every movable body is a [ball](BodyModel::is_ball).
     pub has_only_balls: bool,
+    /// Whether any [may be](BodyModel::may_be_concave).
+    pub has_concave_bodies: bool,
     is_ordered: bool,
     drains: Drains,
     /// The body and the index of each collider, in order; empty if no body is ever poured.
@@ -193,6 +195,7 @@ impl Model {
         owners.sort_unstable();
         let is_ordered = !scene.stepping.is_published();
         let has_only_balls = bodies.iter().all(|body| body.is_ball || !body.is_movable());
+        let has_concave_bodies = bodies.iter().any(|body| body.may_be_concave);
         Ok(Self {
             bodies,
             colliders,
@@ -201,6 +204,7 @@ impl Model {
             springs,
             loads,
             has_only_balls,
+            has_concave_bodies,
             is_ordered,
             drains,
             owners,

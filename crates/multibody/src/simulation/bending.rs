@@ -49,7 +49,7 @@ impl Chord {
 /// Along the normal only a hollow path counts, since an open gap has its Φ/h anyway. Across it, only a
 /// contact that `sticks` has a path. One that has passed to another feature shows in a gap or a turn that
 /// no bending explains. Where it does not, it still gains no speed, since that bounds the bending.
-#[inline]
+#[inline(always)]
 pub(super) fn of_contact([old, new]: [(&Moment, &Contact); 2], sticks: bool, step: f64) -> Vector {
     let &Contact { normal, gap, .. } = new.1;
     let twist = |body: usize| new.0.state.bodies[body].twist();

@@ -1,5 +1,6 @@
 //! What the contacts of a step inherit from those of the step before.
 
+use fearless_simd::{Level, dispatch};
 use signorini_problem::parallel;
 
 use super::reactions::Reactions;
@@ -21,77 +22,94 @@ pub(super) struct Carry {
 /// A [`Carry`] for each contact. Many carry nothing and few a moment, so only the rest take room.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Carried {
-    /// For each contact, its entry, of which the first is zero. Empty if nothing is carried.
+    /// For each contact, its place in the list, of which the last is zero. Empty if nothing is carried.
     entries: Vec<u32>,
-    /// The impulse and the bending.
-    linear: Vec<[Vector; 2]>,
-    /// It ends after the last that is not zero.
+    list: Vec<Bequest>,
+    /// One for each of the others, or none.
     moments: Vec<Vector>,
 }
 
+/// What one contact hands on, but for its moment.
+#[derive(Clone, Copy, Debug, Default)]
+struct Bequest {
+    /// Its place among the loads, and the contact that inherits it.
+    load: u32,
+    heir: u32,
+    impulse: Vector,
+    bending: Vector,
+}
+
 impl Carried {
-    /// For so many `contacts`, of which the `heirs` inherit. One that is named twice gets both impulses.
-    pub fn new<'a>(contacts: usize, heirs: impl Iterator<Item = &'a (u32, Carry)> + Clone) -> Self {
-        let (mut entries, mut moments) = (vec![0; contacts], Vec::new());
-        let mut linear = Vec::with_capacity(heirs.clone().count() + 1);
-        linear.push([Vector::zeros(); 2]);
-        heirs.for_each(|&(heir, Carry { impulse, moment, bending })| {
-            let entry = &mut entries[heir as usize];
-            if *entry == 0 {
-                *entry = linear.len() as u32;
-                linear.push([Vector::zeros(); 2]);
-            }
-            let entry = *entry as usize;
-            linear[entry] = [linear[entry][0] + impulse, bending];
-            if moment != Vector::zeros() {
-                moments.resize(moments.len().max(entry + 1), Vector::zeros());
-                moments[entry] += moment;
-            }
-        });
-        Self { entries, linear, moments }
+    /// For so many `contacts`, of which the `heirs` inherit.
+    pub fn new(contacts: usize, heirs: &[(u32, Carry)]) -> Self {
+        let bequest =
+            |&(heir, Carry { impulse, bending, .. })| Bequest { load: 0, heir, impulse, bending };
+        let moments = heirs.iter().map(|(_, carry)| carry.moment).collect();
+        Self::indexed(contacts, heirs.iter().map(bequest).collect(), moments)
     }
 
-    /// What the contacts of `next` inherit from the `last` step, which began at `now` and `solved` the
-    /// contacts with these indices.
+    /// A contact that is named twice gets both impulses.
+    fn indexed(contacts: usize, mut list: Vec<Bequest>, mut moments: Vec<Vector>) -> Self {
+        let mut entries = vec![list.len() as u32; contacts];
+        for at in 0..list.len() {
+            let entry = &mut entries[list[at].heir as usize];
+            let earlier = std::mem::replace(entry, at as u32) as usize;
+            if earlier < at {
+                list[at].impulse = list[earlier].impulse + list[at].impulse;
+                if !moments.is_empty() {
+                    moments[at] = moments[earlier] + moments[at];
+                }
+            }
+        }
+        list.reserve_exact(1);
+        list.push(Bequest::default());
+        Self { entries, list, moments }
+    }
+
+    /// What the contacts of `next` inherit from the `last` step, which began at `now`.
     pub fn handed_on(
         [now, next]: [&Moment; 2],
-        (solved, last): (&[u32], &Reactions),
+        last: &Reactions,
         colliders: usize,
         stepping: &Stepping,
     ) -> Self {
-        let (heirs, loads) = (Heirs::new(&next.contacts, colliders), &last.loads);
-        let lists = parallel::pieces(loads.len(), |piece| {
+        let (Reactions { contacts, solved, loads, .. }, heirs) =
+            (last, Heirs::new(&next.contacts, colliders));
+        let list = parallel::gather(loads.len(), 1, |piece, list| {
             // Few contacts come and go, so an heir tends to have moved as far in the list as the last.
-            let (mut list, mut moved) = (Vec::with_capacity(piece.len()), 0_usize);
-            for load in loads[piece].iter().filter(|load| load.state != ContactState::Open) {
-                let index = solved[load.contact as usize] as usize;
-                let old = last.contacts.at(load.contact as usize);
-                let guess = index.wrapping_add(moved);
+            let mut moved = 0_usize;
+            let pressed = piece.filter(|&at| loads[at].state != ContactState::Open);
+            // Even scalar code is shorter in a newer instruction set.
+            dispatch!(Level::new(), _ => for at in pressed {
+                let index = solved[loads[at].contact as usize] as usize;
+                let (old, guess) = (contacts.at(index), index.wrapping_add(moved));
                 let body = old.bodies[1] as usize;
                 let travel = || next.acting()[body].position - now.acting()[body].position;
                 let Some(heir) = heirs.of(old, guess, travel) else { continue };
                 moved = heir.wrapping_sub(index);
-                let (new, step) = (&next.contacts[heir], stepping.step);
-                let inherited = |impulse: Vector| turned(impulse, &old.normal, &new.normal);
-                let mut carry = Carry { impulse: inherited(load.impulse), ..Carry::default() };
-                if load.moment != Vector::zeros() {
-                    carry.moment = inherited(load.moment);
-                }
-                if !stepping.is_published() {
-                    let sticks = load.state == ContactState::Stick;
-                    carry.bending = bending::of_contact([(now, old), (next, new)], sticks, step);
-                }
-                list.push((heir as u32, carry));
-            }
-            list
+                let (new, sticks) = (&next.contacts[heir], loads[at].state == ContactState::Stick);
+                let bending = match stepping.is_published() {
+                    true => Vector::zeros(),
+                    false => bending::of_contact([(now, old), (next, new)], sticks, stepping.step),
+                };
+                let impulse = turned(loads[at].impulse, &old.normal, &new.normal);
+                list.push(Bequest { load: at as u32, heir: heir as u32, impulse, bending });
+            })
         });
-        Self::new(next.contacts.len(), lists.iter().flatten())
+        let has_moments = !parallel::all(loads.len(), |at| loads[at].moment == Vector::zeros());
+        let moments = parallel::map(if has_moments { list.len() } else { 0 }, |at| {
+            let (load, new) =
+                (&loads[list[at].load as usize], &next.contacts[list[at].heir as usize]);
+            let old = contacts.at(solved[load.contact as usize] as usize);
+            turned(load.moment, &old.normal, &new.normal)
+        });
+        Self::indexed(next.contacts.len(), list, moments)
     }
 
     #[inline(always)]
     pub fn of(&self, contact: usize) -> Carry {
         let Some(&entry) = self.entries.get(contact) else { return Carry::default() };
-        let [impulse, bending] = self.linear[entry as usize];
+        let Bequest { impulse, bending, .. } = self.list[entry as usize];
         let moment = self.moments.get(entry as usize).copied().unwrap_or_default();
         Carry { impulse, moment, bending }
     }

@@ -125,5 +125,5 @@ fn restore_impulses(saved: Vec<SavedContact>, contacts: &[Contact]) -> Carried {
             heirs.push((own.remove(nearest) as u32, Carry { impulse, moment, bending }));
         }
     }
-    Carried::new(contacts.len(), heirs.iter())
+    Carried::new(contacts.len(), &heirs)
 }

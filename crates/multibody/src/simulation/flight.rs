@@ -43,7 +43,7 @@ pub(super) fn to_end(scene: &Scene, model: &Model, now: &Moment, twists: &[Twist
             state = BodyState::prescribed(&scene.bodies[index], now.state.next_time(scene));
         } else if state.present {
             // The problem took the second half of the precession to be like the first.
-            spin -= precession(body, &state, state.angular_velocity, step);
+            spin -= now.precession(index);
             spin += precession(body, &state, spin, step);
             state.displace(&[linear, spin], step - lead);
         } else {
@@ -62,9 +62,21 @@ pub(super) fn to_end(scene: &Scene, model: &Model, now: &Moment, twists: &[Twist
     next
 }
 
+/// The [`precession`] of each movable body at its own spin; empty if all are isotropic.
+pub(super) fn precessions(model: &Model, states: &[BodyState], step: f64) -> Vec<Vector> {
+    let is_even = |index: usize| model.bodies[index].isotropic || !model.bodies[index].is_movable();
+    parallel::map(if parallel::all(states.len(), is_even) { 0 } else { states.len() }, |index| {
+        let (body, state) = (&model.bodies[index], &states[index]);
+        match is_even(index) {
+            true => Vector::zeros(),
+            false => precession(body, state, state.angular_velocity, step),
+        }
+    })
+}
+
 /// The change of `spin` in half a `step` without torque, for a body in the pose of `state`.
 #[inline]
-pub(super) fn precession(body: &BodyModel, state: &BodyState, spin: Vector, step: f64) -> Vector {
+fn precession(body: &BodyModel, state: &BodyState, spin: Vector, step: f64) -> Vector {
     if body.isotropic {
         return Vector::zeros();
     }

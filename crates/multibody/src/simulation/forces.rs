@@ -4,7 +4,7 @@ use signorini_problem::parallel;
 
 use super::demands::Demands;
 use super::tuning::RUNAWAY;
-use super::{Moment, flight, springs};
+use super::{Moment, springs};
 use crate::model::{BodyModel, Model};
 use crate::{BodyState, Scene, Twist, Vector};
 
@@ -26,8 +26,7 @@ pub(super) fn free_twists(
             return state.twist_to(&prescribed(index), step);
         }
         let [velocity, spin] = state.twist();
-        let precession = flight::precession(body, state, spin, step);
-        [velocity + scene.gravity * step, spin + precession * 2.0]
+        [velocity + scene.gravity * step, spin + now.precession(index) * 2.0]
     });
     parallel::check(twists.len(), |index| {
         let (body, name) = (&model.bodies[index], || scene.bodies[index].label(index));

@@ -24,8 +24,10 @@ struct Pull {
 
 /// Adds the rows that steady the concave bodies under the impulses that their contacts have inherited.
 pub(super) fn add_rows(model: &Model, now: &Moment, step: f64, rows: &mut Vec<ScalarRow>) {
-    let count = if model.has_only_balls { 0 } else { now.contacts.len() };
-    let terms = parallel::gather(count, 0, |piece, terms| {
+    if !model.has_concave_bodies {
+        return;
+    }
+    let terms = parallel::gather(now.contacts.len(), 0, |piece, terms| {
         for (index, contact) in piece.clone().zip(&now.contacts[piece]) {
             for (body, sign) in contact.bodies.map(|it| it as usize).into_iter().zip([-1.0, 1.0]) {
                 if model.bodies[body].may_be_concave {

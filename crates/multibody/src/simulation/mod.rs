@@ -66,6 +66,8 @@ struct Moment {
     state: State,
     /// The bodies when the impulses act, unless that is now.
     midstep: Vec<BodyState>,
+    /// How much each body's spin precesses in half a step from there; empty if none does.
+    precessions: Vec<Vector>,
     /// The twist that each body would have after the step, were there no impulses.
     free: Vec<Twist>,
     /// Between the [`acting`](Self::acting) bodies.
@@ -81,31 +83,31 @@ impl Moment {
         scene: &Scene,
         model: &Model,
         mut state: State,
-        neighbours: Option<Arc<Neighbours>>,
+        mut neighbours: Option<Arc<Neighbours>>,
     ) -> Result<Self, String> {
         let joints = joints::poses(model, &state.bodies, &state.coordinates);
         for (coordinate, pose) in state.coordinates.iter_mut().zip(&joints) {
             *coordinate = pose.coordinate.map_or(0.0, |row| row.value);
         }
         let midstep = flight::to_midstep(scene, model, &state);
-        let (free, contacts, carried) = Default::default();
-        let mut now = Self { state, midstep, free, contacts, carried, neighbours, joints };
+        let (precessions, free, contacts, carried) = Default::default();
+        let mut now =
+            Self { state, midstep, precessions, free, contacts, carried, neighbours: None, joints };
+        now.precessions = flight::precessions(model, now.acting(), scene.stepping.step);
         now.free = forces::free_twists(scene, model, &now)?;
-        now.find_contacts(scene, model)?;
-        Ok(now)
-    }
-
-    fn find_contacts(&mut self, scene: &Scene, model: &Model) -> Result<(), String> {
-        let mut neighbours = self.neighbours.take();
-        let paths = (self.acting(), &self.free[..]);
-        self.contacts = collision::detect(model, paths, scene.stepping.step, &mut neighbours)?;
-        self.neighbours = neighbours;
-        Ok(())
+        let paths = (now.acting(), &now.free[..]);
+        now.contacts = collision::detect(model, paths, scene.stepping.step, &mut neighbours)?;
+        Ok(Self { neighbours, ..now })
     }
 
     /// The bodies where they stand when the step's forces and impulses act on them.
     fn acting(&self) -> &[BodyState] {
         if self.midstep.is_empty() { &self.state.bodies } else { &self.midstep }
+    }
+
+    #[inline]
+    fn precession(&self, body: usize) -> Vector {
+        self.precessions.get(body).copied().unwrap_or_default()
     }
 
     /// The velocity of a contact's second body less its first's, when they have these twists.

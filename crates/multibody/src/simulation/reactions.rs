@@ -18,9 +18,11 @@ const ON_BOUND: f64 = 1e-6;
 /// The forces of a step in world axes. They outlive its problem, which is far larger.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Reactions {
-    /// In the order of the problem.
+    /// All that the step began with.
     pub contacts: Pieces,
-    /// In the same order, on those that have any.
+    /// For each contact of its problem, its index among those.
+    pub solved: Vec<u32>,
+    /// In the order of the problem, on those that have any.
     pub loads: Vec<Load>,
     /// The seconds over which they acted.
     pub duration: f64,
@@ -28,23 +30,24 @@ pub(super) struct Reactions {
     pub joints: Vec<JointState>,
 }
 
-/// Contacts in short lists. Those fit into the memory that a solver has left,
-/// where one long list would be added to it.
+/// A copy of some contacts in short lists. Those fit into the memory that a solver has left, where a long
+/// list would be added to it. Keeping the old list beside the new raised the peak of 150,000 to 300,000
+/// spheres by up to a quarter, and saved a hundredth of the time.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Pieces(Vec<Vec<Contact>>);
 
 impl Pieces {
-    pub fn new(count: usize, contact: impl Fn(usize) -> Contact + Sync) -> Self {
-        Self(parallel::pieces(count, |piece| piece.map(&contact).collect()))
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+    pub fn new(contacts: &[Contact]) -> Self {
+        Self(parallel::pieces(contacts.len(), |piece| contacts[piece].to_vec()))
     }
 
     #[inline]
     pub fn at(&self, index: usize) -> &Contact {
         &self.0[index / parallel::PIECE][index % parallel::PIECE]
+    }
+
+    pub fn to_vec(&self) -> Vec<Contact> {
+        self.0.concat()
     }
 }
 
@@ -74,8 +77,11 @@ impl Reactions {
             moment,
         };
         let loads = (0..).zip(forces).map(load).collect();
-        let contacts = Pieces::new(forces.len(), |at| place(&forces[at]));
-        Self { contacts, loads, duration: 1.0, joints }
+        let (contacts, solved) = (
+            Pieces::new(&Vec::from_iter(forces.iter().map(place))),
+            (0..forces.len() as u32).collect(),
+        );
+        Self { contacts, solved, loads, duration: 1.0, joints }
     }
 }
 
@@ -183,7 +189,8 @@ impl Simulation {
             Load { contact: index as u32, state, impulse, moment }
         };
         self.last.loads = now.contacts.iter().enumerate().map(load).collect();
-        self.last.contacts = Pieces::new(now.contacts.len(), |at| now.contacts[at]);
+        self.last.contacts = Pieces::new(&now.contacts);
+        self.last.solved = (0..now.contacts.len() as u32).collect();
         self.last.duration = self.scene.stepping.step;
     }
 
@@ -229,7 +236,8 @@ impl Simulation {
             moment,
             state,
         };
-        let mut forces = Vec::from_iter(self.last.contacts.0.iter().flatten().map(open));
+        let solved = self.last.solved.iter().map(|&index| self.last.contacts.at(index as usize));
+        let mut forces = Vec::from_iter(solved.map(open));
         for &Load { contact, state, impulse, moment } in &self.last.loads {
             let (force, moment) = (impulse / self.last.duration, moment / self.last.duration);
             let own = &mut forces[contact as usize];

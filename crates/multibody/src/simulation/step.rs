@@ -32,8 +32,9 @@ impl Simulation {
         settings.keep_last = true;
         let solving = Solving { solver, law, settings };
         // The solve needs the room of the last step's forces.
-        let had_forces = !std::mem::take(&mut self.last.contacts).is_empty();
-        self.last.loads = Vec::new();
+        let had_forces = !self.last.solved.is_empty();
+        self.last =
+            Reactions { joints: std::mem::take(&mut self.last.joints), ..Reactions::default() };
         let outcome = match parallel::is_shared(self.now.contacts.len() + self.model.bodies.len()) {
             // Within the pool, handing work to another thread takes no system call.
             true => rayon::scope(|_| self.take_step(solving)),
@@ -72,9 +73,8 @@ impl Simulation {
         flow::drain_and_pour(scene, model, &mut state);
         clock.book(&mut report, |phases| &mut phases.integrate);
 
-        let contacts = Pieces::new(solved.len(), |at| now.contacts[solved[at] as usize]);
-        let last = Reactions { contacts, loads, duration: scene.stepping.step, joints };
-        self.move_on(state, &solved, last)?;
+        let (contacts, duration) = (Pieces::new(&now.contacts), scene.stepping.step);
+        self.move_on(state, Reactions { contacts, solved, loads, duration, joints })?;
         clock.book(&mut report, |phases| &mut phases.collision);
 
         report.record_state(self);
@@ -82,17 +82,15 @@ impl Simulation {
         Ok(report)
     }
 
-    /// Makes `state` the present one, and finds its contacts. They inherit from the `last` step, which
-    /// `solved` the present contacts with these indices. After a failure all is as before.
-    fn move_on(&mut self, state: State, solved: &[u32], last: Reactions) -> Result<(), StepError> {
-        // The new contacts need the room. The old ones follow from their state, and can be found again.
+    /// Makes `state` the present one, and finds its contacts. They inherit from the `last` step. After a
+    /// failure all is as before.
+    fn move_on(&mut self, state: State, last: Reactions) -> Result<(), StepError> {
+        // The new contacts need the room.
         self.now.contacts = Vec::new();
-        let mut next = self.moment(state).inspect_err(|_| {
-            let found = self.now.find_contacts(&self.scene, &self.model);
-            found.expect("they have been found before");
-        })?;
+        let mut next =
+            self.moment(state).inspect_err(|_| self.now.contacts = last.contacts.to_vec())?;
         let (colliders, stepping) = (self.model.colliders.len(), &self.scene.stepping);
-        next.carried = Carried::handed_on([&self.now, &next], (solved, &last), colliders, stepping);
+        next.carried = Carried::handed_on([&self.now, &next], &last, colliders, stepping);
         (self.now, self.last) = (next, last);
         Ok(())
     }

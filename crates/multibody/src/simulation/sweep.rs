@@ -122,6 +122,10 @@ impl<const TURNS: usize> Packed<TURNS> {
         }
         let [x, y, z, _] = unload(terms);
         let change = greater(self.least - self.impulse, ((x + y) + (z + error)) * -self.mass);
+        // Most gaps stay open, and the next row then has no stores to wait for.
+        if change == 0.0 {
+            return 0.0;
+        }
         self.apply(simd, [first, second], change);
         change.abs() * self.weight
     }
