@@ -137,7 +137,9 @@ impl Job {
     }
 
     fn settings(&self) -> Settings {
-        Settings::default()
+        let mut settings = Settings::default();
+        settings.cpu_threads = self.clock.is_cpu().then_some(self.threads);
+        settings
             .with_tolerance(self.tolerance)
             .with_time_limit(self.limits.seconds)
             .with_max_iterations(self.limits.iterations)

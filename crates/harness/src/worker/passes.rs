@@ -56,7 +56,6 @@ impl<'a> Passes<'a> {
     ) -> Self {
         let mut settings = job.settings();
         settings.measure_change = true;
-        settings.cpu_threads = job.clock.is_cpu().then_some(job.threads);
         Self { problem, guess, solver, job, channel, settings, marks: None }
     }
 

@@ -99,7 +99,6 @@ impl Stepping {
         };
         let mut settings = job.settings();
         settings.island_work = Some(self.work);
-        settings.cpu_threads = job.clock.is_cpu().then_some(job.threads);
         let unreadable = |error| format!("cannot read the reference run: {error}");
         let trail = (!self.is_reference).then(|| Trail::open(Path::new(&job.file)));
         let mut trail = trail.transpose().map_err(unreadable)?;
