@@ -1,5 +1,6 @@
 //! The one measure of how well impulses solve a problem.
 
+mod contacts;
 mod metric;
 mod norms;
 mod report;
@@ -119,7 +120,7 @@ impl<'p> Judge<'p> {
         if impulses.iter().all(|&impulse| impulse == 0.0) {
             return (self.relative(self.at_zero, 0.0), self.free_velocity.to_vec());
         }
-        let mut velocities = vec![0.0; impulses.len()];
+        let mut velocities = parallel::zeros(impulses.len());
         self.problem.multiply(impulses, &mut velocities);
         parallel::update(&mut velocities, |row, velocity| *velocity += self.free_velocity[row]);
         (self.residual_at(impulses, &velocities), velocities)
@@ -157,20 +158,30 @@ impl<'p> Judge<'p> {
     /// The norms of the error, and of `√G·γ`. Without impulses, those of the error at zero and of the load.
     fn sums(&self, impulses: Option<&[f64]>, velocities: &[f64]) -> [Norms; 2] {
         let (cones, point) = (self.problem.cones(), (impulses, velocities));
+        let add = |sum: [Norms; 2], piece: [Norms; 2]| from_fn(|k| sum[k].plus(piece[k]));
         let of_piece = |piece: Range<usize>| {
             let mut row = (piece.start / PIECE).checked_sub(1).map_or(0, |at| self.starts[at]);
-            let mut sums = [Norms::default(); 2];
-            for index in piece {
+            let (mut sums, mut index) = ([Norms::default(); 2], piece.start);
+            while index < piece.end {
+                let count = self.contacts_in_lanes(index..piece.end);
+                if count > 0 {
+                    sums = add(sums, self.contact_sums(index..index + count, row, point));
+                    (index, row) = (index + count, row + 3 * count);
+                    continue;
+                }
                 // The two common cones are written out, so that their shapes and rows are constants.
                 row = match cones[index] {
                     Cone::Friction { mu } => self.add(Cone::Friction { mu }, row, point, &mut sums),
                     Cone::Unilateral => self.add(Cone::Unilateral, row, point, &mut sums),
                     cone => self.add(cone, row, point, &mut sums),
                 };
+                index += 1;
             }
             sums
         };
-        let add = |sum: [Norms; 2], piece: [Norms; 2]| from_fn(|k| sum[k].plus(piece[k]));
+        if cones.len() <= PIECE {
+            return of_piece(0..cones.len());
+        }
         parallel::pieces(cones.len(), of_piece).into_iter().fold(Default::default(), add)
     }
 

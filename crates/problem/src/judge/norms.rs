@@ -8,10 +8,10 @@ const SCALE_FLOOR: f64 = 1e-6;
 /// The size of a vector in scaled variables, gathered cone by cone.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Norms {
-    squares: f64,
-    /// The largest entry, which stands in for the 2-norm where the squares vanish.
-    largest: f64,
-    speed: f64,
+    pub(super) squares: f64,
+    /// The largest entry, if the squares vanish. It then stands in for the 2-norm.
+    pub(super) largest: f64,
+    pub(super) speed: f64,
 }
 
 impl Norms {
@@ -22,18 +22,19 @@ impl Norms {
 
     /// Adds the part of a cone whose `√g` is `root`.
     #[inline(always)]
-    pub fn add(&mut self, root: f64, part: impl IntoIterator<Item = f64>) {
-        let (mut squares, mut sum, mut largest) = (0.0, 0.0, 0.0);
-        for entry in part {
-            (squares, sum) = (squares + entry * entry, sum + entry.abs());
-            largest = if entry.abs() > largest { entry.abs() } else { largest };
-        }
-        self.squares += squares;
-        self.largest = if largest > self.largest { largest } else { self.largest };
-        // Few cones set a record, and the 1-norm rules out most of the others without a square root.
-        if root * sum > self.speed {
-            self.speed = self.speed.max(root * length(squares, largest));
-        }
+    pub fn add(&mut self, root: f64, part: impl IntoIterator<Item = f64, IntoIter: Clone>) {
+        let part = part.into_iter();
+        let squares: f64 = part.clone().map(|entry| entry * entry).sum();
+        let larger = |a: f64, b: f64| if b > a { b } else { a };
+        let size = match squares < f64::MIN_POSITIVE {
+            true => {
+                let largest = part.map(f64::abs).fold(0.0, larger);
+                self.largest = larger(self.largest, largest);
+                largest
+            }
+            false => squares.sqrt(),
+        };
+        (self.squares, self.speed) = (self.squares + squares, larger(self.speed, root * size));
     }
 
     /// The size of two vectors together.
@@ -60,7 +61,8 @@ impl Norms {
     /// `‖e‖`, the root of an energy. It is NaN if an entry is.
     #[inline]
     pub fn energy(&self) -> f64 {
-        length(self.squares, self.largest)
+        // Tiny entries must not vanish, or zero impulses would pass.
+        if self.squares < f64::MIN_POSITIVE { self.largest } else { self.squares.sqrt() }
     }
 
     /// `max_i √g_i·‖e_i‖`, in which a light body counts as much as a heavy one.
@@ -79,10 +81,4 @@ impl Norms {
         let finite = (energy + rounding + speed).is_finite();
         if finite { energy.max(rounding).max(speed) } else { f64::INFINITY }
     }
-}
-
-/// A 2-norm that does not vanish for tiny entries, where zero impulses would pass.
-#[inline(always)]
-fn length(squares: f64, largest: f64) -> f64 {
-    if squares < f64::MIN_POSITIVE { largest } else { squares.sqrt() }
 }

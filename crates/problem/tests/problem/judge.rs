@@ -166,3 +166,37 @@ proptest! {
         prop_assert!((residual(10f64.powi(exponent)) / residual(1.0) - 1.0).abs() < 1e-9);
     }
 }
+
+proptest! {
+    #![proptest_config(seeded(200))]
+
+    /// Eight contacts in a row are judged together. An open row after each parts them, and adds no error.
+    #[test]
+    fn contacts_in_a_row_are_judged_as_they_are_one_by_one(
+        contacts in proptest::collection::vec((0..4_usize, 0.1..9.0, [-1.0..1.0, -1.0..1.0, -1.0..1.0, -1.0..1.0, -1.0..1.0, -1.0..1.0]), 8..20),
+        coulomb: bool,
+        power in -3..=3,
+        odd in proptest::sample::select(vec![0.0, 0.0, 0.0, 1e200, f64::NAN]),
+    ) {
+        let [together, apart] = [false, true].map(|is_parted| {
+            let (mut cones, mut rows) = (Vec::new(), Vec::<[f64; 3]>::new());
+            for &(mu, stiffness, numbers) in &contacts {
+                let numbers: [f64; 6] = numbers.map(|it: f64| it * 1e80_f64.powi(power));
+                cones.push(Cone::Friction { mu: [0.0, 0.3, 1.0, 5.0][mu] });
+                rows.extend((0..3).map(|k| [stiffness, numbers[k], numbers[3 + k]]));
+                cones.extend(is_parted.then_some(Cone::Unilateral));
+                rows.extend(is_parted.then_some([1.0, 1.0, 0.0]));
+            }
+            rows[1][2] += odd;
+            let column = |k: usize| Vec::from_iter(rows.iter().map(|row| row[k]));
+            let mut matrix = CsrMatrix::identity(rows.len());
+            matrix.values_mut().copy_from_slice(&column(0));
+            let problem = Problem::assembled(cones, matrix, column(1)).unwrap();
+            let judge = Judge::new(&problem, if coulomb { Law::COULOMB } else { Law::CONVEX });
+            [judge.scale(), judge.residual(&column(2))]
+        });
+        for (together, apart) in together.into_iter().zip(apart) {
+            prop_assert!(together == apart || (together / apart - 1.0).abs() < 1e-13, "{together} {apart}");
+        }
+    }
+}
