@@ -42,6 +42,7 @@ pub fn zeros(count: usize) -> Vec<f64> {
     const RUN: usize = 32;
     match is_shared(count / RUN) {
         true => (0..count).into_par_iter().with_min_len(RUN * PIECE / 2).map(|_| 0.0).collect(),
+        false if count < PIECE => signorini_sparse::filled(0.0, count),
         false => vec![0.0; count],
     }
 }

@@ -4,9 +4,10 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use nalgebra_sparse::CsrMatrix;
+use signorini_sparse::jacobian::Jacobian;
 
 use crate::error::{InvalidProblem, require, require_finite, require_finite_entries};
-use crate::form::{self, Factored, Form, Rigid};
+use crate::form::{self, Factored, Form, Rigid, Weighted};
 use crate::memory::{BYTES_PER_ENTRY, require_room};
 use crate::scale::in_unit;
 use crate::{Cone, Cones, Extension, Law, parallel};
@@ -20,6 +21,8 @@ pub struct Problem {
     law: Law,
     cones: Cones,
     form: Form,
+    /// Of the factored form.
+    weighted: Option<Weighted>,
     free_velocity: Vec<f64>,
     compliance: Option<Vec<f64>>,
     guess: Option<Vec<f64>>,
@@ -94,7 +97,12 @@ impl Problem {
         require!(rows == needed, "N has {rows} rows but the cones have {needed}");
         require_finite("d", &d)?;
         let (name, law, compliance, warnings) = (None, Law::CONVEX, None, Vec::new());
-        Ok(Self { name, law, cones, form, free_velocity: d, compliance, guess: None, warnings })
+        let weighted = match &form {
+            Form::Factored(factored) => Some(Weighted::new(factored, &cones)),
+            _ => None,
+        };
+        let (free_velocity, guess) = (d, None);
+        Ok(Self { name, law, cones, form, weighted, free_velocity, compliance, guess, warnings })
     }
 
     /// Adds one number for each row, zero or more, to N's diagonal, in place of any added before.
@@ -173,7 +181,10 @@ impl Problem {
     /// How many of the first cones are known to be [`Cone::Friction`] without a look at each.
     #[inline]
     pub(crate) fn plain_contacts(&self) -> usize {
-        let Form::Rigid(rigid) = &self.form else { return 0 };
+        let Form::Rigid(rigid) = &self.form else {
+            let is_plain = |cone: &Cone| matches!(cone, Cone::Friction { .. });
+            return if self.cones.distinct().iter().all(is_plain) { self.cones.len() } else { 0 };
+        };
         let count = rigid.contacts().len();
         if rigid.start_of(count) == 3 * count { count } else { 0 }
     }
@@ -224,10 +235,13 @@ impl Problem {
     /// `out = N·impulses`. Both slices have [`rows`](Self::rows) entries.
     pub fn multiply(&self, impulses: &[f64], out: &mut [f64]) {
         assert!(impulses.len() == self.rows() && out.len() == self.rows(), "one entry per row");
-        match &self.form {
-            Form::Assembled(matrix) => form::multiply(matrix, impulses, out),
-            Form::Factored(factored) => factored.multiply(impulses, out),
-            Form::Rigid(rigid) => rigid.row_velocities(&rigid.twists(impulses), out),
+        match (&self.form, &self.weighted) {
+            (Form::Assembled(matrix), _) => form::multiply(matrix, impulses, out),
+            (Form::Factored(factored), Some(weighted)) if factored.roots().is_some() => {
+                weighted.multiply(impulses, out)
+            }
+            (Form::Factored(factored), _) => factored.multiply(impulses, out),
+            (Form::Rigid(rigid), _) => rigid.row_velocities(&rigid.twists(impulses), out),
         }
         let terms = self.compliance.iter().flatten().zip(impulses);
         out.iter_mut().zip(terms).for_each(|(out, (compliance, x))| *out += compliance * x);
@@ -244,14 +258,23 @@ impl Problem {
     /// N's diagonal.
     pub fn diagonal(&self) -> Vec<f64> {
         let mut diagonal = match &self.form {
-            Form::Assembled(matrix) => {
-                (0..self.rows()).map(|row| matrix.index_entry(row, row).into_value()).collect()
-            }
-            Form::Factored(factored) => factored.diagonal().to_vec(),
+            Form::Assembled(matrix) => form::diagonal(matrix).collect(),
+            Form::Factored(_) => self.factored_diagonal().to_vec(),
             Form::Rigid(rigid) => rigid.diagonal(),
         };
         diagonal.iter_mut().zip(self.compliance.iter().flatten()).for_each(|(sum, x)| *sum += x);
         diagonal
+    }
+
+    /// That of the factored form, without the compliance. It is empty for any other.
+    pub(crate) fn factored_diagonal(&self) -> &[f64] {
+        self.weighted.as_ref().map_or(&[], |weighted| &weighted.diagonal)
+    }
+
+    /// For this project's solvers: the `Dᵀ` of the factored form, times `L⁻¹` if M has [roots](Factored::roots).
+    /// It has a term for each cone, and for each row of a bilateral one.
+    pub fn weighted_jacobian(&self) -> Option<&Jacobian> {
+        self.weighted.as_ref().map(|weighted| &weighted.jacobian)
     }
 
     /// N as a sparse matrix, formed now unless the problem holds it.
@@ -278,7 +301,7 @@ impl Problem {
     pub fn to_assembled(&self) -> Result<Cow<'_, Self>, InvalidProblem> {
         let Cow::Owned(matrix) = self.stiff_matrix()? else { return Ok(Cow::Borrowed(self)) };
         require_finite_entries("N", matrix.triplet_iter())?;
-        Ok(Cow::Owned(Self { form: Form::Assembled(matrix), ..self.clone() }))
+        Ok(Cow::Owned(Self { form: Form::Assembled(matrix), weighted: None, ..self.clone() }))
     }
 
     /// N without the compliance, or an error if it does not fit in memory.
@@ -315,9 +338,14 @@ impl Problem {
         }
     }
 
-    /// The wall time that construction spent factoring M. Every solve adds it to its set-up time,
-    /// so whoever times the reading of a file subtracts it.
+    /// The wall time that construction spent factoring M and weighting D. Every solve adds it to its set-up
+    /// time, so whoever times the reading of a file subtracts it.
     pub fn factor_seconds(&self) -> f64 {
-        if let Form::Factored(factored) = &self.form { factored.factor_seconds } else { 0.0 }
+        match (&self.form, &self.weighted) {
+            (Form::Factored(factored), Some(weighted)) => {
+                factored.factor_seconds + weighted.seconds
+            }
+            _ => 0.0,
+        }
     }
 }

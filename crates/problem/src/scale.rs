@@ -68,10 +68,8 @@ impl Problem {
     fn typical_diagonal(&self) -> f64 {
         let positive = |entry: &f64| *entry > 0.0;
         let found = match self.form() {
-            Form::Assembled(matrix) => {
-                (0..self.rows()).map(|row| matrix.index_entry(row, row).into_value()).find(positive)
-            }
-            Form::Factored(factored) => factored.diagonal().iter().copied().find(positive),
+            Form::Assembled(matrix) => crate::form::diagonal(matrix).find(positive),
+            Form::Factored(_) => self.factored_diagonal().iter().copied().find(positive),
             Form::Rigid(rigid) => rigid.bodies().first().map(|body| 1.0 / body.mass),
         };
         found.or_else(|| self.compliance()?.iter().copied().find(positive)).unwrap_or(1.0)

@@ -23,11 +23,11 @@ pub(crate) const ORDERING: Rates<1> = Rates([125.0]);
 /// A Newton step without its factorisation: for each node, and each multiplication in a product with N.
 pub(crate) const NEWTON_STEP: Rates<2> = Rates([120.0, 1.3]);
 /// Forming the bodies' matrix: for each multiplication.
-pub(crate) const ASSEMBLY: Rates<1> = Rates([0.3]);
-/// Dense factors in velocities: for each multiplication, and each stored entry.
-pub(crate) const DENSE_FACTORS: Rates<2> = Rates([0.08, 1.0]);
-/// The analysis that sparse factors in velocities need: for each freedom.
-pub(crate) const ANALYSIS: Rates<1> = Rates([100.0]);
+pub(crate) const ASSEMBLY: Rates<1> = Rates([0.12]);
+/// Factors in velocities, in tiles: for each product of two, each multiplication in those, and each stored entry.
+pub(crate) const TILE_FACTORS: Rates<3> = Rates([3.7, 0.027, 0.5]);
+/// The analysis that supernodal ones need: for each body.
+pub(crate) const ANALYSIS: Rates<1> = Rates([1000.0]);
 /// Those factors: for each operation, and each stored entry.
 pub(crate) const SPARSE_FACTORS: Rates<2> = Rates([0.04, 5.0]);
 /// An incomplete factor in velocities with the conjugate gradients of one step, on average over a settled
@@ -35,4 +35,4 @@ pub(crate) const SPARSE_FACTORS: Rates<2> = Rates([0.04, 5.0]);
 /// beds of 2,000 to 26,000 spheres, such as those of `experiments/peers/settled_bed.py`.
 pub(crate) const GRADIENTS: Rates<2> = Rates([1500.0, 200.0]);
 /// Factors in impulses: for each product of two blocks, and each multiplication in them.
-pub(crate) const BLOCK_FACTORS: Rates<2> = Rates([1.5, 0.27]);
+pub(crate) const BLOCK_FACTORS: Rates<2> = Rates([2.6, 0.13]);

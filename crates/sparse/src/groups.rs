@@ -1,5 +1,7 @@
 //! Lists of lists, and the connected components of a graph.
 
+use crate::filled;
+
 /// Groups of items, one after another in one array.
 #[derive(Clone, Debug)]
 pub struct Groups<T> {
@@ -18,10 +20,10 @@ impl<T: Copy + Default> Groups<T> {
 
     /// So many groups, from each item with the number of its group. The items keep their order.
     pub fn sorted(count: usize, items: impl Iterator<Item = (u32, T)> + Clone) -> Self {
-        let mut starts = vec![0; count + 2];
+        let mut starts = filled(0, count + 2);
         items.clone().for_each(|(group, _)| starts[group as usize + 2] += 1);
         (2..starts.len()).for_each(|at| starts[at] += starts[at - 1]);
-        let mut sorted = vec![T::default(); starts[count + 1] as usize];
+        let mut sorted = filled(T::default(), starts[count + 1] as usize);
         items.for_each(|(group, item)| {
             let next = &mut starts[group as usize + 1];
             sorted[*next as usize] = item;
@@ -71,6 +73,13 @@ impl<T: Copy + Default> Groups<T> {
     }
 }
 
+impl Groups<u32> {
+    /// One group, of the numbers below `count`.
+    pub fn all(count: usize) -> Self {
+        Self { items: (0..count as u32).collect(), starts: vec![0, count as u32] }
+    }
+}
+
 /// The connected components of a graph, found edge by edge.
 #[derive(Clone, Debug)]
 pub struct Components {
@@ -87,8 +96,10 @@ impl Components {
     /// Adds an edge.
     #[inline]
     pub fn join(&mut self, first: u32, second: u32) {
-        let (first, second) = (self.root(first), self.root(second));
-        self.parents[first.max(second) as usize] = first.min(second);
+        if self.parents[first as usize] != self.parents[second as usize] {
+            let (first, second) = (self.root(first), self.root(second));
+            self.parents[first.max(second) as usize] = first.min(second);
+        }
     }
 
     #[inline]

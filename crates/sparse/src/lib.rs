@@ -5,12 +5,13 @@
 
 pub mod block;
 mod degree;
-pub mod envelope;
 pub mod groups;
 pub mod iterative;
+pub mod jacobian;
 mod lu;
-pub mod product;
 pub mod supernodal;
+pub mod tiles;
+mod vectors;
 
 pub use lu::Lu;
 
@@ -27,4 +28,14 @@ pub enum FactorError {
     /// The deadline passed first.
     #[error("the time ran out during a factorisation")]
     OutOfTime,
+}
+
+/// `vec![value; count]` for a list that is often short. Zeros would come from `calloc`, which misses glibc's
+/// cache of small blocks and takes several times as long.
+#[inline]
+pub fn filled<T: Clone>(value: T, count: usize) -> Vec<T> {
+    let mut list = Vec::new();
+    list.reserve_exact(count);
+    list.resize(count, value);
+    list
 }

@@ -1,12 +1,11 @@
 //! Block factors, checked by multiplying back.
 
 use std::array::from_fn;
-use std::time::Instant;
 
 use nalgebra::DMatrix;
 use signorini_sparse::FactorError;
 use signorini_sparse::block::{
-    BlockLu, BlockMatrix, Elimination, Pattern, identity, inverse, product,
+    BlockLu, BlockMatrix, Elimination, Pattern, apply, block, identity, inverse, product,
 };
 
 /// Scattered numbers in [−1, 1].
@@ -14,31 +13,34 @@ fn scattered(index: usize) -> f64 {
     (index as f64).powi(2).sin()
 }
 
-/// Unsymmetric values with a dominant diagonal.
-fn matrix<const B: usize>(pattern: Pattern) -> BlockMatrix<B> {
+/// The matrix with this `entry` wherever the pattern has a block.
+fn of_entries<const B: usize>(
+    pattern: &Pattern,
+    entry: impl Fn(usize, usize) -> f64,
+) -> BlockMatrix<B> {
     let mut matrix = BlockMatrix::zeros(pattern.clone());
-    for (slot, block) in matrix.blocks_mut().iter_mut().enumerate() {
-        *block = from_fn(|i| from_fn(|j| scattered((slot * B + i) * B + j)));
-    }
     for row in 0..pattern.size() {
-        let block = &mut matrix.blocks_mut()[pattern.diagonal(row)];
-        (0..B).for_each(|k| block[k][k] += (1 + B * pattern.row(row).len()) as f64);
+        let (columns, blocks) = matrix.columns_mut(row);
+        for (&column, transposed) in columns.iter().zip(blocks) {
+            *transposed = block(|j, i| entry(B * row + i, B * column as usize + j));
+        }
     }
     matrix
 }
 
+/// Unsymmetric values with a dominant diagonal.
+fn matrix<const B: usize>(pattern: Pattern) -> BlockMatrix<B> {
+    let diagonal = |row: usize| (1 + B * pattern.row(row / B).len()) as f64;
+    of_entries(&pattern, |i, j| scattered(1000 * i + j) + f64::from(i == j) * diagonal(i))
+}
+
+/// Factors the matrix itself.
 fn factor<const B: usize>(
     lu: &mut BlockLu<B>,
     matrix: &BlockMatrix<B>,
-    plan: &Elimination,
-    deadline: Option<Instant>,
+    plan: &mut Elimination,
 ) -> Result<(), FactorError> {
-    lu.factor(
-        matrix.pattern(),
-        plan,
-        || deadline.is_some_and(|at| Instant::now() >= at),
-        |_, _, slot| matrix.blocks()[slot],
-    )
+    lu.factor(matrix, plan, &|| false, |_| [identity(0.0), identity(1.0)])
 }
 
 fn whole(pattern: &Pattern) -> Elimination {
@@ -57,11 +59,19 @@ fn solves_changing_submatrices<const B: usize>() {
         let kept = |row: usize| scattered(row + round / 2) < (round / 2 % 7) as f64 * 0.4 - 1.1;
         let unknown = |row: usize| from_fn(|k| f64::from(kept(row)) * scattered(B * row + k));
         let unknowns: Vec<[f64; B]> = (0..SIZE).map(unknown).collect();
-        let side: Vec<_> =
-            (0..SIZE).map(|row| matrix.add_row_product(row, &unknowns, [0.0; B])).collect();
+        let equation = |row: usize| {
+            let near_unit =
+                |seed| block(|i, j| f64::from(i == j) + 0.1 * scattered(seed + B * i + j));
+            [near_unit(row), near_unit(row + SIZE)]
+        };
+        let side = Vec::from_iter((0..SIZE).map(|row| {
+            let ([own, coupling], caused) =
+                (equation(row), matrix.add_row_product(row, &unknowns, [0.0; B]));
+            from_fn(|k| apply(&own, &unknowns[row])[k] + apply(&coupling, &caused)[k])
+        }));
 
         plan.plan(matrix.pattern(), kept);
-        factor(&mut lu, &matrix, &plan, None).unwrap();
+        lu.factor(&matrix, &mut plan, &|| false, equation).unwrap();
         let mut found = side.clone();
         lu.solve(&plan, &mut found);
         for row in 0..SIZE {
@@ -76,6 +86,7 @@ fn one_plan_follows_the_kept_rows_in_every_size_of_block() {
     solves_changing_submatrices::<1>();
     solves_changing_submatrices::<2>();
     solves_changing_submatrices::<3>();
+    solves_changing_submatrices::<6>();
 }
 
 fn has_the_sign_of_the_dense_determinant<const B: usize>() {
@@ -83,10 +94,10 @@ fn has_the_sign_of_the_dense_determinant<const B: usize>() {
     let mut negatives = 0;
     for round in 0..20 {
         let dense = DMatrix::from_fn(4 * B, 4 * B, |i, j| scattered(1 + round * 200 + i * 13 + j));
-        let block = |row, column, _| from_fn(|i| from_fn(|j| dense[(B * row + i, B * column + j)]));
-        lu.factor(&pattern, &whole(&pattern), || false, block).unwrap();
-        assert_eq!(lu.is_negative(), dense.determinant() < 0.0, "{B}, {round}");
-        negatives += usize::from(lu.is_negative());
+        let mut plan = whole(&pattern);
+        factor(&mut lu, &of_entries(&pattern, |i, j| dense[(i, j)]), &mut plan).unwrap();
+        assert_eq!(lu.is_negative(&plan), dense.determinant() < 0.0, "{B}, {round}");
+        negatives += usize::from(lu.is_negative(&plan));
     }
     assert!((1..20).contains(&negatives));
 }
@@ -129,12 +140,10 @@ fn a_star_is_ordered_without_fill_even_when_its_rows_come_one_by_one() {
 #[test]
 fn a_singular_matrix_is_reported_and_spoils_no_later_factorisation() {
     let pattern = Pattern::new(4, |_, out| out.extend(0..4));
-    let (plan, mut lu) = (whole(&pattern), BlockLu::<2>::default());
-    assert_eq!(
-        lu.factor(&pattern, &plan, || false, |_, _, _| identity(1.0)),
-        Err(FactorError::Singular)
-    );
-    lu.factor(&pattern, &plan, || false, |i, j, _| identity(2.0 * f64::from(i == j))).unwrap();
+    let (mut plan, mut lu) = (whole(&pattern), BlockLu::<2>::default());
+    let repeated = of_entries(&pattern, |i, j| f64::from(i % 2 == j % 2));
+    assert_eq!(factor(&mut lu, &repeated, &mut plan), Err(FactorError::Singular));
+    factor(&mut lu, &of_entries(&pattern, |i, j| 2.0 * f64::from(i == j)), &mut plan).unwrap();
     let mut side = [[2.0, 4.0]; 4];
     lu.solve(&plan, &mut side);
     assert_eq!(side, [[1.0, 2.0]; 4]);
@@ -143,12 +152,30 @@ fn a_singular_matrix_is_reported_and_spoils_no_later_factorisation() {
 #[test]
 fn a_long_factorisation_heeds_a_deadline_that_has_passed() {
     let dense = matrix::<1>(Pattern::new(150, |_, out| out.extend(0..150)));
-    let (plan, now) = (whole(dense.pattern()), Some(Instant::now()));
-    assert_eq!(factor(&mut BlockLu::default(), &dense, &plan, now), Err(FactorError::OutOfTime));
+    let (plan, unit) = (&mut whole(dense.pattern()), |_| [identity(1.0); 2]);
+    assert_eq!(
+        BlockLu::default().factor(&dense, plan, &|| true, unit),
+        Err(FactorError::OutOfTime)
+    );
 }
 
 #[test]
 fn a_block_with_a_zero_diagonal_is_inverted() {
     let block = [[0.0, 2.0, 0.0], [0.0, 0.0, 4.0], [8.0, 0.0, 0.0]];
     assert_eq!(product(&block, &inverse(block).unwrap()), identity(1.0));
+}
+
+/// Cofactors alone would leave an error of ε over the square of the small weight.
+#[test]
+fn three_rows_that_are_nearly_dependent_are_inverted_as_well_as_their_condition_allows() {
+    for small in [1.0, 1e-1, 1e-2, 1e-4, 1e-6] {
+        for size in [1e-120, 1.0, 1e120] {
+            let near = block::<3>(|i, j| {
+                size * (scattered(i + 1) * scattered(j + 5) + small * f64::from(i == j))
+            });
+            let unit = product(&near, &inverse(near).unwrap());
+            let errors = unit.as_flattened().iter().zip(identity::<3>(1.0).concat());
+            assert!(errors.into_iter().all(|(a, b)| (a - b).abs() < 1e-14 / small), "{small}");
+        }
+    }
 }

@@ -3,8 +3,9 @@
 use proptest::prelude::*;
 use signorini::multibody::{Body, Scene, Shape, Simulation};
 use signorini::nalgebra::DMatrix;
+use signorini::nalgebra_sparse::CscMatrix;
 use signorini::planted::{Recipe, Storage};
-use signorini::{Cone, Law, Problem, Run, Settings, Solution, Status};
+use signorini::{Cone, Factored, Law, Problem, Run, Settings, Solution, Status};
 
 use crate::{
     assert_declines, attempt, gap, lcp, note, recipes, round_laws, scene, seeded, settings, solved,
@@ -223,4 +224,58 @@ fn many_large_islands_change_their_stages_side_by_side() {
             && has_note(&one, "factorisations")
     );
     assert_eq!((one.impulses, one.notes), (many.impulses, many.notes));
+}
+
+/// A small island takes over the job of the last one, with its memory. Nothing else of it may be left.
+#[test]
+fn a_small_island_is_solved_alike_whichever_came_before_it() {
+    for (law, compliance) in [(Law::CONVEX, true), (Law::CONVEX, false), (Law::COULOMB, false)] {
+        let parts = Vec::from_iter((0..24).map(|seed| {
+            let recipe = Recipe::new(seed).law(law).contacts(2 + seed as usize % 5);
+            recipe
+                .storage(Storage::Factored)
+                .compliance(compliance)
+                .redundant(seed % 3 == 0)
+                .plant()
+                .problem
+        }));
+        // A shift loop is one for all islands.
+        for spec in FACTORING.into_iter().filter(|&it| it != "primal-newton" || !law.is_coulomb()) {
+            let [forward, mut backward] = [false, true].map(|is_reversed| {
+                let mut order = Vec::from_iter(&parts);
+                if is_reversed {
+                    order.reverse();
+                }
+                let solution = solved(spec, &side_by_side(&order));
+                let mut rest = &solution.impulses[..];
+                Vec::from_iter(order.iter().map(|it| rest.split_off(..it.rows()).unwrap().to_vec()))
+            });
+            backward.reverse();
+            assert_eq!(forward, backward, "{spec} under {law}");
+        }
+    }
+}
+
+/// Factored problems as the islands of one.
+fn side_by_side(parts: &[&Problem]) -> Problem {
+    let joined = |of: fn(&Factored) -> &CscMatrix<f64>| {
+        let mut all = DMatrix::zeros(0, 0);
+        for part in parts {
+            let (own, corner) = (DMatrix::from(of(&part.as_factored().unwrap())), all.shape());
+            all.resize_mut(corner.0 + own.nrows(), corner.1 + own.ncols(), 0.0);
+            all.view_mut(corner, own.shape()).copy_from(&own);
+        }
+        CscMatrix::from(&all)
+    };
+    let (mass, jacobian) = (joined(Factored::mass), joined(Factored::jacobian));
+    let free = parts.iter().flat_map(|part| part.free_velocity().to_vec()).collect();
+    let soft =
+        parts.iter().flat_map(|it| it.compliance().map_or(vec![0.0; it.rows()], <[_]>::to_vec));
+    let factored = Factored::new(mass.clone(), jacobian, vec![0.0; mass.nrows()], free).unwrap();
+    let cones = parts.iter().flat_map(|part| part.cones().to_vec()).collect();
+    Problem::factored(cones, factored)
+        .unwrap()
+        .with_compliance(soft.collect())
+        .unwrap()
+        .with_law(parts[0].law())
 }

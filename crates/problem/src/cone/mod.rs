@@ -137,7 +137,7 @@ impl Cone {
     }
 
     /// The number of rows.
-    #[inline]
+    #[inline(always)]
     pub fn rows(self) -> usize {
         match self {
             Self::Friction { .. } | Self::PlanarRolling { .. } => 3,

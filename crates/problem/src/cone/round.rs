@@ -60,12 +60,26 @@ impl Round {
         (0..self.count.into()).map(move |group| (round.span(group), round.mu[group]))
     }
 
-    #[inline]
+    /// The loop has a fixed length, which keeps the coefficients in registers.
+    #[inline(always)]
     pub(super) fn scaled(mut self, factors: &[f64]) -> Self {
-        for group in 0..self.count.into() {
-            self.mu[group] *= factors[usize::from(self.starts[group])] / factors[0];
+        for group in 0..MOST_GROUPS {
+            if group < self.count.into() {
+                self.mu[group] *= factors[usize::from(self.starts[group])] / factors[0];
+            }
         }
         self
+    }
+
+    /// Raises the entries of each group to the largest of them.
+    #[inline(always)]
+    pub fn level<const B: usize>(&self, mut entries: [f64; B]) -> [f64; B] {
+        for rows in (0..self.padded_count::<B>()).map(|group| self.padded_span::<B>(group)) {
+            let larger = |most: f64, &entry: &f64| if entry > most { entry } else { most };
+            let largest = entries[rows.clone()].iter().fold(0.0, larger);
+            entries[rows].fill(largest);
+        }
+        entries
     }
 
     #[inline(always)]
@@ -85,12 +99,33 @@ impl Round {
     }
 
     #[inline(always)]
+    fn square<const B: usize>(&self, z: &[f64; B], group: usize) -> f64 {
+        z[self.padded_span::<B>(group)].iter().map(|x| x * x).sum()
+    }
+
+    #[inline(always)]
     fn lengths<const B: usize>(&self, z: &[f64; B]) -> [f64; MOST_GROUPS] {
         let mut lengths = [0.0; MOST_GROUPS];
         for (group, length) in lengths.iter_mut().enumerate().take(self.padded_count::<B>()) {
-            *length = z[self.padded_span::<B>(group)].iter().map(|x| x * x).sum::<f64>().sqrt();
+            *length = self.square(z, group).sqrt();
         }
         lengths
+    }
+
+    /// Whether z is its own image. Most contacts stick or are open, which their squares tell without waiting for a
+    /// root.
+    #[inline(always)]
+    fn holds<const B: usize>(&self, z: &[f64; B]) -> bool {
+        let is_within = |group: usize| self.square(z, group) <= (self.mu[group] * z[0]).powi(2);
+        z[0] > 0.0 && (0..self.padded_count::<B>()).all(is_within)
+    }
+
+    /// Whether its image is sure to be zero.
+    #[inline(always)]
+    fn is_behind<const B: usize>(&self, z: &[f64; B], coulomb: bool) -> bool {
+        let count = self.padded_count::<B>();
+        let pull = |group: usize| self.mu[group].powi(2) * self.square(z, group);
+        z[0] <= 0.0 && (coulomb || count as f64 * (0..count).map(pull).sum::<f64>() < z[0] * z[0])
     }
 
     /// Newton's method finds the root of the nearest point. The function is piecewise linear, and
@@ -123,6 +158,11 @@ impl Round {
     /// The image of `z` under Alart and Curnier's map if `coulomb`, or else the nearest point.
     #[inline(always)]
     pub(super) fn map<const B: usize>(&self, mut z: [f64; B], coulomb: bool) -> [f64; B] {
+        if self.holds(&z) {
+            return z;
+        } else if self.is_behind(&z, coulomb) {
+            return [0.0; B];
+        }
         let Measured { normal, lengths } = self.measure(&z, coulomb);
         if normal <= 0.0 {
             return [0.0; B];
@@ -145,7 +185,11 @@ impl Round {
         z: &[f64; B],
         coulomb: bool,
     ) -> Option<Block<B>> {
-        let Measured { normal, lengths } = self.measure(z, coulomb);
+        let Measured { normal, lengths } = match self.holds(z) {
+            true => Measured { normal: z[0], lengths: [0.0; MOST_GROUPS] },
+            false if self.is_behind(z, coulomb) => return None,
+            false => self.measure(z, coulomb),
+        };
         if normal <= 0.0 {
             return None;
         }

@@ -27,7 +27,7 @@ pub enum Shape {
 impl Shape {
     /// The shape of `cone` in its own variables. An elliptic cone's tangents are taken as scaled by
     /// `μ_1/μ_j` already, which makes it round.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn new(cone: Cone, faceted: bool) -> Self {
         let round = |groups: &[(u8, f64)]| Self::Round(Round::new(groups));
         match cone {
@@ -50,7 +50,7 @@ impl Shape {
 
     /// The same set after each row is multiplied by its factor. Only the first factor of each group
     /// is read, since a group stays round only if its rows share one.
-    #[inline]
+    #[inline(always)]
     #[must_use]
     pub fn scaled(self, factors: &[f64]) -> Self {
         match self {

@@ -36,6 +36,11 @@ impl Clock {
         }
     }
 
+    /// When the last booking was made.
+    pub(super) fn booked(&self) -> Instant {
+        self.lap.1
+    }
+
     /// Brings the CPU time up to the last booking, which has only just been made.
     pub(super) fn read_cpu(&mut self) {
         let Seconds { prepare, iterate, judge, .. } = std::mem::take(&mut self.unread);

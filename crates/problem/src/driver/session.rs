@@ -2,12 +2,13 @@
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use cpu_time::ProcessTime;
 
 use super::clock::Clock;
 use super::{Observation, Run, check_support};
+use crate::parallel;
 use crate::scale::{Posed, norm};
 use crate::{Breakdown, Budget, Iteration, Judge, Progress, Solution, Solver, Status, Unsupported};
 
@@ -72,7 +73,7 @@ pub(super) fn run<'i>(
     let (problem, law) = (run.problem, run.law);
     run.check()?;
     let clock = Clock::start(if prepared.is_some() { 0.0 } else { problem.factor_seconds() });
-    let guess = run.guess.take().unwrap_or_else(|| vec![0.0; problem.rows()].into());
+    let guess = run.guess.take().unwrap_or_else(|| parallel::zeros(problem.rows()).into());
     let posed = Posed::new(problem, run.free_velocity);
     let mut fresh = None;
     let iteration: &mut dyn Iteration = match prepared.filter(|_| posed.is_as_given()) {
@@ -183,7 +184,7 @@ impl Session<'_> {
             }
         };
         if self.best.is_none() || (self.trusts && !self.run.settings.keep_last) {
-            let zero = || vec![0.0; self.run.problem.rows()];
+            let zero = || parallel::zeros(self.run.problem.rows());
             let start = self.guess.take().map_or_else(zero, Cow::into_owned);
             let start = self.judged(start);
             self.best =
@@ -265,7 +266,7 @@ impl Session<'_> {
         let outcome = iteration.advance(Budget {
             iterations: span,
             iterations_left: self.iterations_left(),
-            deadline: left.and_then(|left| Instant::now().checked_add(left)),
+            deadline: left.and_then(|left| self.clock.booked().checked_add(left)),
             tolerance: self.run.settings.tolerance,
             island_work: self.island_work(),
             cpu_deadline,
@@ -282,7 +283,7 @@ impl Session<'_> {
     fn impulses(&mut self, iteration: &dyn Iteration, spare: Vec<f64>) -> Vec<f64> {
         self.latest.take().unwrap_or_else(|| {
             let mut impulses =
-                if spare.is_empty() { vec![0.0; self.run.problem.rows()] } else { spare };
+                if spare.is_empty() { parallel::zeros(self.run.problem.rows()) } else { spare };
             iteration.impulses(&mut impulses);
             impulses
         })

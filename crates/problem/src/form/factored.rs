@@ -21,8 +21,6 @@ pub struct Factored {
     offset: Vec<f64>,
     is_symmetric: bool,
     inverse: InverseMass,
-    /// Of N. It costs more than a product with N, and every solve needs it several times.
-    diagonal: Vec<f64>,
     pub(crate) factor_seconds: f64,
     /// `upper` or `lower`, if M has been completed from that triangle.
     pub(crate) given_triangle: Option<&'static str>,
@@ -54,7 +52,6 @@ impl Factored {
         let start = Instant::now();
         let is_symmetric = is_symmetric(mass.csc_data(), ROUNDING);
         let inverse = InverseMass::new(&mass, is_symmetric)?;
-        let diagonal = inverse.diagonal(&jacobian);
         let factor_seconds = start.elapsed().as_secs_f64();
         Ok(Self {
             mass,
@@ -63,7 +60,6 @@ impl Factored {
             offset,
             is_symmetric,
             inverse,
-            diagonal,
             factor_seconds,
             given_triangle,
         })
@@ -139,8 +135,10 @@ impl Factored {
         momentum
     }
 
-    pub(crate) fn diagonal(&self) -> &[f64] {
-        &self.diagonal
+    /// The diagonal of N, unless M has [roots](Self::roots).
+    pub(super) fn diagonal_by_solves(&self) -> Option<Vec<f64>> {
+        let InverseMass::General(blocks) = &self.inverse else { return None };
+        Some(blocks.diagonal(&self.jacobian))
     }
 
     pub(crate) fn change_unit(&mut self, unit: f64) {

@@ -4,12 +4,14 @@ mod contacts;
 mod factored;
 mod mass;
 mod rigid;
+mod weighted;
 
 pub use contacts::{Arms, Contacts, tangent_to};
 pub use factored::Factored;
 pub use mass::Roots;
 use nalgebra_sparse::CsrMatrix;
 pub use rigid::{FIXED, Rigid, RigidBody, RigidContact, RigidRow};
+pub(crate) use weighted::Weighted;
 
 /// How a problem holds N.
 #[derive(Clone, Debug)]
@@ -62,6 +64,10 @@ fn is_symmetric((starts, indices, values): (&[usize], &[usize], &[f64]), share: 
             if j <= i {
                 return j == i || is_near([i, j], values[at], 0.0);
             }
+            if next[j] < starts[j + 1] && indices[next[j]] == i && values[next[j]] == values[at] {
+                next[j] += 1;
+                return true;
+            }
             while next[j] < starts[j + 1] && indices[next[j]] < i {
                 if !is_near([j, indices[next[j]]], values[next[j]], 0.0) {
                     return false;
@@ -87,4 +93,13 @@ pub(crate) fn multiply(matrix: &CsrMatrix<f64>, x: &[f64], out: &mut [f64]) {
     for (span, out) in starts.windows(2).zip(out) {
         *out = sparse_dot(&columns[span[0]..span[1]], &values[span[0]..span[1]], x);
     }
+}
+
+/// The diagonal of a square matrix.
+#[inline]
+pub(crate) fn diagonal(matrix: &CsrMatrix<f64>) -> impl Iterator<Item = f64> {
+    let (starts, columns, values) = matrix.csr_data();
+    starts.windows(2).enumerate().map(|(row, span)| {
+        columns[span[0]..span[1]].binary_search(&row).map_or(0.0, |at| values[span[0] + at])
+    })
 }

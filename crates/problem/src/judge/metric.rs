@@ -14,11 +14,13 @@ impl Problem {
         let (mut metric, plain) = (self.diagonal(), self.plain_contacts());
         let level = |own: &mut [f64; 3]| *own = [(own[0] + own[1] + own[2]) / 3.0; 3];
         parallel::update(metric[..3 * plain].as_chunks_mut().0, |_, own| level(own));
-        for (cone, rows) in self.blocks_after(plain) {
-            match (cone, metric[rows.clone()].as_mut_array()) {
-                (Cone::Friction { .. }, Some(own)) => level(own),
-                _ if rows.len() == 1 => {}
-                _ => average(cone, &mut metric[rows]),
+        let mut rest = &mut metric[3 * plain..];
+        for cone in (plain..self.cones().len()).map(|index| &self.cones()[index]) {
+            let own = rest.split_off_mut(..cone.rows()).expect("an entry for each row");
+            match (own.len(), own.as_mut_array()) {
+                (_, Some(own)) if matches!(cone, Cone::Friction { .. }) => level(own),
+                (1, _) => {}
+                _ => average(*cone, own),
             }
         }
         if !parallel::all(metric.len(), |row| metric[row] > 0.0) {
@@ -38,8 +40,12 @@ impl Problem {
     /// `√G`, one entry per row: what [the judge](crate::Judge) multiplies each impulse by, and divides
     /// each velocity by.
     pub fn metric_roots(&self) -> Vec<f64> {
-        let mut roots = self.metric();
-        parallel::update(&mut roots, |_, entry| *entry = entry.sqrt());
+        let (mut roots, plain) = (self.metric(), self.plain_contacts());
+        let (contacts, others) = roots.split_at_mut(3 * plain);
+        parallel::update(contacts.as_chunks_mut().0, |_, own: &mut [f64; 3]| {
+            *own = [own[0].sqrt(); 3]
+        });
+        parallel::update(others, |_, entry| *entry = entry.sqrt());
         roots
     }
 

@@ -4,7 +4,7 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::policy::{self, Report, Stage};
-use crate::engine::islands::{Goal, Halt, Island, IslandMethod, Tally};
+use crate::engine::islands::{Goal, Halt, Island, IslandMethod, Site, Tally};
 use crate::methods::homotopy::Homotopy;
 use crate::methods::interior::{POLISH_SIGMA, Path};
 use crate::methods::primal_newton::PrimalSteps;
@@ -28,6 +28,13 @@ enum Method<const B: usize> {
     Primal(PrimalSteps<B>),
 }
 
+impl<const B: usize> Default for Method<B> {
+    fn default() -> Self {
+        Self::Primal(PrimalSteps::default())
+    }
+}
+
+#[derive(Default)]
 pub(super) struct Factoring<const B: usize> {
     method: Method<B>,
     current: Iterate<B>,
@@ -42,24 +49,22 @@ pub(super) struct Factoring<const B: usize> {
 }
 
 impl<const B: usize> Factoring<B> {
-    /// Begins `stage` at the sweeps' `point`.
-    pub(super) fn new(
-        island: &Island<'_, B>,
-        point: Iterate<B>,
+    /// Begins `stage` at the sweeps' point. Only the counts and the memory are kept.
+    pub(super) fn start<'p>(
+        &mut self,
+        island: &mut Island<'p, B>,
+        (site, point): (Site<'_, 'p>, &[f64]),
         stage: Stage,
         report: &mut Report,
-    ) -> Self {
-        let mut factoring = Self {
-            method: Method::Proximal(ProximalSteps::default()),
-            current: point.clone(),
-            swept: if report.coulomb { point.clone() } else { Iterate::default() },
-            best: point,
-            paused: None,
-            last_gain: f64::INFINITY,
-            factorisations: [0; NAMES.len()],
-        };
-        factoring.begin(island, [Stage::Sweeps, stage], report);
-        factoring
+    ) {
+        island.start(site, point, &mut self.current);
+        self.best.copy_from(&self.current);
+        match report.coulomb {
+            true => self.swept.copy_from(&self.current),
+            false => self.swept = Iterate::default(),
+        }
+        (self.paused, self.last_gain) = (None, f64::INFINITY);
+        self.begin(island, [Stage::Sweeps, stage], report);
     }
 
     /// One step of the method at hand, which is written to the `report`. It fails if the factors do not fit.
@@ -136,7 +141,11 @@ impl<const B: usize> Factoring<B> {
             }
             Stage::Polish => Method::Proximal(ProximalSteps::new(POLISH_SIGMA * error.sqrt())),
             Stage::Primal => {
-                Method::Primal(PrimalSteps::new(&island.system, &self.current, LEAST_COMPLIANCE))
+                let spare = match &mut self.method {
+                    Method::Primal(last) => std::mem::take(last),
+                    _ => PrimalSteps::default(),
+                };
+                Method::Primal(spare.start(&island.system, &self.current, LEAST_COMPLIANCE))
             }
             Stage::Perturbed => {
                 let mut random = random();

@@ -13,28 +13,34 @@ const SWEEPS_PER_JOINT_ROW: f64 = 4000.0;
 
 /// The first so many sweeps of at most so many nanoseconds do not look at the clock.
 const UNTIMED_SWEEPS: u64 = 1000;
-const UNTIMED_SWEEP: f64 = 1e3;
+const UNTIMED_SWEEP: f64 = 4e3;
 
 /// Makes the machines of a problem.
+#[derive(Clone, Copy)]
 pub(super) struct Machines {
     /// Whether N is known to be symmetric.
     pub(super) is_symmetric: bool,
 }
 
-impl Employer for Machines {
-    fn job<'p, const B: usize>(&self, site: Site<'_, 'p>) -> Box<dyn Job<'p> + 'p> {
-        let nature = Report {
+impl Machines {
+    fn nature(self, site: Site<'_, '_>) -> Report {
+        Report {
             coulomb: site.is_coulomb(),
             convex: self.is_symmetric && !site.is_coulomb(),
             compliant: site.census.is_compliant,
             mechanism: 3 * site.census.joint_rows >= site.census.rows,
             ..Report::default()
-        };
+        }
+    }
+}
+
+impl Employer for Machines {
+    fn job<'p, const B: usize>(&self, _: Site<'_, 'p>) -> Box<dyn Job<'p> + 'p> {
         let (island, sweeping, factoring) = (None, None, None);
         let (stage, error, refusal) = (Stage::Sweeps, 0.0, None);
         Box::new(Machine::<B> {
-            nature,
-            report: nature,
+            maker: *self,
+            report: Report::default(),
             stage,
             error,
             island,
@@ -47,15 +53,14 @@ impl Employer for Machines {
 }
 
 struct Machine<'p, const B: usize> {
-    /// What no start changes.
-    nature: Report,
+    maker: Machines,
     report: Report,
     stage: Stage,
     /// Of the point that it shows: the sweeps' own, or the best of the stages that factor.
     error: f64,
     /// Each view is made when a stage first needs it.
     island: Option<Island<'p, B>>,
-    sweeping: Option<Sweeping<'p>>,
+    sweeping: Option<Box<Sweeping<'p>>>,
     factoring: Option<Box<Factoring<B>>>,
     /// Why the island cannot be factored.
     refusal: Option<String>,
@@ -74,7 +79,7 @@ impl<'p, const B: usize> Machine<'p, B> {
     fn start_sweeps(&mut self, site: Site<'_, 'p>, guess: &[f64]) -> bool {
         if self.sweeping.is_none() {
             let scalar = || Sweeping::on_system(site, &lay_out(&mut self.island, site).system);
-            self.sweeping = Sweeping::on_lanes(site).or_else(scalar);
+            self.sweeping = Sweeping::on_lanes(site).or_else(scalar).map(Box::new);
         }
         let Some(sweeping) = &mut self.sweeping else { return false };
         (self.stage, self.error) = (Stage::Sweeps, sweeping.start(site, guess));
@@ -91,12 +96,10 @@ impl<'p, const B: usize> Machine<'p, B> {
             self.report.ahead = f64::INFINITY;
         }
         let island = lay_out(&mut self.island, site);
-        let point = island.start(site, guess);
         self.report.least_newton_work = LinearSolver::least_work(&island.system);
-        (self.stage, self.error) = (stage, point.error);
-        let factorisations = self.factoring.take().map(|it| it.factorisations).unwrap_or_default();
-        let factoring = Factoring::new(island, point, stage, &mut self.report);
-        self.factoring.insert(Box::new(factoring)).factorisations = factorisations;
+        let factoring = self.factoring.get_or_insert_default();
+        factoring.start(island, (site, guess), stage, &mut self.report);
+        (self.stage, self.error) = (stage, factoring.best.error);
     }
 
     /// The work that a time step still allows.
@@ -216,8 +219,8 @@ impl<'p, const B: usize> Machine<'p, B> {
                             // Sweeps that have diverged leave nothing to go on from.
                             if self.error > site.load.energy() {
                                 site.members
-                                    .spans()
-                                    .for_each(|(span, _)| impulses[span.range()].fill(0.0));
+                                    .own()
+                                    .for_each(|span| impulses[span.range()].fill(0.0));
                             }
                             self.start_factoring(site, impulses, stage);
                         }),
@@ -236,8 +239,14 @@ impl<'p, const B: usize> Machine<'p, B> {
 }
 
 impl<'p, const B: usize> Job<'p> for Machine<'p, B> {
+    fn move_to(&mut self, site: Site<'_, 'p>) {
+        self.sweeping = None;
+        self.island.iter_mut().for_each(|island| island.move_to(site, !site.is_coulomb()));
+    }
+
     fn start(&mut self, site: Site<'_, 'p>, guess: &[f64]) {
-        (self.report, self.factoring, self.refusal, self.sweeps) = (self.nature, None, None, 0);
+        (self.report, self.refusal, self.sweeps) = (self.maker.nature(site), None, 0);
+        self.factoring.iter_mut().for_each(|factoring| factoring.factorisations.fill(0));
         self.island.iter_mut().for_each(|island| island.linear.forget_counts());
         match policy::first_stage(&self.report) {
             stage if stage != Stage::Sweeps && site.memory.bytes() > 0.0 => {

@@ -115,8 +115,7 @@ impl<'p> Sweeping<'p> {
     pub(super) fn start(&mut self, site: Site<'_, 'p>, guess: &[f64]) -> f64 {
         let run = self.back_to_momentum(site);
         run.start(site.free, guess);
-        let is_cold =
-            site.members.spans().all(|(span, _)| guess[span.range()].iter().all(|&x| x == 0.0));
+        let is_cold = site.members.own().all(|span| guess[span.range()].iter().all(|&x| x == 0.0));
         let error = if is_cold { site.load.energy() } else { run.error(Aim::new(0.0, site.load)) };
         self.secant_steps = 0;
         (self.count, self.next_look, self.looks) = (0, self.first_look, [(0, error); 3]);

@@ -24,6 +24,9 @@ const STRAY_LOAD: f64 = 1e-6;
 const ROUNDINGS: f64 = 16.0;
 /// The power of T that stands for the projector. It takes about `(σ/λ)³` of every other mode.
 const POWER: usize = 3;
+/// So often is the null space taken out before a solve, and again after it. Each pass leaves up to 1e-5 of it by
+/// rounding, and R multiplies that by 1/σ.
+const PASSES: usize = 2;
 /// What a step leaves of a vector is negligible from this share on, and a mode that is not null gets there in so
 /// many steps.
 const NEGLIGIBLE: f64 = 1e-8;
@@ -147,8 +150,8 @@ impl<'p, const B: usize> Newton<'p, B> {
     /// out of the right-hand side and of the solution.
     pub(super) fn solve(&mut self, mut side: Vector<B>, transposed: bool) -> Vector<B> {
         self.restrict(&mut side);
-        // R multiplies by 1/σ what is left of the null space, so the rounding of a first pass has to go too.
-        for _ in 0..if self.is_singular { 2 } else { 0 } {
+        let passes = if self.is_singular { PASSES } else { 0 };
+        for _ in 0..passes {
             let mut null = side.clone();
             for _ in 0..POWER {
                 self.factors.solve(&self.system, &mut null, transposed);
@@ -166,7 +169,7 @@ impl<'p, const B: usize> Newton<'p, B> {
                 break;
             }
         }
-        if self.is_singular {
+        for _ in 0..passes {
             let null = self.null_part(solution.clone(), transposed);
             add(&mut solution, -1.0, &null);
         }
@@ -221,9 +224,9 @@ impl<'p, const B: usize> Newton<'p, B> {
         match &*system.matrix {
             Matrix::Blocks(matrix) if transposed => nodes.for_each(|node| {
                 let (others, slots) = (matrix.pattern().row(node), matrix.pattern().slots(node));
-                for (&other, block) in others.iter().zip(&matrix.blocks()[slots]) {
+                for (&other, block) in others.iter().zip(slots.map(|slot| matrix.block(slot))) {
                     let sum = &mut sums[other as usize];
-                    *sum = plus(sum, 1.0, &apply_transposed(block, &x[node]));
+                    *sum = plus(sum, 1.0, &apply_transposed(&block, &x[node]));
                 }
             }),
             matrix => {

@@ -9,6 +9,8 @@ use super::state::LINE;
 
 /// Entries per task: enough to outweigh handing the task to another thread.
 const CHUNK: usize = 1 << 15;
+/// So few entries are done before wider instructions have been looked up.
+const SHORT: usize = 32;
 
 /// `Σ term(arrays[0][k], arrays[1][k], …)`.
 fn sum<const N: usize>(arrays: [&[f64]; N], term: impl Fn([f64; N]) -> f64 + Sync) -> f64 {
@@ -54,7 +56,11 @@ pub(super) fn weighted_angle(weights: &[f64], apex: &[f64], a: &[f64], b: &[f64]
 }
 
 /// `behind ← ahead + share·(ahead − behind)`.
+#[inline]
 pub(super) fn leap(behind: &mut [f64], ahead: &[f64], share: f64) {
+    if ahead.len() <= SHORT {
+        return leap_in_lanes(behind, ahead, share);
+    }
     let of_chunk = |(behind, ahead): (&mut [f64], &[f64])| {
         dispatch!(Level::new(), _ => leap_in_lanes(behind, ahead, share));
     };

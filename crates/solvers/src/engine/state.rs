@@ -71,7 +71,7 @@ impl State {
     }
 }
 
-/// An array that starts on a cache line.
+/// An array that starts on a cache line, if it can fill one.
 #[derive(Default)]
 pub(super) struct Aligned {
     storage: Vec<f64>,
@@ -80,6 +80,9 @@ pub(super) struct Aligned {
 
 impl Aligned {
     fn zeros(length: usize) -> Self {
+        if length < LINE {
+            return Self { storage: signorini_sparse::filled(0.0, length), offset: 0 };
+        }
         let mut storage = parallel::zeros(length + LINE);
         let offset = storage.as_ptr().align_offset(LINE * size_of::<f64>()).min(LINE);
         storage.truncate(offset + length);

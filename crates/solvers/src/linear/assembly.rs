@@ -5,28 +5,34 @@
 
 use signorini_problem::Budget;
 use signorini_sparse::FactorError;
-use signorini_sparse::product::Square;
+use signorini_sparse::jacobian::{Row, Sum};
 
 use super::Cost;
-use super::velocities::{BodyMatrix, BodySolver};
+use super::velocities::BodySolver;
 use crate::costs;
 use crate::operator::Links;
 
 /// A larger weight is not taken out of the kept sum, since its rounding error would show beside M.
 const LARGEST_REMOVED: f64 = 1e5;
 
+/// Copying an entry takes as long as so many multiplications of the assembly.
+const COPY: f64 = 3.0;
+
 /// Storage for the matrix, and then for its factors.
 pub(super) trait Factors: Send {
     /// The numbers that it stores, and the nanoseconds of a factorisation without the assembly.
     fn entries(&self) -> usize;
     fn factor_work(&self) -> f64;
+    /// Whether they are also the cheapest for other links with symmetric weights.
+    fn also_serve(&self, _: &Links<'_>) -> bool {
+        false
+    }
     /// Makes the matrix M.
     fn reset(&mut self, links: &Links<'_>) -> Result<(), FactorError>;
-    /// Adds a node's `J·K·Jᵀ`.
-    fn add(&mut self, links: &Links<'_>, node: usize, weight: Square<'_>);
+    fn add(&mut self, sum: Sum<'_>);
     fn values(&mut self) -> &mut [f64];
     fn factor(&mut self, budget: Budget) -> Result<(), FactorError>;
-    fn solve(&mut self, links: &Links<'_>, side: &mut [f64]);
+    fn solve(&mut self, links: &Links<'_>, side: &mut [Row]);
     fn is_negative(&self) -> bool {
         false
     }
@@ -34,7 +40,6 @@ pub(super) trait Factors: Send {
 
 pub(super) struct Direct<F> {
     pub(super) factors: F,
-    /// The multiplications that form `J·K·Jᵀ`.
     multiplications: f64,
     /// M with the terms of some nodes, which of them those are, and the weights that they had then.
     kept: Vec<f64>,
@@ -44,61 +49,54 @@ pub(super) struct Direct<F> {
 
 impl<F: Factors> Direct<F> {
     pub(super) fn new(factors: F, links: &Links<'_>) -> Self {
-        let of_node = |node: usize| {
-            let own = links.of(node);
-            let columns: usize = own.iter().map(|link| links.jacobian(link).columns).sum();
-            own.first().map_or(0, |link| usize::from(link.rows) * columns * columns)
-        };
-        let multiplications = (0..links.nodes()).map(of_node).sum::<usize>() as f64;
-        Self {
-            factors,
-            multiplications,
-            kept: Vec::new(),
-            is_kept: Vec::new(),
-            weights: Vec::new(),
-        }
+        let (kept, is_kept, weights) = Default::default();
+        Self { factors, multiplications: multiplications(links), kept, is_kept, weights }
     }
 
     /// Whether keeping this share of the terms saves more than copying the matrix twice costs.
     fn pays_to_keep(&self, share: f64) -> bool {
-        share * self.multiplications > 2.0 * self.factors.entries() as f64
+        share * self.multiplications > 2.0 * COPY * self.factors.entries() as f64
     }
 
-    /// Makes the matrix M with the terms of the `unchanged` nodes.
-    fn restore(&mut self, matrix: BodyMatrix<'_>, unchanged: &[bool]) -> Result<(), FactorError> {
-        let (links, before) = (
-            matrix.links,
-            BodyMatrix { is_active: &self.is_kept, weights: &self.weights, ..matrix },
-        );
-        let leaving =
-            || (0..self.is_kept.len()).filter(|&node| self.is_kept[node] && !unchanged[node]);
-        let is_large =
-            |weight: Square<'_>| weight.entries.iter().any(|it| it.abs() > LARGEST_REMOVED);
-        if self.is_kept.is_empty() || leaving().filter_map(|node| before.weight(node)).any(is_large)
-        {
+    /// Makes the matrix M with the terms of the `staying` nodes.
+    fn restore(&mut self, links: &Links<'_>, staying: Sum<'_>) -> Result<(), FactorError> {
+        let leaving = without(&self.is_kept, staying.is_added);
+        self.weights.iter_mut().for_each(|entry| *entry = -*entry);
+        let leaving = Sum { is_added: &leaving, weights: &self.weights, ..staying };
+        let mut removed = (0..self.is_kept.len()).filter_map(|node| leaving.weight(node)).flatten();
+        if self.is_kept.is_empty() || removed.any(|entry| entry.abs() > LARGEST_REMOVED) {
             self.is_kept.clear();
             self.factors.reset(links)?;
         } else {
             self.factors.values().copy_from_slice(&self.kept);
-            for (node, weight) in leaving().filter_map(|node| Some((node, before.weight(node)?))) {
-                let entries = Vec::from_iter(weight.entries.iter().map(|entry| -entry));
-                self.factors.add(links, node, Square { entries: &entries, ..weight });
-            }
+            self.factors.add(leaving);
         }
-        for node in
-            (0..links.nodes()).filter(|&it| unchanged[it] && self.is_kept.get(it) != Some(&true))
-        {
-            matrix.weight(node).inspect(|&weight| self.factors.add(links, node, weight));
-        }
+        self.factors.add(Sum { is_added: &without(staying.is_added, &self.is_kept), ..staying });
         self.factors.values().clone_into(&mut self.kept);
-        self.is_kept.clear();
-        self.is_kept.extend(unchanged.iter().zip(matrix.is_active).map(|(a, b)| a & b));
-        matrix.weights.clone_into(&mut self.weights);
+        staying.is_added.clone_into(&mut self.is_kept);
+        staying.weights.clone_into(&mut self.weights);
         Ok(())
     }
 }
 
+/// Those that form `JᵀKJ`, as if all bodies were rigid.
+fn multiplications(links: &Links<'_>) -> f64 {
+    let products = links.jacobian.iter().map(|term| term.rows.len() * term.bodies.len());
+    (6 * 6 * products.sum::<usize>()) as f64
+}
+
+/// The nodes of one set that are not in another.
+fn without(set: &[bool], other: &[bool]) -> Vec<bool> {
+    set.iter().enumerate().map(|(node, &is_in)| is_in && other.get(node) != Some(&true)).collect()
+}
+
 impl<F: Factors> BodySolver for Direct<F> {
+    fn move_to(&mut self, links: &Links<'_>) -> bool {
+        self.is_kept.clear();
+        self.multiplications = multiplications(links);
+        self.factors.also_serve(links)
+    }
+
     fn cost(&self) -> Cost {
         let copies = 1 + usize::from(self.pays_to_keep(1.0));
         Cost {
@@ -109,33 +107,32 @@ impl<F: Factors> BodySolver for Direct<F> {
 
     fn factor(
         &mut self,
-        matrix: BodyMatrix<'_>,
+        links: &Links<'_>,
+        sum: Sum<'_>,
         unchanged: &[bool],
         budget: Budget,
     ) -> Result<(), FactorError> {
-        let nodes = || 0..unchanged.len();
-        let staying = nodes().filter(|&node| unchanged[node] && matrix.is_active[node]).count();
-        let keeps = self.pays_to_keep(staying as f64 / unchanged.len() as f64);
-        if keeps {
-            self.restore(matrix, unchanged)?;
+        let staying = || unchanged.iter().zip(sum.is_added).map(|(a, b)| a & b);
+        let count = staying().filter(|&stays| stays).count();
+        if self.pays_to_keep(count as f64 / unchanged.len() as f64) {
+            self.restore(links, Sum { is_added: &Vec::from_iter(staying()), ..sum })?;
+            self.factors.add(Sum { is_added: &without(sum.is_added, unchanged), ..sum });
         } else {
             self.is_kept.clear();
-            self.factors.reset(matrix.links)?;
-        }
-        for node in nodes().filter(|&node| !(keeps && unchanged[node])) {
-            matrix.weight(node).inspect(|&weight| self.factors.add(matrix.links, node, weight));
+            self.factors.reset(links)?;
+            self.factors.add(sum);
         }
         self.factors.factor(budget)
     }
 
     fn solve(
         &mut self,
-        matrix: BodyMatrix<'_>,
-        side: &mut [f64],
+        links: &Links<'_>,
+        side: &mut [Row],
         _: f64,
         _: Budget,
     ) -> Result<(), FactorError> {
-        self.factors.solve(matrix.links, side);
+        self.factors.solve(links, side);
         Ok(())
     }
 

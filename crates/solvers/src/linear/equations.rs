@@ -60,9 +60,18 @@ impl<const B: usize> Equations<B> {
         }
     }
 
+    /// Forgets them all.
+    pub(super) fn clear(&mut self) {
+        let Self { is_active, couplings, owns, unchanged } = self;
+        is_active.clear();
+        couplings.clear();
+        owns.clear();
+        unchanged.clear();
+    }
+
     /// `C_i`, if the node is active.
     #[inline(always)]
-    pub(crate) fn coupling(&self, node: usize) -> Option<&Block<B>> {
+    pub(super) fn coupling(&self, node: usize) -> Option<&Block<B>> {
         self.is_active[node].then(|| &self.couplings[node])
     }
 

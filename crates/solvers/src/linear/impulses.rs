@@ -2,7 +2,7 @@
 
 use signorini_problem::Budget;
 use signorini_sparse::FactorError;
-use signorini_sparse::block::{Block, BlockLu, BlockMatrix, Elimination, apply, block, product};
+use signorini_sparse::block::{BlockLu, BlockMatrix, Elimination, apply};
 
 use super::{Cost, Equations};
 use crate::arithmetic::minus;
@@ -23,7 +23,7 @@ impl<const B: usize> InImpulses<B> {
         let products = self.plan.work();
         Cost {
             nanoseconds: costs::BLOCK_FACTORS.of([products, products * B.pow(3) as f64]),
-            bytes: (self.plan.fill() * size_of::<Block<B>>()) as f64,
+            bytes: (self.plan.fill() * BlockLu::<B>::BYTES_PER_BLOCK) as f64,
         }
     }
 
@@ -33,23 +33,12 @@ impl<const B: usize> InImpulses<B> {
         equations: &Equations<B>,
         budget: Budget,
     ) -> Result<(), FactorError> {
-        self.lu.factor(
-            matrix.pattern(),
-            &self.plan,
-            || budget.expired(),
-            |row, column, slot| {
-                let coupled = product(&equations.couplings[row], &matrix.blocks()[slot]);
-                if row != column {
-                    return coupled;
-                }
-                let own = equations.own(row);
-                block(|i, j| coupled[i][j] + own[i][j])
-            },
-        )
+        let equation = |node: usize| [equations.own(node), equations.couplings[node]];
+        self.lu.factor(matrix, &mut self.plan, &|| budget.expired(), equation)
     }
 
     pub(super) fn is_negative(&self) -> bool {
-        self.lu.is_negative()
+        self.lu.is_negative(&self.plan)
     }
 
     pub(super) fn solve(

@@ -1,6 +1,7 @@
 //! The limit on the memory of the solvers that factor.
 
 use signorini_problem::{OptionError, Options, Problem, Unsupported};
+use signorini_sparse::jacobian::LANES;
 
 use crate::operator::{Census, Operator, Purpose};
 
@@ -44,8 +45,12 @@ impl Memory {
     }
 
     /// What is left beside an island's system and a method's vectors on it.
-    pub(crate) fn after_system(self, Census { nodes, width, links, entries, .. }: Census) -> Self {
-        let matrix = if entries > 0 { entries + 3 * links } else { links * (width * width + 1) };
+    pub(crate) fn after_system(
+        self,
+        Census { nodes, width, links, link_rows, .. }: Census,
+    ) -> Self {
+        let matrix =
+            if link_rows > 0 { LANES * link_rows + links } else { links * (width * width + 1) };
         let numbers = matrix + nodes * width * (BLOCKS_PER_NODE * width + VECTORS_PER_NODE);
         Self { taken: self.taken + (size_of::<f64>() * numbers) as f64, ..self }
     }

@@ -6,16 +6,16 @@
 //!
 //! A method sets the blocks, factors and solves. A system with an assembled N is factored
 //! [in impulses](impulses). A matrix-free one is solved [in velocities](velocities), by whichever
-//! [`BodySolver`](velocities::BodySolver) is cheapest: [dense] factors, [sparse] ones, or an
+//! [`BodySolver`](velocities::BodySolver) is cheapest: factors in [tiles], [sparse] ones, or an
 //! [iterative] solve.
 
 mod assembly;
-mod dense;
 mod equations;
 mod impulses;
 mod iterative;
 mod memory;
 mod sparse;
+mod tiles;
 mod transposable;
 mod velocities;
 
@@ -60,18 +60,21 @@ struct Cost {
 
 /// The space of the unknowns, chosen when the system is first seen.
 enum Space<const B: usize> {
-    Unchosen,
+    /// With the last system's, which may serve again.
+    Unchosen(Option<InVelocities<B>>),
     Impulses(Box<InImpulses<B>>),
     Velocities(InVelocities<B>),
 }
 
 /// Factors that follow one system through any number of factorisations and right-hand sides.
 pub(crate) struct LinearSolver<const B: usize> {
-    pub(crate) equations: Equations<B>,
+    equations: Equations<B>,
     /// Factorisations since the start, with those that kept the last factors, and the nanoseconds that were
     /// forecast for their iterations.
     pub(crate) count: u64,
     pub(crate) work: f64,
+    /// The work of the last factorisation, over that of the rest of an iteration.
+    pub(crate) factor_share: f64,
     memory: Memory,
     /// Whether every `A_i⁻¹C_i` will be symmetric and semidefinite.
     symmetric: bool,
@@ -84,10 +87,23 @@ impl<const B: usize> LinearSolver<B> {
             equations: Equations::default(),
             count: 0,
             work: 0.0,
+            factor_share: 0.0,
             memory,
             symmetric,
-            space: Space::Unchosen,
+            space: Space::Unchosen(None),
         }
+    }
+
+    /// Becomes a [new](Self::new) one, in some of the memory that it has.
+    pub(crate) fn renew(&mut self, memory: Memory, symmetric: bool) {
+        self.equations.clear();
+        self.forget_counts();
+        (self.memory, self.symmetric, self.factor_share) = (memory, symmetric, 0.0);
+        self.space = match std::mem::replace(&mut self.space, Space::Unchosen(None)) {
+            Space::Velocities(form) => Space::Unchosen(Some(form)),
+            Space::Unchosen(spare) => Space::Unchosen(spare),
+            Space::Impulses(_) => Space::Unchosen(None),
+        };
     }
 
     pub(crate) fn forget_counts(&mut self) {
@@ -138,8 +154,9 @@ impl<const B: usize> LinearSolver<B> {
             return Ok(());
         }
         let active = |node: usize| equations.is_active[node];
-        self.work +=
+        let work =
             space.plan(system, (self.memory, self.symmetric), active).map_err(Failure::TooLarge)?;
+        (self.work, self.factor_share) = (self.work + work, work / Self::least_work(system));
         self.count += 1;
         let outcome = match (space, &*system.matrix) {
             (Space::Impulses(form), Matrix::Blocks(matrix)) => {
@@ -158,7 +175,7 @@ impl<const B: usize> LinearSolver<B> {
     /// positive determinant.
     pub(crate) fn is_negative(&self) -> bool {
         match &self.space {
-            Space::Unchosen => false,
+            Space::Unchosen(_) => false,
             Space::Impulses(form) => form.is_negative(),
             Space::Velocities(form) => form.is_negative(),
         }
@@ -215,11 +232,14 @@ impl<const B: usize> Space<B> {
         (memory, symmetric): (Memory, bool),
         active: impl Fn(usize) -> bool,
     ) -> Result<f64, String> {
-        if let Self::Unchosen = self {
+        if let Self::Unchosen(spare) = self {
             *self = match &*system.matrix {
                 Matrix::Blocks(_) => Self::Impulses(Box::default()),
                 Matrix::Links(links) => {
-                    Self::Velocities(InVelocities::new(links, symmetric, memory)?)
+                    match spare.take_if(|form| symmetric && form.solver.move_to(links)) {
+                        Some(form) => Self::Velocities(form),
+                        None => Self::Velocities(InVelocities::new(links, symmetric, memory)?),
+                    }
                 }
             };
         }

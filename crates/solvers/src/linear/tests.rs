@@ -91,6 +91,17 @@ fn assert_solves(problem: &Problem, symmetric: bool, random: &mut ChaCha8Rng) ->
     in_velocities
 }
 
+/// N then has 24 rows with their padding, and the bodies' matrix 27.
+#[test]
+fn a_robot_with_few_contacts_is_solved_in_impulses() {
+    let random = &mut ChaCha8Rng::seed_from_u64(1);
+    let mass = DMatrix::from_fn(27, 27, |i, j| if i == j { 4.0 } else { 0.1 });
+    let jacobian = DMatrix::from_fn(27, 12, |_, _| random.random_range(-1.0..1.0));
+    let factored = Factored::new((&mass).into(), (&jacobian).into(), vec![0.0; 27], vec![0.0; 12]);
+    let problem = Problem::factored(vec![Cone::Friction { mu: 0.5 }; 4], factored.unwrap());
+    assert!(!assert_solves(&problem.unwrap(), true, random));
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
         rng_seed: RngSeed::Fixed(2024),

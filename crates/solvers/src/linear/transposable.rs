@@ -5,11 +5,12 @@
 
 use signorini_problem::{Budget, require_room};
 use signorini_sparse::block::{Block, apply, apply_transposed, block, identity, inverse, product};
+use signorini_sparse::jacobian::LANES;
 use signorini_sparse::supernodal::{self, Analysis, Method};
 
 use super::assembly::Factors;
 use super::sparse::Sparse;
-use super::velocities::BodyMatrix;
+use super::velocities::sum;
 use super::{Equation, Failure, Memory};
 use crate::arithmetic::minus;
 use crate::operator::{Links, Matrix, System};
@@ -54,8 +55,9 @@ impl<const B: usize> Transposable<B> {
                 }
             };
             add(node, own);
-            let blocks = pattern.row(node).iter().zip(&matrix.blocks()[pattern.slots(node)]);
-            blocks.for_each(|(&other, block)| add(other as usize, &product(coupling, block)));
+            for (&other, slot) in pattern.row(node).iter().zip(pattern.slots(node)) {
+                add(other as usize, &product(coupling, &matrix.block(slot)));
+            }
         }
         factors.factor(&|| false)?;
         Ok(Self::Impulses(factors, places))
@@ -84,15 +86,7 @@ impl<const B: usize> Transposable<B> {
         require_room_for(factors.entries())?;
         factors.reset(links)?;
         let is_active = &Vec::from_iter(equations.iter().map(Option::is_some));
-        let matrix = BodyMatrix {
-            links,
-            is_active,
-            weights: weights.as_flattened().as_flattened(),
-            width: B,
-        };
-        for node in 0..equations.len() {
-            matrix.weight(node).inspect(|&weight| factors.add(links, node, weight));
-        }
+        factors.add(sum(links, is_active, &weights));
         factors.factor(Budget::new(1))?;
         Ok(Self::Velocities(factors, inverses, weights))
     }
@@ -115,13 +109,16 @@ impl<const B: usize> Transposable<B> {
                 places.iter().zip(kept).for_each(|(&at, entry)| side[at] = entry);
             }
             (Self::Velocities(factors, inverses, weights), Matrix::Links(links)) => {
-                let mut velocity = vec![0.0; links.freedoms()];
+                let mut velocity = vec![[0.0; LANES]; links.jacobian.bodies()];
                 for (node, side) in side.iter_mut().enumerate() {
                     if transposed {
-                        links.push(node, &apply_transposed(&weights[node], side), &mut velocity);
+                        links
+                            .jacobian
+                            .term(node)
+                            .push(&apply_transposed(&weights[node], side), &mut velocity);
                     } else {
                         *side = apply(&inverses[node], side);
-                        links.push(node, side, &mut velocity);
+                        links.jacobian.term(node).push(side, &mut velocity);
                     }
                 }
                 match transposed {
@@ -129,7 +126,7 @@ impl<const B: usize> Transposable<B> {
                     false => factors.solve(links, &mut velocity),
                 }
                 for (node, side) in side.iter_mut().enumerate() {
-                    let caused = links.read(node, &velocity, [0.0; B]);
+                    let caused = links.jacobian.term(node).read(&velocity, [0.0; B]);
                     *side = match transposed {
                         true => apply_transposed(&inverses[node], &minus(side, &caused)),
                         false => minus(side, &apply(&weights[node], &caused)),

@@ -1,7 +1,7 @@
 //! The solve in velocities. With the *weight* `K = A⁻¹C` and `c = A⁻¹b` for each node,
 //!
 //! ```text
-//! (M + J·K·Jᵀ)·v = J·c        Δ = c − K·Jᵀv        NΔ = Jᵀv
+//! (M + JᵀKJ)·v = Jᵀc        Δ = c − K·Jv        NΔ = Jv
 //! ```
 //!
 //! The matrix has the graph of the bodies, which is far smaller than that of the contacts. M is the
@@ -10,10 +10,10 @@
 use signorini_problem::Budget;
 use signorini_sparse::FactorError;
 use signorini_sparse::block::{Block, apply, identity, inverse, product};
-use signorini_sparse::product::{SPARE, Square};
+use signorini_sparse::jacobian::{LANES, Row, Sum};
+use signorini_sparse::tiles::Tiles;
 
 use super::assembly::{Direct, Factors};
-use super::dense::Dense;
 use super::iterative::Iterative;
 use super::sparse::Sparse;
 use super::{Cost, Equations, Memory};
@@ -21,44 +21,33 @@ use crate::arithmetic::minus;
 use crate::costs;
 use crate::operator::Links;
 
-/// The matrix `M + J·K·Jᵀ`.
-#[derive(Clone, Copy)]
-pub(super) struct BodyMatrix<'a> {
-    pub(super) links: &'a Links<'a>,
-    pub(super) is_active: &'a [bool],
-    /// Each node's K, in a block of `width` rows. It is zero where the node is not active.
-    pub(super) weights: &'a [f64],
-    pub(super) width: usize,
-}
-
-impl<'a> BodyMatrix<'a> {
-    /// The node's K, if it is active and moves a body.
-    #[inline]
-    pub(super) fn weight(self, node: usize) -> Option<Square<'a>> {
-        let entries = &self.weights[node * self.width * self.width..][..self.width * self.width];
-        let rows = self.links.of(node).first()?.rows.into();
-        self.is_active[node].then_some(Square { entries, rows, strides: [self.width, 1] })
-    }
-}
+/// With more entries than this for each body, supernodes are as fast as tiles, and they use every thread. Beds of
+/// 500 spheres have about 800, and those of 2,000 about 1,400.
+const THIN: usize = 1000;
 
 /// A way to solve with the bodies' matrix.
 pub(super) trait BodySolver: Send {
     fn cost(&self) -> Cost;
 
-    /// Gets ready to solve with `matrix`. It is told whose weights are those of its last success.
+    /// Tries to become the cheapest solver for other links with symmetric weights, in the memory that it has.
+    fn move_to(&mut self, _: &Links<'_>) -> bool {
+        false
+    }
+
+    /// Gets ready to solve with M plus the `sum`. It is told whose weights are those of its last success.
     fn factor(
         &mut self,
-        matrix: BodyMatrix<'_>,
+        links: &Links<'_>,
+        sum: Sum<'_>,
         unchanged: &[bool],
         budget: Budget,
     ) -> Result<(), FactorError>;
 
-    /// Replaces `J·c` by v. Both have [`SPARE`] zeros after their end. The error of v is at most
-    /// `tolerance`, in the norm of the matrix.
+    /// Replaces `Jᵀc` by v. The error of v is at most `tolerance`, in the norm of the matrix.
     fn solve(
         &mut self,
-        matrix: BodyMatrix<'_>,
-        side: &mut [f64],
+        links: &Links<'_>,
+        side: &mut [Row],
         tolerance: f64,
         budget: Budget,
     ) -> Result<(), FactorError>;
@@ -79,29 +68,38 @@ pub(super) struct InVelocities<const B: usize> {
     weights: Vec<Block<B>>,
     inverses: Vec<Block<B>>,
     /// v and `NΔ` of the last solve.
-    velocity: Vec<f64>,
+    velocity: Vec<Row>,
     pub(super) product: Vec<[f64; B]>,
 }
 
-/// The cheapest solver for these links that fits, or else the smallest. Dense factors that cost less than an
-/// analysis are taken without one.
+/// The cheapest solver for these links that fits, or else the smallest. Tiles that cost less than an analysis
+/// are taken without one.
 fn cheapest(
     links: &Links<'_>,
     symmetric: bool,
     memory: Memory,
 ) -> Result<Box<dyn BodySolver>, String> {
     let symmetric = symmetric && links.mass.is_none_or(|factored| factored.is_symmetric());
+    let (jacobian, is_definite) = (&links.jacobian, symmetric && links.mass.is_none());
+    let analysis = costs::ANALYSIS.of([jacobian.bodies() as f64]);
     let mut solvers = Vec::<Box<dyn BodySolver>>::new();
-    if symmetric && links.mass.is_none() {
-        let dense = Direct::new(Dense::new(links), links);
-        let analysis = costs::ANALYSIS.of([links.freedoms() as f64]);
-        if dense.factors.factor_work() <= analysis && dense.cost().bytes <= memory.bytes() {
-            return Ok(Box::new(dense));
+    if is_definite && jacobian.bodies() <= Tiles::MOST_ORDERED {
+        let tiles = Box::new(Direct::new(Tiles::new(jacobian), links));
+        if tiles.factors.factor_work() <= analysis && tiles.cost().bytes <= memory.bytes() {
+            return Ok(tiles);
         }
-        solvers = vec![Box::new(dense), Box::new(Iterative::new(links, memory))];
+    }
+    if is_definite {
+        solvers.push(Box::new(Iterative::new(links, memory)));
     }
     match Sparse::new(links, symmetric, memory) {
-        Ok(sparse) => solvers.push(Box::new(Direct::new(sparse, links))),
+        Ok(sparse) => {
+            if is_definite && sparse.entries() <= THIN * jacobian.bodies() {
+                let tiles = Tiles::in_order(jacobian, sparse.order());
+                solvers.push(Box::new(Direct::new(tiles, links)));
+            }
+            solvers.push(Box::new(Direct::new(sparse, links)));
+        }
         Err(reason) if solvers.is_empty() => return Err(reason),
         Err(_) => {}
     }
@@ -146,7 +144,9 @@ impl<const B: usize> InVelocities<B> {
             self.weights.push(if is_unit { *coupling } else { product(&inverse, coupling) });
             self.inverses.push(inverse);
         }
-        self.solver.factor(matrix(links, equations, &self.weights), &equations.unchanged, budget)
+        let weights = if self.weights.is_empty() { &equations.couplings } else { &self.weights };
+        let sum = sum(links, &equations.is_active, weights);
+        self.solver.factor(links, sum, &equations.unchanged, budget)
     }
 
     pub(super) fn is_negative(&self) -> bool {
@@ -163,36 +163,29 @@ impl<const B: usize> InVelocities<B> {
         side.iter_mut()
             .zip(&self.inverses)
             .for_each(|(side, inverse)| *side = apply(inverse, side));
-        self.velocity.resize(links.freedoms() + SPARE, 0.0);
-        links.momentum(side, &mut self.velocity);
-        self.solver.solve(
-            matrix(links, equations, &self.weights),
-            &mut self.velocity,
-            tolerance,
-            budget,
-        )?;
+        self.velocity.resize(links.jacobian.bodies(), [0.0; LANES]);
+        links.jacobian.momenta(side.as_flattened(), Some(B), &mut self.velocity);
+        self.solver.solve(links, &mut self.velocity, tolerance, budget)?;
+        self.product.clear();
         self.product.resize(side.len(), [0.0; B]);
+        links.jacobian.add_velocities(&self.velocity, Some(B), self.product.as_flattened_mut());
         let weights = if self.weights.is_empty() { &equations.couplings } else { &self.weights };
-        for (node, (side, caused)) in side.iter_mut().zip(&mut self.product).enumerate() {
-            *caused = links.read(node, &self.velocity, [0.0; B]);
-            if equations.is_active[node] {
-                *side = minus(side, &apply(&weights[node], caused));
+        let nodes = self.product.iter().zip(weights).zip(&equations.is_active);
+        for (side, ((caused, weight), &is_active)) in side.iter_mut().zip(nodes) {
+            if is_active {
+                *side = minus(side, &apply(weight, caused));
             }
         }
         Ok(())
     }
 }
 
-fn matrix<'a, const B: usize>(
+/// `JᵀKJ` on the nodes that are active.
+pub(super) fn sum<'a, const B: usize>(
     links: &'a Links<'_>,
-    equations: &'a Equations<B>,
+    is_active: &'a [bool],
     weights: &'a [Block<B>],
-) -> BodyMatrix<'a> {
-    let weights = if weights.is_empty() { &equations.couplings } else { weights };
-    BodyMatrix {
-        links,
-        is_active: &equations.is_active,
-        weights: weights.as_flattened().as_flattened(),
-        width: B,
-    }
+) -> Sum<'a> {
+    let weights = weights.as_flattened().as_flattened();
+    Sum { jacobian: &links.jacobian, is_added: is_active, weights, width: B }
 }

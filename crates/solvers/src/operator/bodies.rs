@@ -1,12 +1,15 @@
 //! The Jacobian of a matrix-free problem, weighted by its masses.
 //!
-//! Where `M = LᵀL` has small blocks, the *weighted Jacobian* `J = L⁻ᵀD` gives `N = JᵀJ`, and M is needed no
+//! Where `M = LᵀL` has small blocks, the *weighted Jacobian* `J = DᵀL⁻¹` gives `N = JJᵀ`, and M is needed no
 //! more. The degrees of freedom, or *freedoms*, of rigid body k are those from 6k on.
 
 use std::ops::Range;
 
 use nalgebra::{Matrix3, Vector3};
-use signorini_problem::{Factored, Form, Problem, Rigid, RigidBody, RigidRow, parallel};
+use signorini_problem::{
+    CONTACT_ROWS, FIXED, Factored, Form, Problem, Rigid, RigidBody, RigidRow, parallel,
+};
+use signorini_sparse::jacobian::{Jacobian, LANES, Term};
 
 use super::Span;
 
@@ -59,8 +62,10 @@ pub(crate) struct Bodies<'p> {
     pub(crate) given: Given<'p>,
     /// The problem's row of the rigid form's first scalar row.
     first_scalar_row: usize,
-    /// Of the rigid form. A factored problem holds the factors of its M itself.
+    /// Of the rigid form.
     weights: Vec<Weight>,
+    /// A factored problem holds J itself, with a term for each span.
+    pub(super) stored: Option<&'p Jacobian>,
 }
 
 impl<'p> Bodies<'p> {
@@ -75,7 +80,9 @@ impl<'p> Bodies<'p> {
             Form::Factored(factored) => (Given::Factored(factored), 0, Vec::new()),
             _ => return None,
         };
-        Some(Self { given, first_scalar_row: problem.rows() - scalar_rows, weights })
+        let (first_scalar_row, stored) =
+            (problem.rows() - scalar_rows, problem.weighted_jacobian());
+        Some(Self { given, first_scalar_row, weights, stored })
     }
 
     /// The number of freedoms.
@@ -127,26 +134,52 @@ impl<'p> Bodies<'p> {
         }
     }
 
-    /// Writes a span's weighted Jacobian on the `freedoms` of one body, row by row. `out` is zero before.
+    /// Calls `work` with the rows of J of the problem's span of this `index`.
+    #[inline(always)]
+    pub(super) fn with_term(&self, index: usize, span: Span, work: impl FnOnce(Term<'_>)) {
+        match (self.stored, self.given) {
+            (None, Given::Rigid(rigid)) => {
+                let (height, pair) = (span.rows as usize, self.pair(rigid, span));
+                let mut rows = [[0.0; LANES]; 2 * CONTACT_ROWS];
+                self.each_rigid_row(rigid, span, |index, row| {
+                    for side in 0..2 {
+                        let weighted = self.weigh(pair[side], row.jacobians[side].into());
+                        rows[side * height + index][..6].copy_from_slice(&weighted);
+                    }
+                });
+                let moving = usize::from(pair[0] == FIXED)..2 - usize::from(pair[1] == FIXED);
+                let (bodies, start) = (&pair[moving.clone()], span.start as usize);
+                work(Term {
+                    start,
+                    height,
+                    bodies,
+                    rows: &rows[moving.start * height..moving.end * height],
+                })
+            }
+            (stored, _) => work(stored.expect("a factored problem stores J").term(index)),
+        }
+    }
+
+    /// Writes a span's weighted Jacobian on the six `freedoms` of one body, row by row. `out` is zero before.
     #[inline(always)]
     pub(crate) fn jacobian(&self, span: Span, freedoms: Range<usize>, out: &mut [f64]) {
-        match self.given {
-            Given::Rigid(rigid) => self.of_rigid(rigid, span, freedoms.start / 6, out),
-            Given::Factored(factored) => {
-                let (starts, indices, values) = factored.jacobian().csc_data();
-                let columns = starts[span.start as usize..].windows(2);
-                for (out, column) in out.chunks_exact_mut(freedoms.len()).zip(columns) {
-                    let entries = column[0]..column[1];
-                    for (freedom, &value) in indices[entries.clone()].iter().zip(&values[entries]) {
-                        if let Some(out) = out.get_mut(freedom.wrapping_sub(freedoms.start)) {
-                            *out = value;
-                        }
+        let out = out.as_chunks_mut::<6>().0;
+        if let Some(stored) = self.stored {
+            for (body, rows) in stored.term_with(span.start as usize).links() {
+                for (lane, freedom) in stored.freedoms(body).enumerate() {
+                    if freedoms.contains(&freedom) {
+                        let own = out.iter_mut().zip(rows);
+                        own.for_each(|(out, row)| out[freedom - freedoms.start] = row[lane]);
                     }
                 }
-                if let Some(roots) = factored.roots() {
-                    roots.weigh(freedoms, out);
-                }
             }
+        } else if let Given::Rigid(rigid) = self.given {
+            let body = (freedoms.start / 6) as u32;
+            self.each_rigid_row(rigid, span, |index, row| {
+                if let Some(side) = row.bodies.iter().position(|&other| other == body) {
+                    out[index] = self.weigh(body, row.jacobians[side].into());
+                }
+            });
         }
     }
 
@@ -156,23 +189,20 @@ impl<'p> Bodies<'p> {
         self.weights.get(body as usize).map_or([0.0; 6], |weight| weight.apply(row))
     }
 
-    fn of_rigid(&self, rigid: &Rigid, span: Span, body: usize, out: &mut [f64]) {
-        let (weight, mut out) = (&self.weights[body], out.as_chunks_mut::<6>().0.iter_mut());
-        let mut write = |rows: &[RigidRow]| {
-            for (row, out) in rows.iter().zip(&mut out) {
-                if let Some(side) = row.bodies.iter().position(|&other| other as usize == body) {
-                    *out = weight.apply(row.jacobians[side].into());
-                }
-            }
+    /// Calls `visit` with each row of a span of the rigid form, and its index there.
+    #[inline(always)]
+    fn each_rigid_row(&self, rigid: &Rigid, span: Span, mut visit: impl FnMut(usize, &RigidRow)) {
+        let mut each = |first: usize, rows: &[RigidRow]| {
+            (first..span.rows as usize).zip(rows).for_each(|(index, row)| visit(index, row));
         };
         match rigid.contacts().get(span.cone as usize) {
             Some(contact) => {
-                write(&contact.rows());
+                each(0, &contact.rows());
                 if span.rows > 3 {
-                    write(&contact.moment_rows());
+                    each(3, &contact.moment_rows());
                 }
             }
-            None => write(&rigid.rows()[span.start as usize - self.first_scalar_row..]),
+            None => each(0, &rigid.rows()[span.start as usize - self.first_scalar_row..]),
         }
     }
 }

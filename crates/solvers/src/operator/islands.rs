@@ -1,15 +1,17 @@
 //! Which spans N couples to no others.
 //!
-//! Spans are coupled through the *bodies* that they touch. A body is a rigid body, a robot or one node of
-//! a mesh. Where only N is known, each span stands for a body, which those that depend on it touch.
+//! Spans are coupled through the *bodies* that they touch. A body is a rigid body, a part of a robot or one
+//! node of a mesh. Where only N is known, each span stands for a body, which those that depend on it touch.
 
 use std::array::from_fn;
 use std::ops::Range;
 use std::sync::Arc;
 
 use nalgebra_sparse::CsrMatrix;
-use signorini_problem::{Cone, FIXED, Factored, Form, Norms};
+use signorini_problem::{Cone, FIXED, Form, Norms};
+use signorini_sparse::filled;
 use signorini_sparse::groups::{Components, Groups};
+use signorini_sparse::jacobian::Jacobian;
 
 use super::{Given, Node, Operator, Purpose, Source, Span, for_each_span};
 
@@ -22,14 +24,27 @@ pub(crate) struct Islands<'p> {
     /// `√G`.
     roots: Arc<Vec<f64>>,
     spans: Vec<Span>,
-    /// The bodies that each span touches.
-    touched: Groups<u32>,
-    /// Where each body's freedoms start, and where the last one's end. Empty if only N is known.
-    cuts: Vec<u32>,
+    touched: Touched<'p>,
     /// The spans and the bodies of each island, and each body's place among those of its own.
     members: Groups<u32>,
     bodies: Groups<u32>,
     places: Vec<u32>,
+}
+
+/// The bodies that each span touches.
+enum Touched<'p> {
+    Listed(Groups<u32>),
+    Stored(&'p Jacobian),
+}
+
+impl Touched<'_> {
+    #[inline(always)]
+    fn of(&self, span: usize) -> &[u32] {
+        match self {
+            Self::Listed(lists) => lists.of(span),
+            Self::Stored(jacobian) => jacobian.bodies_of(span),
+        }
+    }
 }
 
 /// The spans and the bodies of one island, in the problem's order.
@@ -49,9 +64,9 @@ pub(crate) struct Census {
     pub(crate) joint_rows: usize,
     /// The shortest arrays that hold every span.
     pub(crate) width: usize,
-    /// The pairs of a span and a body that it touches, and the most entries of their Jacobians.
+    /// The pairs of a span and a body that it touches, and the rows of their Jacobians.
     pub(crate) links: usize,
-    pub(crate) entries: usize,
+    pub(crate) link_rows: usize,
     /// Whether most spans are compliant on all their rows.
     pub(crate) is_compliant: bool,
     pub(crate) has_friction: bool,
@@ -62,52 +77,35 @@ impl<'p> Islands<'p> {
         let (problem, roots) = (operator.problem, Arc::new(operator.problem.metric_roots()));
         let mut spans = Vec::with_capacity(problem.cones().len());
         for_each_span(problem, |span| spans.push(span));
-        let (touched, cuts, can_split) = match &operator.source {
-            Source::Matrix(matrix) => (dependencies(matrix, &spans), Vec::new(), true),
-            Source::Bodies(bodies) => match bodies.given {
-                Given::Rigid(rigid) => {
+        let (touched, count) = match &operator.source {
+            Source::Matrix(matrix) => (Touched::Listed(dependencies(matrix, &spans)), spans.len()),
+            Source::Bodies(bodies) => match (bodies.stored, bodies.given) {
+                (Some(jacobian), _) => (Touched::Stored(jacobian), jacobian.bodies()),
+                (None, Given::Rigid(rigid)) => {
                     let mut touched = Groups::with_capacity(spans.len(), 2 * spans.len());
                     for &span in &spans {
                         let moving = bodies.pair(rigid, span).into_iter().filter(|&it| it != FIXED);
                         moving.for_each(|body| touched.push(body));
                         touched.end_group();
                     }
-                    (touched, (0..=bodies.freedoms() as u32).step_by(6).collect(), true)
+                    (Touched::Listed(touched), rigid.bodies().len())
                 }
-                Given::Factored(factored) => {
-                    let (touched, cuts) = find_bodies(factored, &spans);
-                    (touched, cuts, factored.roots().is_some())
+                (None, Given::Factored(_)) => {
+                    unreachable!("a factored problem stores its Jacobian")
                 }
             },
         };
-        // The first span that touches each body.
-        let mut firsts = vec![FIXED; cuts.len().checked_sub(1).unwrap_or(spans.len())];
-        let (count, labels) = match can_split && operator.purpose == Purpose::Factors {
-            true => {
-                let mut components = Components::new(spans.len());
-                for (span, bodies) in (0..).zip(touched.iter()) {
-                    for &body in bodies {
-                        match &mut firsts[body as usize] {
-                            first @ &mut FIXED => *first = span,
-                            first => components.join(*first, span),
-                        }
-                    }
-                }
-                components.labels()
-            }
-            false => {
-                firsts.fill(0);
-                (1, vec![0; spans.len()])
-            }
+        let has_mass =
+            matches!(&operator.source, Source::Bodies(it) if it.explicit_mass().is_some());
+        let (members, bodies, mut places) = match operator.purpose == Purpose::Factors && !has_mass
+        {
+            true => split(&touched, spans.len(), count),
+            false => (Groups::all(spans.len()), Groups::all(count), vec![0; count]),
         };
-        let members = Groups::sorted(count, labels.iter().copied().zip(0..));
-        let island_of = |(first, body): (&u32, u32)| Some((*labels.get(*first as usize)?, body));
-        let bodies = Groups::sorted(count, firsts.iter().zip(0..).filter_map(island_of));
-        let mut places = firsts;
         for own in bodies.iter() {
             own.iter().zip(0..).for_each(|(&body, place)| places[body as usize] = place);
         }
-        Self { operator, roots, spans, touched, cuts, members, bodies, places }
+        Self { operator, roots, spans, touched, members, bodies, places }
     }
 
     pub(crate) fn count(&self) -> usize {
@@ -136,6 +134,18 @@ impl<'a, 'p> Members<'a, 'p> {
         self.spans.iter().map(|&at| (spans[at as usize], touched.of(at as usize)))
     }
 
+    /// Each span, with its index in the problem.
+    #[inline]
+    pub(super) fn indices(self) -> impl Iterator<Item = (usize, Span)> {
+        self.spans.iter().map(|&at| (at as usize, self.all.spans[at as usize]))
+    }
+
+    /// Each span.
+    #[inline]
+    pub(crate) fn own(self) -> impl ExactSizeIterator<Item = Span> {
+        self.spans.iter().map(|&at| self.all.spans[at as usize])
+    }
+
     /// One of those.
     #[inline]
     pub(crate) fn span(self, index: usize) -> (Span, &'a [u32]) {
@@ -159,17 +169,22 @@ impl<'a, 'p> Members<'a, 'p> {
             census.joint_rows +=
                 usize::from(rows == 1 && (is_rigid || matches!(cone, Cone::Bilateral { .. })));
             census.links += touched.len();
-            if let Source::Bodies(_) = source {
-                census.entries +=
-                    rows * touched.iter().map(|&body| self.freedoms(body).len()).sum::<usize>();
-            }
+            census.link_rows += rows * touched.len();
             if let Some(compliance) = problem.compliance() {
                 let mut own = compliance[span.range()].iter().zip(&self.all.roots[span.range()]);
                 compliant +=
                     usize::from(own.all(|(own, root)| *own >= LEAST_COMPLIANCE * root * root));
             }
         }
+        if let Source::Matrix(_) = source {
+            census.link_rows = 0;
+        }
         Census { is_compliant: 2 * compliant > census.nodes, ..census }
+    }
+
+    /// Each body's place among those of its island.
+    pub(super) fn places(self) -> &'a [u32] {
+        &self.all.places
     }
 
     /// A body's place among the island's.
@@ -180,7 +195,10 @@ impl<'a, 'p> Members<'a, 'p> {
 
     #[inline(always)]
     pub(crate) fn freedoms(self, body: u32) -> Range<usize> {
-        self.all.cuts[body as usize] as usize..self.all.cuts[body as usize + 1] as usize
+        match self.all.touched {
+            Touched::Stored(jacobian) => jacobian.freedoms(body),
+            Touched::Listed(_) => 6 * body as usize..6 * (body as usize + 1),
+        }
     }
 
     /// A span in scaled variables.
@@ -206,7 +224,7 @@ impl<'a, 'p> Members<'a, 'p> {
     pub(crate) fn load<const B: usize>(self, free_velocity: &[f64]) -> [Norms; 2] {
         let (mut error, mut load, projector) =
             (Norms::default(), Norms::default(), &self.operator().projector);
-        for node in self.spans().map(|(span, _)| self.node::<B>(span)) {
+        for node in self.own().map(|span| self.node::<B>(span)) {
             let free = node.take(free_velocity, |d, root| d / root);
             error.add(node.roots[0], projector.error(&node.shape, &[0.0; B], &free));
             load.add(node.roots[0], node.shape.load(free));
@@ -215,89 +233,58 @@ impl<'a, 'p> Members<'a, 'p> {
     }
 }
 
+/// The spans and the bodies of each island, and the island of each body. Islands are numbered by their first
+/// spans, and a body that no span touches is in none.
+fn split(
+    touched: &Touched<'_>,
+    spans: usize,
+    bodies: usize,
+) -> (Groups<u32>, Groups<u32>, Vec<u32>) {
+    let mut components = Components::new(bodies);
+    // Each span's first body, and then its island.
+    let mut labels = Vec::from_iter((0..spans).map(|span| match touched.of(span) {
+        [] => FIXED,
+        [first, others @ ..] => {
+            others.iter().for_each(|&other| components.join(*first, other));
+            *first
+        }
+    }));
+    let ((found, mut places), mut count) = (components.labels(), 0);
+    let mut islands = vec![FIXED; found];
+    for label in &mut labels {
+        let mut alone = FIXED;
+        let island =
+            places.get(*label as usize).map_or(&mut alone, |&it| &mut islands[it as usize]);
+        if *island == FIXED {
+            (*island, count) = (count, count + 1);
+        }
+        *label = *island;
+    }
+    places.iter_mut().for_each(|place| *place = islands[*place as usize]);
+    let touched = places.iter().copied().zip(0..).filter(|&(island, _)| island != FIXED);
+    let bodies = Groups::sorted(count as usize, touched);
+    (Groups::sorted(count as usize, labels.iter().copied().zip(0..)), bodies, places)
+}
+
 /// For each span, itself and those on whose impulses its velocities depend.
 fn dependencies(matrix: &CsrMatrix<f64>, spans: &[Span]) -> Groups<u32> {
-    let ((starts, columns, values), mut owners) = (matrix.csr_data(), vec![0; matrix.nrows()]);
+    let ((starts, columns, values), mut owners) = (matrix.csr_data(), filled(0, matrix.nrows()));
     (0..).zip(spans).for_each(|(index, span)| owners[span.range()].fill(index));
     let mut touched = Groups::with_capacity(spans.len(), matrix.nnz() / 4);
     let mut seen_by = vec![FIXED; spans.len()];
     for (index, rows) in (0..).zip(spans.iter().map(|span| span.range())) {
         let entries = starts[rows.start]..starts[rows.end];
-        let entries = columns[entries.clone()].iter().zip(&values[entries]);
-        let others = entries.filter(|entry| *entry.1 != 0.0).map(|entry| owners[*entry.0]);
-        std::iter::once(index).chain(others).for_each(|other| {
-            if seen_by[other as usize] != index {
+        for (&column, &value) in columns[entries.clone()].iter().zip(&values[entries]) {
+            let other = owners[column];
+            if seen_by[other as usize] != index && value != 0.0 {
                 seen_by[other as usize] = index;
                 touched.push(other);
             }
-        });
+        }
+        if seen_by[index as usize] != index {
+            touched.push(index);
+        }
         touched.end_group();
     }
     touched
-}
-
-/// The bodies that each span touches, and the cuts between the bodies.
-///
-/// M often shows only single freedoms. These are first taken in threes. Two such halves are one rigid body
-/// if every span that touches the second touches the first too.
-fn find_bodies(factored: &Factored, spans: &[Span]) -> (Groups<u32>, Vec<u32>) {
-    let (size, (starts, freedoms, _)) = (factored.mass().nrows(), factored.jacobian().csc_data());
-    let is_cut = |&at: &usize| at == size || factored.roots().is_none_or(|roots| roots.is_cut(at));
-    let halves = merge((0..=size).filter(is_cut), 3, |_| true);
-    let mut owners = vec![0; size];
-    for (half, cut) in (0..).zip(halves.windows(2)) {
-        owners[cut[0] as usize..cut[1] as usize].fill(half);
-    }
-    let mut touched = Groups::with_capacity(spans.len(), 4 * spans.len());
-    // The last span that touched each half, and whether it has only been touched with the one before it.
-    let (mut seen_by, mut follows) = (vec![FIXED; halves.len()], vec![None; halves.len()]);
-    for (index, rows) in (0..).zip(spans.iter().map(|span| span.range())) {
-        for &freedom in &freedoms[starts[rows.start]..starts[rows.end]] {
-            let half = owners[freedom];
-            if seen_by[half as usize] != index {
-                seen_by[half as usize] = index;
-                touched.push(half);
-            }
-        }
-        touched.end_group();
-        for half in touched.of(index as usize).iter().map(|&half| half as usize) {
-            let with_last = seen_by.get(half.wrapping_sub(1)) == Some(&index);
-            follows[half] = Some(with_last && follows[half] != Some(false));
-        }
-    }
-    let joins = |half: usize| follows[half] == Some(true);
-    let cuts = merge(halves.iter().map(|&cut| cut as usize), 6, joins);
-    // The body of each half that is the first of one.
-    let (mut firsts, mut body) = (seen_by, 0);
-    for (first, &cut) in firsts.iter_mut().zip(&halves) {
-        (*first, body) = if cuts[body] == cut { (body as u32, body + 1) } else { (FIXED, body) };
-    }
-    let mut whole = Groups::with_capacity(spans.len(), touched.items().len());
-    for own in touched.iter() {
-        let bodies = own.iter().map(|&half| firsts[half as usize]).filter(|&body| body != FIXED);
-        bodies.for_each(|body| whole.push(body));
-        whole.end_group();
-    }
-    (whole, cuts)
-}
-
-/// The `cuts` that are left when each part between two is put into the group before it, if it `joins` that
-/// and they have at `most` so many freedoms.
-fn merge(
-    cuts: impl Iterator<Item = usize>,
-    most: usize,
-    joins: impl Fn(usize) -> bool,
-) -> Vec<u32> {
-    let mut kept = Vec::with_capacity(cuts.size_hint().1.unwrap_or(0));
-    let (mut start, mut last) = (0, 0);
-    kept.push(0);
-    for (part, end) in cuts.skip(1).enumerate() {
-        if part > 0 && !(end - start <= most && joins(part)) {
-            kept.push(last as u32);
-            start = last;
-        }
-        last = end;
-    }
-    kept.extend((last > 0).then_some(last as u32));
-    kept
 }

@@ -19,7 +19,7 @@ use std::sync::Arc;
 
 pub(crate) use bodies::{Bodies, Given};
 pub(crate) use islands::{Census, Islands, LEAST_COMPLIANCE, Members};
-pub(crate) use links::{Link, Links};
+pub(crate) use links::Links;
 pub(crate) use matrix::Matrix;
 use nalgebra_sparse::CsrMatrix;
 pub(crate) use node::{Node, width, with_width};
@@ -109,12 +109,15 @@ impl<'p> Operator<'p> {
 /// Calls `visit` for every span of a problem, in order.
 #[inline(always)]
 pub(crate) fn for_each_span(problem: &Problem, mut visit: impl FnMut(Span)) {
-    for (index, (cone, rows)) in problem.blocks().enumerate() {
-        let each = if let Cone::Bilateral { .. } = cone { 1 } else { rows.len() };
-        let mut start = rows.start;
-        while start < rows.end {
-            visit(Span { cone: index as u32, start: start as u32, rows: each as u32 });
-            start += each;
+    let mut start = 0;
+    for (own, cone) in problem.cones().iter().zip(0..) {
+        let (count, rows) = match *own {
+            Cone::Bilateral { rows } => (rows, 1),
+            _ => (1, own.rows() as u32),
+        };
+        for _ in 0..count {
+            visit(Span { cone, start, rows });
+            start += rows;
         }
     }
 }

@@ -76,9 +76,20 @@ impl<'p, const B: usize> System<'p, B> {
 
     /// One island. For factors, it has the matrix that is cheaper to factor.
     pub(crate) fn new(members: Members<'_, 'p>, census: Census) -> Self {
+        let (nodes, matrix, free, compliance) = Default::default();
+        let projector = Arc::clone(members.operator().projector_for(census));
+        let mut system = Self { nodes, matrix, projector, free, compliance, speed_per_energy: 1.0 };
+        system.lay_out(members, census);
+        system
+    }
+
+    /// Becomes that of another island, in the memory that it has.
+    pub(crate) fn lay_out(&mut self, members: Members<'_, 'p>, census: Census) {
         let Operator { problem, source, purpose, .. } = members.operator();
-        let (mut nodes, mut last_cone) = (Vec::<Node<B>>::with_capacity(members.spans().len()), 0);
-        for (span, _) in members.spans() {
+        let (nodes, mut last_cone) = (&mut self.nodes, 0);
+        nodes.clear();
+        nodes.reserve_exact(census.nodes);
+        for span in members.own() {
             let node = members.node::<B>(span);
             // The papers' sweeps update the rows of a joint one by one. Factors are faster on full blocks.
             let may_join =
@@ -92,24 +103,34 @@ impl<'p, const B: usize> System<'p, B> {
             }
             last_cone = span.cone;
         }
-        let scaled =
-            |all| nodes.iter().map(|node| node.take(all, |r, root| r / (root * root))).collect();
-        let compliance = problem.compliance().map_or_else(Vec::new, scaled);
-        let matrix = match source {
-            Source::Matrix(matrix) => Matrix::Blocks(blocks::cut(matrix, members, &nodes)),
+        self.compliance.clear();
+        if let Some(all) = problem.compliance() {
+            let scaled = nodes.iter().map(|node| node.take(all, |r, root| r / (root * root)));
+            self.compliance.extend(scaled);
+        }
+        let own = Arc::get_mut(&mut self.matrix).expect("no sweeps share the matrix any more");
+        *own = match source {
+            Source::Matrix(matrix) => Matrix::Blocks(blocks::cut(matrix, members, nodes)),
             Source::Bodies(bodies) => {
-                let links = Links::new(bodies, (members, census), &nodes);
+                let spare = match own {
+                    Matrix::Links(links) => std::mem::take(&mut links.jacobian),
+                    Matrix::Blocks(_) => Default::default(),
+                };
+                let links = Links::new(bodies, (members, census), nodes, spare);
                 // Impulses stay accurate as the regularisation vanishes, which compliant rows never need.
                 let may_assemble = *purpose == Purpose::Factors && !census.is_compliant;
-                match may_assemble && links.favours_impulses(B) {
+                let continues =
+                    |at: usize| !bodies.is_cut(members.freedoms(members.bodies[at]).start);
+                match may_assemble && links.favours_impulses(B, continues) {
                     true => Matrix::Blocks(links.assemble()),
                     false => Matrix::Links(links),
                 }
             }
         };
-        let (matrix, projector) =
-            (Arc::new(matrix), Arc::clone(members.operator().projector_for(census)));
-        Self { nodes, matrix, projector, free: Vec::new(), compliance, speed_per_energy: 1.0 }
+        let projector = members.operator().projector_for(census);
+        if !Arc::ptr_eq(projector, &self.projector) {
+            self.projector = Arc::clone(projector);
+        }
     }
 
     /// Those of all islands, for factors.
@@ -134,14 +155,24 @@ impl<'p, const B: usize> System<'p, B> {
 
     /// Takes d, and lays out `guess`.
     pub(crate) fn start(&mut self, free_velocity: &[f64], guess: &[f64]) -> Iterate<B> {
+        let mut iterate = Iterate::default();
+        self.start_in(free_velocity, guess, &mut iterate);
+        iterate
+    }
+
+    /// The same, in the memory of another iterate.
+    pub(crate) fn start_in(
+        &mut self,
+        free_velocity: &[f64],
+        guess: &[f64],
+        iterate: &mut Iterate<B>,
+    ) {
         self.free.clear();
-        self.free
-            .extend(self.nodes.iter().map(|node| node.take(free_velocity, |d, root| d / root)));
-        Iterate {
-            impulses: self.nodes.iter().map(|node| node.take(guess, |x, root| x * root)).collect(),
-            response: vec![0.0; self.matrix.freedoms()],
-            ..Iterate::default()
-        }
+        self.free.extend(self.nodes.iter().map(|it| it.take(free_velocity, |d, root| d / root)));
+        iterate.impulses.clear();
+        iterate.impulses.extend(self.nodes.iter().map(|it| it.take(guess, |x, root| x * root)));
+        iterate.response.clear();
+        iterate.response.resize(self.matrix.freedoms(), 0.0);
     }
 
     /// Writes scaled impulses among those of the problem.
@@ -183,11 +214,9 @@ impl<'p, const B: usize> System<'p, B> {
         response: &mut [f64],
         out: &mut Vec<[f64; B]>,
     ) {
-        self.matrix.respond(impulses, response);
         out.clear();
-        out.extend(
-            (0..self.size()).map(|node| self.add_product(node, impulses, response, [0.0; B])),
-        );
+        out.resize(self.size(), [0.0; B]);
+        self.add_products(impulses, response, out);
     }
 
     /// The same, with d added.
@@ -198,10 +227,14 @@ impl<'p, const B: usize> System<'p, B> {
         response: &mut [f64],
         out: &mut Vec<[f64; B]>,
     ) {
-        self.matrix.respond(impulses, response);
-        out.clear();
-        let rows = self.free.iter().enumerate();
-        out.extend(rows.map(|(node, &free)| self.add_product(node, impulses, response, free)));
+        out.clone_from(&self.free);
+        self.add_products(impulses, response, out);
+    }
+
+    fn add_products(&self, impulses: &[[f64; B]], response: &mut [f64], sums: &mut [[f64; B]]) {
+        let rows = self.compliance.as_flattened().iter().zip(impulses.as_flattened());
+        sums.as_flattened_mut().iter_mut().zip(rows).for_each(|(sum, (r, x))| *sum += r * x);
+        self.matrix.add_product(impulses, response, sums);
     }
 
     /// Brings the response, the velocities and the error up to date with the impulses.

@@ -2,6 +2,9 @@
 
 use std::array::from_fn;
 
+/// Three unit vectors that span this volume lose at most three digits in a determinant.
+const LEAST_VOLUME: f64 = 1e-3;
+
 /// A square block, row by row.
 pub type Block<const B: usize> = [[f64; B]; B];
 
@@ -69,10 +72,23 @@ pub(super) fn is_negative<const B: usize>(mut a: Block<B>) -> bool {
     negative
 }
 
-/// `A⁻¹`, or `None` if it is not finite. Cramer's rule is accurate only for two rows; other blocks take
-/// Gauss-Jordan elimination with partial pivoting.
-#[inline]
-pub fn inverse<const B: usize>(mut a: Block<B>) -> Option<Block<B>> {
+/// `A⁻¹`, or `None` if it is not finite. Cramer's rule is accurate for two rows, and for three columns that
+/// are far from dependent. Other blocks take Gauss-Jordan elimination with partial pivoting.
+#[inline(always)]
+pub fn inverse<const B: usize>(a: Block<B>) -> Option<Block<B>> {
+    if const { B == 3 } {
+        let entry = |i: usize, j: usize| a[i % B][j % B];
+        let adjugate: Block<B> = block(|j, i| {
+            entry(i + 1, j + 1) * entry(i + 2, j + 2) - entry(i + 1, j + 2) * entry(i + 2, j + 1)
+        });
+        let determinant = (0..B).map(|j| a[0][j] * adjugate[j][0]).sum::<f64>();
+        // Hadamard's bound on it, by columns.
+        let bound: f64 = (0..B).map(|j| (0..B).map(|i| a[i][j] * a[i][j]).sum::<f64>()).product();
+        if (1e-100..1e100).contains(&bound) && determinant.powi(2) > LEAST_VOLUME.powi(2) * bound {
+            let reciprocal = 1.0 / determinant;
+            return Some(block(|i, j| adjugate[i][j] * reciprocal));
+        }
+    }
     if let [p, q, r, s] = *a.as_flattened() {
         let reciprocal = 1.0 / (p * s - q * r);
         let entries = [s, -q, -r, p].map(|entry| entry * reciprocal);
@@ -80,6 +96,10 @@ pub fn inverse<const B: usize>(mut a: Block<B>) -> Option<Block<B>> {
             return Some(block(|i, j| entries[2 * i + j]));
         }
     }
+    eliminate(a)
+}
+
+fn eliminate<const B: usize>(mut a: Block<B>) -> Option<Block<B>> {
     let mut inverse = identity(1.0);
     for k in 0..B {
         for row in k + 1..B {

@@ -1,14 +1,16 @@
 //! The symbolic half of a factorisation: the order of the rows, and the fill that it causes.
 
+use std::ops::Range;
+
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::sparse::SymbolicSparseColMatRef;
 use faer::sparse::linalg::amd;
 
 use super::Pattern;
-use crate::degree::{FEW_NODES, least_degree_order};
+use crate::degree::{MOST_NODES, least_degree_order};
 
 /// No place in the order, or no parent in the elimination tree.
-pub(super) const NONE: u32 = u32::MAX;
+const NONE: u32 = u32::MAX;
 /// Ordering takes about as long as this many block products for each block of the pattern.
 const ORDERING_WORK: f64 = 16.0;
 
@@ -19,14 +21,27 @@ pub struct Elimination {
     pub(super) order: Vec<u32>,
     /// Each row's place in that order.
     pub(super) places: Vec<u32>,
-    /// The elimination tree, by place.
-    pub(super) parents: Vec<u32>,
-    /// Where each column of L starts.
-    pub(super) starts: Vec<usize>,
+    /// By place, and then one that marks the end.
+    rows: Vec<Row>,
+    /// The places of the blocks of L and then of U, row by row. It is empty until the fill is listed.
+    fill: Vec<u32>,
     work: f64,
     /// The work just after the last ordering, and what has been spent beyond it since.
     ordered_work: f64,
     excess: f64,
+}
+
+/// One row of the factors.
+#[derive(Clone, Copy, Debug)]
+struct Row {
+    /// In the elimination tree.
+    parent: u32,
+    /// The last row whose paths up the tree have come by.
+    visitor: u32,
+    /// Where its blocks start among those of L and among those of U, and how far a list of them has got.
+    left: usize,
+    right: usize,
+    next: usize,
 }
 
 impl Elimination {
@@ -61,19 +76,52 @@ impl Elimination {
 
     /// The number of blocks in the factors.
     pub fn fill(&self) -> usize {
-        self.order.len() + 2 * self.starts.last().unwrap_or(&0)
+        self.order.len() + 2 * self.rows.last().map_or(0, |end| end.right)
     }
 
-    /// The places of the neighbours of `row` that come before `place`, each with its slot.
+    /// Which blocks of L a row has, and their places, which ascend.
+    #[inline(always)]
+    pub(super) fn left(&self, place: usize) -> (Range<usize>, &[u32]) {
+        let at = self.rows[place].left..self.rows[place + 1].left;
+        (at.clone(), &self.fill[at])
+    }
+
+    /// The same of U.
+    #[inline(always)]
+    pub(super) fn right(&self, place: usize) -> (Range<usize>, &[u32]) {
+        let at = self.rows[place].right..self.rows[place + 1].right;
+        (at.clone(), &self.fill[self.fill.len() / 2..][at])
+    }
+
+    /// Finds those lists. A plan only counts them, since they may not fit in memory.
+    pub(super) fn list_fill(&mut self, pattern: &Pattern) {
+        let half = (self.fill() - self.order.len()) / 2;
+        if self.fill.len() == 2 * half {
+            return;
+        }
+        let mut fill = std::mem::take(&mut self.fill);
+        fill.resize(2 * half, 0);
+        let (left, right) = fill.split_at_mut(half);
+        self.rows.iter_mut().for_each(|row| (row.visitor, row.next) = (NONE, row.right));
+        self.visit_fill(pattern, |row, place| {
+            right[row.next] = place as u32;
+            row.next += 1;
+        });
+        self.rows.iter_mut().for_each(|row| row.next = row.left);
+        for place in 0..self.order.len() {
+            for &later in &right[self.rows[place].right..self.rows[place + 1].right] {
+                let next = &mut self.rows[later as usize].next;
+                (left[*next], *next) = (place as u32, *next + 1);
+            }
+        }
+        self.fill = fill;
+    }
+
+    /// The places of the kept neighbours of `row`.
     #[inline]
-    pub(super) fn earlier(
-        &self,
-        pattern: &Pattern,
-        row: usize,
-        place: usize,
-    ) -> impl Iterator<Item = (usize, usize)> {
-        let places = pattern.row(row).iter().map(|&column| self.places[column as usize] as usize);
-        places.zip(pattern.slots(row)).filter(move |&(other, _)| other < place)
+    fn neighbours(&self, pattern: &Pattern, row: u32) -> impl Iterator<Item = usize> {
+        let places = pattern.row(row as usize).iter().map(|&column| self.places[column as usize]);
+        places.filter(|&place| place != NONE).map(|place| place as usize)
     }
 
     fn assign_places(&mut self) {
@@ -87,16 +135,16 @@ impl Elimination {
         self.order.sort_unstable();
         self.assign_places();
         let size = self.order.len();
-        if size <= FEW_NODES {
-            let kept = |place: usize| self.earlier(pattern, self.order[place] as usize, size);
-            let mut order = least_degree_order(size, |place| kept(place).map(|(other, _)| other));
+        if size <= MOST_NODES {
+            let mut order =
+                least_degree_order(size, |place| self.neighbours(pattern, self.order[place]));
             order.iter_mut().for_each(|place| *place = self.order[*place as usize]);
             self.order = order;
             return;
         }
         let (mut starts, mut rows) = (vec![0], Vec::with_capacity(pattern.blocks()));
         for &row in &self.order {
-            rows.extend(self.earlier(pattern, row as usize, size).map(|(place, _)| place));
+            rows.extend(self.neighbours(pattern, row));
             starts.push(rows.len());
         }
         let graph = SymbolicSparseColMatRef::new_checked(size, size, &starts, None, &rows);
@@ -109,25 +157,35 @@ impl Elimination {
         }
     }
 
-    /// Row `k` of L holds the paths up the elimination tree from the earlier neighbours of `k`.
     fn count_fill(&mut self, pattern: &Pattern) {
         self.assign_places();
-        let size = self.order.len();
-        let (mut parents, mut visitors) = (vec![NONE; size], vec![NONE; size]);
-        let mut counts = vec![0; size + 1];
-        for (place, &row) in self.order.iter().enumerate() {
-            visitors[place] = place as u32;
-            for (mut node, _) in self.earlier(pattern, row as usize, place) {
-                while visitors[node] != place as u32 {
-                    visitors[node] = place as u32;
-                    counts[node + 1] += 1;
-                    parents[node] = parents[node].min(place as u32);
-                    node = parents[node] as usize;
+        self.fill.clear();
+        self.rows.clear();
+        let empty = Row { parent: NONE, visitor: NONE, left: 0, right: 0, next: 0 };
+        self.rows.resize(self.order.len() + 1, empty);
+        self.visit_fill(pattern, |row, _| row.next += 1);
+        let mut end = 0;
+        self.rows.iter_mut().for_each(|row| (row.right, end) = (end, end + row.next));
+        let counts = self.rows[..self.order.len()].iter().map(|row| row.next);
+        self.work = counts.map(|count| (count as f64 + 2.0).powi(2)).sum();
+    }
+
+    /// Calls `visit` with the row of each block of U and the place of its column, column by column. A column
+    /// holds the paths up the elimination tree from its earlier neighbours.
+    #[inline(always)]
+    fn visit_fill(&mut self, pattern: &Pattern, mut visit: impl FnMut(&mut Row, usize)) {
+        let (Self { order, places, rows, .. }, mut count) = (self, 0);
+        for (&own, place) in order.iter().zip(0..) {
+            for &neighbour in pattern.row(own as usize) {
+                let mut at = places[neighbour as usize];
+                while at < place && rows[at as usize].visitor != place {
+                    let row = &mut rows[at as usize];
+                    (row.visitor, row.parent) = (place, row.parent.min(place));
+                    visit(row, place as usize);
+                    (at, count) = (row.parent, count + 1);
                 }
             }
+            rows[place as usize + 1].left = count;
         }
-        self.work = counts[1..].iter().map(|&count| (count as f64 + 2.0).powi(2)).sum();
-        (0..size).for_each(|place| counts[place + 1] += counts[place]);
-        (self.parents, self.starts) = (parents, counts);
     }
 }

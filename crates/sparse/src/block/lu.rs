@@ -1,176 +1,191 @@
-//! Up-looking block LU on a symmetric pattern (Davis, *Direct Methods for Sparse Linear Systems*,
-//! gives the scheme for Cholesky factors).
+//! Block LU of `A + C·N`, row by row, where A and C are block diagonal:
+//!
+//! ```text
+//! w ← row k        w ← w − w_j·(row j of U)  for each j < k        L_kj = w_j,  U_km = w_k⁻¹·w_m
+//! ```
 //!
 //! Pivots are sought inside the diagonal blocks only. That keeps the pattern fixed, and suits
 //! matrices with a positive definite part, such as regularised contact problems.
+//!
+//! Each column of a block is padded to one vector. No multiply-add is fused, so the bits do not depend on the
+//! instruction set.
+#![allow(clippy::needless_range_loop, reason = "a closure would not get the instruction set")]
 
-use std::array::from_fn;
+use fearless_simd::{Level, dispatch, f64x2, f64x4, f64x8, prelude::*};
 
 use super::dense::is_negative;
-use super::elimination::NONE;
-use super::{Block, Elimination, Pattern, apply, inverse, product};
+use super::{Block, BlockMatrix, Elimination, block, inverse};
 use crate::FactorError;
+use crate::vectors::{Vector, combine, load, store};
 
 /// Block products between two looks at the clock: about a millisecond.
-const WORK_PER_LOOK: usize = 200_000;
+const WORK_PER_LOOK: usize = 400_000;
 
-/// Two blocks, entry by entry. Row `k` of L and column `k` of U, transposed, obey the same
-/// recurrence, so one two-lane instruction serves both.
-type Twin<const B: usize> = [[[f64; 2]; B]; B];
-
-/// The factors `LU`, with a unit diagonal in L. One value serves any number of factorisations.
+/// The factors `LU`, with a unit diagonal in U. One value serves any number of factorisations.
 #[derive(Clone, Debug, Default)]
 pub struct BlockLu<const B: usize> {
-    /// For column `j`, the places `i > j` of its blocks, and `(U_ji, L_ijᵀ)`.
-    places: Vec<u32>,
-    factors: Vec<Twin<B>>,
-    /// `U_jj⁻¹`.
-    pivots: Vec<Block<B>>,
-    /// How far each column has been filled.
-    ends: Vec<usize>,
-    /// The row and the column being eliminated: `(A_kj, A_jkᵀ)`.
-    front: Vec<Twin<B>>,
-    visitors: Vec<u32>,
-    reach: Vec<u32>,
-    side: Vec<[f64; B]>,
+    /// The parts of [`Numbers`], one after another.
+    values: Vec<f64>,
+}
+
+/// The same as blocks whose columns have L lanes.
+struct Numbers<'a, const B: usize, const L: usize> {
+    plan: &'a Elimination,
+    /// The inverse of each diagonal block of L.
+    pivots: &'a mut [[[f64; L]; B]],
+    /// The row being eliminated. A solve keeps its unknowns in the first columns.
+    front: &'a mut [[[f64; L]; B]],
+    /// The other blocks of L and of U, row by row.
+    lower: &'a mut [[[f64; L]; B]],
+    upper: &'a mut [[[f64; L]; B]],
+}
+
+/// Calls a method of the [`Numbers`] with the shortest vectors that hold a column.
+macro_rules! call {
+    ($lu:expr, $plan:expr, $method:ident($($argument:expr),*)) => {
+        dispatch!(Level::new(), simd => if const { B <= 2 } {
+            $lu.numbers::<2>($plan).$method::<_, f64x2<_>>(simd, $($argument),*)
+        } else if const { B <= 4 } {
+            $lu.numbers::<4>($plan).$method::<_, f64x4<_>>(simd, $($argument),*)
+        } else {
+            $lu.numbers::<8>($plan).$method::<_, f64x8<_>>(simd, $($argument),*)
+        })
+    };
 }
 
 impl<const B: usize> BlockLu<B> {
-    /// Factors the part of a matrix that `plan` keeps. `block(row, column, slot)` gives its blocks.
+    const LANES: usize = if B < 2 { 2 } else { B.next_power_of_two() };
+    /// What a block of the factors takes, with its index.
+    pub const BYTES_PER_BLOCK: usize = B * Self::LANES * size_of::<f64>() + size_of::<u32>();
+
+    /// Factors the part of `A + C·matrix` that `plan` keeps. `equation` gives a row's A and C.
     pub fn factor(
         &mut self,
-        pattern: &Pattern,
-        plan: &Elimination,
-        is_late: impl Fn() -> bool,
-        block: impl Fn(usize, usize, usize) -> Block<B>,
+        matrix: &BlockMatrix<B>,
+        plan: &mut Elimination,
+        is_late: &dyn Fn() -> bool,
+        equation: impl Fn(usize) -> [Block<B>; 2],
     ) -> Result<(), FactorError> {
-        self.reserve(plan)?;
-        let (size, mut work) = (plan.order.len(), 0);
-        for (place, &row) in plan.order.iter().enumerate() {
-            let (row, mut top) = (row as usize, size);
-            self.visitors[place] = place as u32;
-            for (other, slot) in plan.earlier(pattern, row, place) {
-                let column = plan.order[other] as usize;
-                let left = block(row, column, slot);
-                let above = block(column, row, pattern.mirrors[slot] as usize);
-                self.front[other] = from_fn(|i| from_fn(|j| [left[i][j], above[j][i]]));
-                top = self.climb(plan, other, place as u32, top);
-            }
-            let mut pivot = block(row, row, pattern.diagonal(row));
-            for at in top..size {
-                work += self.eliminate(plan, self.reach[at] as usize, place, &mut pivot);
-            }
-            self.pivots.push(inverse(pivot).ok_or(FactorError::Singular)?);
-            if work > WORK_PER_LOOK {
-                work = 0;
-                if is_late() {
-                    return Err(FactorError::OutOfTime);
-                }
-            }
-        }
-        Ok(())
+        let (block, size) = (B * Self::LANES, plan.order.len());
+        let count = block * (size + plan.fill());
+        let more = count.saturating_sub(self.values.len());
+        self.values.try_reserve(more).map_err(|_| FactorError::TooLarge)?;
+        self.values.resize(count, 0.0);
+        self.values[block * size..2 * block * size].fill(0.0);
+        plan.list_fill(matrix.pattern());
+        call!(self, plan, factor(matrix, is_late, &equation))
     }
 
     /// Replaces the kept rows of the right-hand side by the solution, and leaves the others.
     /// `plan` is that of the last factorisation, which succeeded.
     pub fn solve(&mut self, plan: &Elimination, side: &mut [[f64; B]]) {
-        let x = &mut self.side;
-        x.clear();
-        x.extend(plan.order.iter().map(|&row| side[row as usize]));
-        let column = |place: usize| {
-            let span = plan.starts[place]..plan.starts[place + 1];
-            self.places[span.clone()].iter().zip(&self.factors[span])
-        };
-        for place in 0..x.len() {
-            let known = x[place];
-            for (&below, twin) in column(place) {
-                let term = apply(&from_fn(|i| from_fn(|j| twin[j][i][1])), &known);
-                (0..B).for_each(|k| x[below as usize][k] -= term[k]);
-            }
-        }
-        for place in (0..x.len()).rev() {
-            let mut rest = x[place];
-            for (&right, twin) in column(place) {
-                let term = apply(&from_fn(|i| from_fn(|j| twin[i][j][0])), &x[right as usize]);
-                (0..B).for_each(|k| rest[k] -= term[k]);
-            }
-            x[place] = apply(&self.pivots[place], &rest);
-            side[plan.order[place] as usize] = x[place];
-        }
+        call!(self, plan, solve(side));
     }
 
-    /// Whether the determinant is negative, after a factorisation that succeeded.
-    pub fn is_negative(&self) -> bool {
-        self.pivots.iter().fold(false, |negative, &pivot| negative ^ is_negative(pivot))
+    /// Whether the determinant is negative, after a factorisation with this `plan` that succeeded.
+    pub fn is_negative(&self, plan: &Elimination) -> bool {
+        let pivots = self.values.chunks_exact(B * Self::LANES).take(plan.order.len());
+        pivots.fold(false, |negative, pivot| {
+            negative ^ is_negative::<B>(block(|i, j| pivot[i * Self::LANES + j]))
+        })
     }
 
-    fn reserve(&mut self, plan: &Elimination) -> Result<(), FactorError> {
-        let (size, zero) = (plan.order.len(), [[[0.0; 2]; B]; B]);
-        let blocks = plan.starts.last().map_or(0, |&end| end).max(self.factors.len());
-        self.factors.try_reserve(blocks - self.factors.len()).map_err(|_| FactorError::TooLarge)?;
-        self.factors.resize(blocks, zero);
-        self.places.resize(blocks, NONE);
-        self.pivots.clear();
-        self.ends.clone_from(&plan.starts);
-        // Elimination leaves the front zero, also where it stops early.
-        self.front.resize(size, zero);
-        self.visitors.clear();
-        self.visitors.resize(size, NONE);
-        self.reach.resize(size, NONE);
-        Ok(())
-    }
-
-    /// Puts the unvisited path from `node` up the tree in front of `reach[top..]`, so that every
-    /// node there precedes its parent. Returns the new top.
-    #[inline]
-    fn climb(&mut self, plan: &Elimination, mut node: usize, place: u32, top: usize) -> usize {
-        let mut length = 0;
-        while self.visitors[node] != place {
-            self.visitors[node] = place;
-            self.reach[length] = node as u32;
-            length += 1;
-            node = plan.parents[node] as usize;
-        }
-        (0..length).rev().for_each(|at| self.reach[top - length + at] = self.reach[at]);
-        top - length
-    }
-
-    /// Finishes `L_kj` and `U_jk`, and subtracts their effect from the rest of the front.
-    /// Returns the number of block products.
-    #[inline]
-    fn eliminate(&mut self, plan: &Elimination, j: usize, k: usize, pivot: &mut Block<B>) -> usize {
-        let front = std::mem::replace(&mut self.front[j], [[[0.0; 2]; B]; B]);
-        let lower = product(&from_fn(|r| from_fn(|c| front[r][c][0])), &self.pivots[j]);
-        let upper: Block<B> = from_fn(|r| from_fn(|c| front[c][r][1]));
-        let multiplier: Twin<B> = from_fn(|r| from_fn(|c| [lower[r][c], upper[c][r]]));
-        let (start, end) = (plan.starts[j], self.ends[j]);
-        subtract(&mut self.front, &multiplier, &self.places[start..end], &self.factors[start..end]);
-        let corner = product(&lower, &upper);
-        *pivot = from_fn(|r| from_fn(|c| pivot[r][c] - corner[r][c]));
-        self.places[end] = k as u32;
-        self.factors[end] = from_fn(|r| from_fn(|c| [upper[r][c], lower[c][r]]));
-        self.ends[j] += 1;
-        2 * (end - start + 1)
+    #[inline(always)]
+    fn numbers<'a, const L: usize>(&'a mut self, plan: &'a Elimination) -> Numbers<'a, B, L> {
+        let blocks = self.values.as_chunks_mut().0.as_chunks_mut().0;
+        let (pivots, rest) = blocks.split_at_mut(plan.order.len());
+        let (front, rest) = rest.split_at_mut(plan.order.len());
+        let (lower, upper) = rest.split_at_mut(rest.len() / 2);
+        Numbers { plan, pivots, front, lower, upper }
     }
 }
 
-/// `front[place] −= multiplier·factor` in both lanes. Nearly all the time goes here. Inlined, it
-/// loses the knowledge that its arguments do not overlap, and with that its vector instructions.
-#[inline(never)]
-fn subtract<const B: usize>(
-    front: &mut [Twin<B>],
-    multiplier: &Twin<B>,
-    places: &[u32],
-    factors: &[Twin<B>],
-) {
-    for (&place, factor) in places.iter().zip(factors) {
-        for (row, multiplier) in front[place as usize].iter_mut().zip(multiplier) {
-            for (multiplier, factor) in multiplier.iter().zip(factor) {
-                for (entry, factor) in row.iter_mut().zip(factor) {
-                    entry[0] -= multiplier[0] * factor[0];
-                    entry[1] -= multiplier[1] * factor[1];
+impl<const B: usize, const L: usize> Numbers<'_, B, L> {
+    #[inline(always)]
+    fn factor<S: Simd, V: Vector<S>>(
+        self,
+        simd: S,
+        matrix: &BlockMatrix<B>,
+        is_late: &dyn Fn() -> bool,
+        equation: &impl Fn(usize) -> [Block<B>; 2],
+    ) -> Result<(), FactorError> {
+        let (Self { plan, pivots, front, lower, upper }, mut work) = (self, 0);
+        for (k, &row) in plan.order.iter().enumerate() {
+            let [own, coupling] = equation(row as usize);
+            let coupling: [V; B] = load(simd, &Self::padded(&block(|i, j| coupling[j][i])));
+            let (others, blocks) = matrix.columns_of(row as usize);
+            for (&other, given) in others.iter().zip(blocks) {
+                if let Some(target) = front.get_mut(plan.places[other as usize] as usize) {
+                    for j in 0..B {
+                        combine(&coupling, &given[j]).store_slice(&mut target[j]);
+                    }
                 }
             }
+            let (at, earlier) = plan.left(k);
+            for (&j, stored) in earlier.iter().zip(&mut lower[at]) {
+                let left: [V; B] = load(simd, &front[j as usize]);
+                store(left, stored);
+                front[j as usize] = [[0.0; L]; B];
+                let (at, later) = plan.right(j as usize);
+                for (&m, right) in later.iter().zip(&upper[at]) {
+                    let target = &mut front[m as usize];
+                    for c in 0..B {
+                        let old = V::from_slice(simd, &target[c]);
+                        (old - combine(&left, &right[c])).store_slice(&mut target[c]);
+                    }
+                }
+                work += later.len();
+            }
+            // The inverse of the transpose holds the columns of the inverse.
+            let pivot = inverse(block(|i, j| front[k][i][j] + own[j][i]));
+            let pivot: [V; B] = load(simd, &Self::padded(&pivot.ok_or(FactorError::Singular)?));
+            store(pivot, &mut pivots[k]);
+            front[k] = [[0.0; L]; B];
+            let (at, later) = plan.right(k);
+            for (&m, stored) in later.iter().zip(&mut upper[at]) {
+                let source = &mut front[m as usize];
+                for c in 0..B {
+                    combine(&pivot, &source[c]).store_slice(&mut stored[c]);
+                }
+                *source = [[0.0; L]; B];
+            }
+            if work > WORK_PER_LOOK {
+                work = if is_late() { return Err(FactorError::OutOfTime) } else { 0 };
+            }
         }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn solve<S: Simd, V: Vector<S>>(self, simd: S, side: &mut [[f64; B]]) {
+        let Self { plan, pivots, front, lower, upper } = self;
+        for (k, &row) in plan.order.iter().enumerate() {
+            let (mut sum, (at, earlier)) = (V::splat(simd, 0.0), plan.left(k));
+            for (&j, left) in earlier.iter().zip(&lower[at]) {
+                sum += combine::<S, V, B>(&load(simd, left), &front[j as usize][0]);
+            }
+            let mut rest = side[row as usize];
+            for i in 0..B {
+                rest[i] -= sum[i];
+            }
+            combine::<S, V, B>(&load(simd, &pivots[k]), &rest).store_slice(&mut front[k][0]);
+        }
+        for (k, &row) in plan.order.iter().enumerate().rev() {
+            let (mut sum, (at, later)) = (V::from_slice(simd, &front[k][0]), plan.right(k));
+            for (&m, right) in later.iter().zip(&upper[at]).rev() {
+                sum -= combine::<S, V, B>(&load(simd, right), &front[m as usize][0]);
+            }
+            sum.store_slice(&mut front[k][0]);
+            side[row as usize].copy_from_slice(&front[k][0][..B]);
+        }
+    }
+
+    #[inline(always)]
+    fn padded(columns: &Block<B>) -> [[f64; L]; B] {
+        let mut padded = [[0.0; L]; B];
+        for j in 0..B {
+            padded[j][..B].copy_from_slice(&columns[j]);
+        }
+        padded
     }
 }

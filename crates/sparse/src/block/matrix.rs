@@ -2,17 +2,16 @@
 
 use std::ops::Range;
 
-use super::{Block, apply};
+use super::{Block, apply_transposed, block};
+use crate::filled;
 
 /// Where the blocks of a matrix are. The pattern is symmetric and holds the whole diagonal.
 ///
 /// The blocks are numbered row by row; such a number is a *slot*.
 #[derive(Clone, Debug)]
 pub struct Pattern {
-    pub(super) starts: Vec<usize>,
-    pub(super) columns: Vec<u32>,
-    /// For the slot of block `(i, j)`, that of block `(j, i)`.
-    pub(super) mirrors: Vec<u32>,
+    starts: Vec<usize>,
+    columns: Vec<u32>,
     diagonals: Vec<u32>,
 }
 
@@ -21,7 +20,7 @@ impl Pattern {
     /// The columns are appended to `out`. They may come in any order and repeat.
     pub fn new(size: usize, mut columns: impl FnMut(usize, &mut Vec<u32>)) -> Self {
         let mut pattern = Self::listed(size, &mut columns);
-        if !pattern.pair_up() {
+        if !pattern.is_symmetric() {
             let mut transposed = vec![Vec::new(); size];
             for row in 0..size {
                 for &column in pattern.row(row) {
@@ -31,7 +30,6 @@ impl Pattern {
             pattern = Self::listed(size, &mut |row, out| {
                 out.extend(pattern.row(row).iter().chain(&transposed[row]));
             });
-            pattern.pair_up();
         }
         pattern
     }
@@ -41,8 +39,8 @@ impl Pattern {
         let (mut columns, mut seen_in) = (Vec::with_capacity(8 * size), vec![u32::MAX; size]);
         starts.push(0);
         for row in 0..size {
-            columns.push(row as u32);
             list(row, &mut columns);
+            columns.push(row as u32);
             let mut end = starts[row];
             for at in starts[row]..columns.len() {
                 let column = columns[at];
@@ -53,29 +51,28 @@ impl Pattern {
             }
             columns.truncate(end);
             let own = &mut columns[starts[row]..];
-            own.sort_unstable();
+            if !own.is_sorted() {
+                own.sort_unstable();
+            }
             diagonals.push((starts[row] + own.partition_point(|&j| (j as usize) < row)) as u32);
             starts.push(columns.len());
         }
-        Self { starts, columns, mirrors: Vec::new(), diagonals }
+        Self { starts, columns, diagonals }
     }
 
-    /// Finds the mirrors, or that the pattern is not symmetric.
-    fn pair_up(&mut self) -> bool {
-        let mut next = self.starts.clone();
-        self.mirrors = Vec::with_capacity(self.columns.len());
-        for row in 0..self.size() {
-            for slot in self.slots(row) {
-                let column = self.columns[slot] as usize;
-                let mirror = next[column];
-                if mirror == self.starts[column + 1] || self.columns[mirror] as usize != row {
-                    return false;
-                }
-                self.mirrors.push(mirror as u32);
-                next[column] += 1;
-            }
+    /// Rows are visited in order, so the mirror images of their blocks are met in order too.
+    fn is_symmetric(&self) -> bool {
+        if self.blocks() == self.size() * self.size() {
+            return true;
         }
-        true
+        let mut next = self.starts.clone();
+        (0..self.size()).all(|row| {
+            self.row(row).iter().map(|&column| column as usize).all(|column| {
+                let mirror = next[column];
+                next[column] += 1;
+                mirror < self.starts[column + 1] && self.columns[mirror] as usize == row
+            })
+        })
     }
 
     /// The number of block rows.
@@ -113,13 +110,14 @@ impl Pattern {
 #[derive(Clone, Debug)]
 pub struct BlockMatrix<const B: usize> {
     pattern: Pattern,
+    /// Each is stored by its columns, which a product then adds up without shuffling them.
     blocks: Vec<Block<B>>,
 }
 
 impl<const B: usize> BlockMatrix<B> {
     /// Zero blocks in this pattern.
     pub fn zeros(pattern: Pattern) -> Self {
-        Self { blocks: vec![[[0.0; B]; B]; pattern.blocks()], pattern }
+        Self { blocks: filled([[0.0; B]; B], pattern.blocks()), pattern }
     }
 
     /// The pattern.
@@ -128,30 +126,30 @@ impl<const B: usize> BlockMatrix<B> {
         &self.pattern
     }
 
-    /// The blocks, by slot.
+    /// The block in a slot.
     #[inline]
-    pub fn blocks(&self) -> &[Block<B>] {
-        &self.blocks
+    pub fn block(&self, slot: usize) -> Block<B> {
+        block(|i, j| self.blocks[slot][j][i])
     }
 
-    /// The columns of a row, and its blocks, to be changed.
+    /// The columns of a row, and the transposes of its blocks.
+    #[inline(always)]
+    pub(super) fn columns_of(&self, row: usize) -> (&[u32], &[Block<B>]) {
+        (self.pattern.row(row), &self.blocks[self.pattern.slots(row)])
+    }
+
+    /// The same, to be changed.
     #[inline]
-    pub fn row_mut(&mut self, row: usize) -> (&[u32], &mut [Block<B>]) {
+    pub fn columns_mut(&mut self, row: usize) -> (&[u32], &mut [Block<B>]) {
         (self.pattern.row(row), &mut self.blocks[self.pattern.slots(row)])
     }
 
-    /// The blocks, by slot, to be changed.
-    #[inline]
-    pub fn blocks_mut(&mut self) -> &mut [Block<B>] {
-        &mut self.blocks
-    }
-
     /// `sum` plus one block row of `Ax`.
-    #[inline]
+    #[inline(always)]
     pub fn add_row_product(&self, row: usize, x: &[[f64; B]], mut sum: [f64; B]) -> [f64; B] {
-        let blocks = &self.blocks[self.pattern.slots(row)];
-        for (block, &column) in blocks.iter().zip(self.pattern.row(row)) {
-            let term = apply(block, &x[column as usize]);
+        let (columns, blocks) = self.columns_of(row);
+        for (block, &column) in blocks.iter().zip(columns) {
+            let term = apply_transposed(block, &x[column as usize]);
             (0..B).for_each(|k| sum[k] += term[k]);
         }
         sum

@@ -5,11 +5,11 @@ use std::ops::Range;
 
 use fearless_simd::Simd;
 
+use super::Strided;
 use super::tile::{self, SIDE, Six, Tile};
 use crate::FactorError;
 use crate::block::{Pattern, identity};
 use crate::groups::Groups;
-use crate::product::{Square, Wide};
 
 /// A symmetric matrix of which the tiles on and above the diagonal are stored.
 pub(super) struct Matrix {
@@ -130,16 +130,16 @@ impl Matrix {
     pub(super) fn add<S: Simd>(
         &mut self,
         simd: S,
-        weight: Square<'_>,
-        jacobian: &[(usize, Wide<'_>)],
+        weight: Strided<'_>,
+        jacobian: &[(usize, Strided<'_>)],
     ) {
-        self.cut(jacobian, weight.rows);
+        self.cut(jacobian, weight.size);
         for (column, right) in &self.parts {
             let mut weighted = identity(0.0);
-            for i in 0..weight.rows {
+            for i in 0..weight.size {
                 let mut sum = Six::load(simd, &weighted[i]);
-                for k in 0..weight.rows {
-                    let entry = weight.entries[i * weight.strides[0] + k * weight.strides[1]];
+                for k in 0..weight.size {
+                    let entry = weight.entries[i * weight.stride + k];
                     sum = sum.plus(entry, Six::load(simd, &right[k]));
                 }
                 sum.store(&mut weighted[i]);
@@ -149,12 +149,12 @@ impl Matrix {
                 &mut self.diagonal[*column as usize],
                 right,
                 &weighted,
-                weight.rows,
+                weight.size,
             );
             for (row, left) in &self.parts {
                 if row < column {
                     let at = self.find(*row, *column);
-                    tile::add_product(simd, &mut self.above[at], left, &weighted, weight.rows);
+                    tile::add_product(simd, &mut self.above[at], left, &weighted, weight.size);
                 }
             }
         }
@@ -162,10 +162,10 @@ impl Matrix {
 
     /// Cuts a J of so many `rows` into `parts`.
     #[inline(always)]
-    fn cut(&mut self, jacobian: &[(usize, Wide<'_>)], rows: usize) {
+    fn cut(&mut self, jacobian: &[(usize, Strided<'_>)], rows: usize) {
         self.parts.clear();
-        for &(first, Wide { entries, columns }) in jacobian {
-            for (j, &place) in self.places[first..first + columns].iter().enumerate() {
+        for &(first, Strided { entries, size, stride }) in jacobian {
+            for (j, &place) in self.places[first..first + size].iter().enumerate() {
                 let (tile, within) = (place / SIDE as u32, place as usize % SIDE);
                 let part =
                     self.parts.iter().rposition(|part| part.0 == tile).unwrap_or_else(|| {
@@ -173,7 +173,7 @@ impl Matrix {
                         self.parts.len() - 1
                     });
                 for i in 0..rows {
-                    self.parts[part].1[i][within] += entries[i * columns + j];
+                    self.parts[part].1[i][within] += entries[i * stride + j];
                 }
             }
         }

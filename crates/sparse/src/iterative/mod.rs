@@ -7,13 +7,12 @@
 //! that the steps take.
 //!
 //! ```
-//! use signorini_sparse::iterative::Solver;
-//! use signorini_sparse::product::{Square, Wide};
+//! use signorini_sparse::iterative::{Solver, Strided};
 //!
 //! // Two bodies of one freedom each, and a spring between them.
 //! let mut solver = Solver::new(&[0, 1, 2], [[0..1, 1..2]].into_iter(), usize::MAX)?;
-//! let [first, second] = [&[-1.0], &[1.0]].map(|entries| Wide { entries, columns: 1 });
-//! solver.add(Square { entries: &[2.0], rows: 1, strides: [1, 1] }, &[(0, first), (1, second)]);
+//! let [first, second] = [&[-1.0], &[1.0]].map(|entries| Strided { entries, size: 1, stride: 1 });
+//! solver.add(Strided { entries: &[2.0], size: 1, stride: 1 }, &[(0, first), (1, second)]);
 //! solver.factor(&|| false)?;
 //! let mut solution = [0.0; 2];
 //! solver.solve(&[5.0, 0.0], &mut solution, 1e-12, &|| false)?;
@@ -40,7 +39,6 @@ use self::threshold::Factor;
 use self::tile::{SIDE, Tile};
 use crate::FactorError;
 use crate::block::{apply, apply_transposed};
-use crate::product::{Square, Wide};
 
 /// The bytes for each row of tiles and for each tile above the diagonal, without the factor's tiles.
 /// Besides what is named they cover the vectors, the patterns and the making of an order.
@@ -49,6 +47,15 @@ const BYTES_PER_COUPLING: usize = size_of::<Tile>() + 128;
 /// The least and the most room in the factor, in tiles for each tile of the matrix. Settled beds of
 /// 2,000 to 26,000 spheres fill 5 to 12; with less room the threshold is coarser.
 const ROOM: [usize; 2] = [2, 20];
+
+/// A few rows of so many entries, which start `stride` apart.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub struct Strided<'a> {
+    pub entries: &'a [f64],
+    pub size: usize,
+    pub stride: usize,
+}
 
 /// How large a matrix is, found without building it.
 #[derive(Clone, Copy, Debug)]
@@ -131,7 +138,7 @@ impl Solver {
     ///
     /// # Panics
     /// May panic if no term that was given to [`new`](Self::new) couples these unknowns.
-    pub fn add(&mut self, weight: Square<'_>, jacobian: &[(usize, Wide<'_>)]) {
+    pub fn add(&mut self, weight: Strided<'_>, jacobian: &[(usize, Strided<'_>)]) {
         dispatch!(self.level, simd => self.matrix.add(simd, weight, jacobian));
     }
 

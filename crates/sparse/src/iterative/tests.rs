@@ -62,10 +62,9 @@ impl Case {
     fn assemble(&self, solver: &mut Solver) {
         solver.clear();
         for (weight, runs) in &self.terms {
-            let (entries, rows) = (weight.as_slice(), weight.nrows());
-            let wide =
-                runs.iter().map(|(run, entries)| (run.start, Wide { entries, columns: run.len() }));
-            solver.add(Square { entries, rows, strides: [1, rows] }, &Vec::from_iter(wide));
+            let dense = |entries, size| Strided { entries, size, stride: size };
+            let runs = runs.iter().map(|(run, entries)| (run.start, dense(entries, run.len())));
+            solver.add(dense(weight.as_slice(), weight.nrows()), &Vec::from_iter(runs));
         }
     }
 

@@ -98,6 +98,11 @@ impl Analysis {
         Self { supernodes: group(&parents, &widths, &below), sizes, order, graph }
     }
 
+    /// The nodes that have rows, in their order of elimination.
+    pub fn order(&self) -> &[u32] {
+        &self.order
+    }
+
     /// The number of rows of the matrix.
     pub fn rows(&self) -> usize {
         self.supernodes.iter().map(|supernode| supernode.width).sum()

@@ -1,9 +1,15 @@
 //! The numbers: a matrix while it is assembled, then its factors in the same memory.
+#![allow(clippy::needless_range_loop, reason = "a closure would not get the instruction set")]
+
+use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 
 use super::layout::Layout;
 use super::{Analysis, Method, schedule, solve};
 use crate::FactorError;
-use crate::product::{self, Product};
+use crate::block::block;
+use crate::groups::Groups;
+use crate::jacobian::{Jacobian, LANES, Row, Sum, Target, Term};
+use crate::vectors::{product_row, weighted};
 
 /// Where one block of the matrix is stored.
 #[derive(Clone, Copy, Debug, Default)]
@@ -108,17 +114,29 @@ impl Factors {
         }
     }
 
-    /// Adds to the part of a block that starts in this row and column of it.
-    #[inline(always)]
-    pub fn add_product(&mut self, slot: Slot, within: [usize; 2], product: Product<'_>) {
-        let ([lower, upper], stride) = (slot.places(within), slot.stride as usize);
-        if let Some(at) = lower {
-            let transposed = (product.2, product.1.transposed(), product.0);
-            product::add(&mut self.values[at..], stride, transposed);
+    /// The blocks that each term of a Jacobian adds to, if the nodes are its bodies: one for each two links.
+    pub fn slots(&self, jacobian: &Jacobian) -> Groups<Slot> {
+        let pairs = jacobian.iter().map(|term| term.bodies.len().pow(2)).sum();
+        let (mut slots, mut last) = (Groups::with_capacity(jacobian.terms(), pairs), &[][..]);
+        for Term { bodies, .. } in jacobian.iter() {
+            if bodies.iter().eq(last) {
+                let end = slots.items().len();
+                (end - bodies.len().pow(2)..end).for_each(|at| slots.push(slots.items()[at]));
+            } else {
+                for &a in bodies {
+                    bodies.iter().for_each(|&b| slots.push(self.slot(a as usize, b as usize)));
+                }
+            }
+            slots.end_group();
+            last = bodies;
         }
-        if let Some(at) = upper {
-            product::add(&mut self.values[at..], stride, product);
-        }
+        slots
+    }
+
+    /// Adds terms of the Jacobian that has these [`slots`](Self::slots).
+    pub fn add(&mut self, sum: Sum<'_>, slots: &Groups<Slot>) {
+        let mut blocks = Blocks { values: &mut self.values, slots, jacobian: sum.jacobian };
+        dispatch!(Level::new(), simd => sum.add_to(simd, &mut blocks));
     }
 
     /// Replaces the matrix by its factors, on the threads of the current pool. Their number changes
@@ -161,5 +179,71 @@ impl Factors {
     pub fn solve_transposed(&self, side: &mut [f64], scratch: &mut Vec<f64>) {
         assert_eq!(side.len(), self.layout.rows.len(), "one entry per row");
         solve::solve(self, true, side, scratch);
+    }
+}
+
+/// The matrix as a sum of terms sees it.
+struct Blocks<'a> {
+    values: &'a mut [f64],
+    slots: &'a Groups<Slot>,
+    jacobian: &'a Jacobian,
+}
+
+impl<S: Simd> Target<S> for Blocks<'_> {
+    #[inline(always)]
+    fn add<const H: usize>(
+        &mut self,
+        simd: S,
+        term: usize,
+        (bodies, rows): (&[u32], &[[Row; H]]),
+        weight: &[[f64; H]; H],
+    ) {
+        let (mut slots, transposed) = (self.slots.of(term).iter(), block(|i, j| weight[j][i]));
+        for (&first, left) in bodies.iter().zip(rows) {
+            for ((&second, right), slot) in bodies.iter().zip(rows).zip(&mut slots) {
+                // L is stored column by column, and U row by row.
+                let [lower, upper] = slot.places([0, 0]);
+                if let Some(at) = lower {
+                    let weighted = weighted(simd, &transposed, left);
+                    self.add_block(at, slot, [second, first], right, &weighted);
+                }
+                if let Some(at) = upper {
+                    let weighted = weighted(simd, weight, right);
+                    self.add_block(at, slot, [first, second], left, &weighted);
+                }
+            }
+        }
+    }
+}
+
+impl Blocks<'_> {
+    /// Adds `leftᵀ·weighted`, whose rows and columns are those of two bodies, from `at` on.
+    #[inline(always)]
+    fn add_block<S: Simd, const H: usize>(
+        &mut self,
+        mut at: usize,
+        slot: &Slot,
+        [first, second]: [u32; 2],
+        left: &[Row; H],
+        weighted: &[f64x8<S>; H],
+    ) {
+        let columns = self.jacobian.freedoms(second).len();
+        for i in 0..self.jacobian.freedoms(first).len().min(LANES) {
+            let (sum, target) = (product_row(left, weighted, i).to_array(), &mut self.values[at..]);
+            // A whole vector would overlap the writes beside it, and wait for them.
+            match columns {
+                6 => add_first(&mut target[..6], &sum),
+                3 => add_first(&mut target[..3], &sum),
+                _ => add_first(&mut target[..columns], &sum),
+            }
+            at += slot.stride as usize;
+        }
+    }
+}
+
+#[inline(always)]
+fn add_first(target: &mut [f64], row: &Row) {
+    for k in 0..target.len().min(LANES) {
+        target[k] += row[k];
     }
 }

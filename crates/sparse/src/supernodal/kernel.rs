@@ -27,7 +27,7 @@ macro_rules! with_width {
                 const $name: usize = $case;
                 $body
             })*
-            _ => unreachable!("a strip has one to six columns"),
+            _ => unreachable!("no such width"),
         }
     };
 }

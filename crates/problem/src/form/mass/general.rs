@@ -63,7 +63,7 @@ impl ByBlocks {
     }
 
     /// The diagonal of `DᵀM⁻¹D`.
-    pub(super) fn diagonal(&self, jacobian: &CscMatrix<f64>) -> Vec<f64> {
+    pub(crate) fn diagonal(&self, jacobian: &CscMatrix<f64>) -> Vec<f64> {
         let mut diagonal = small::diagonal(&self.small, jacobian);
         for (block, share) in self.large.iter().zip(self.shares(jacobian)) {
             let terms = share.columns.iter().zip(block.diagonal(&share.jacobian));

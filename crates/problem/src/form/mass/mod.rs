@@ -1,4 +1,4 @@
-//! What is done with a sparse mass matrix: solves, the diagonal of N, and N itself.
+//! What is done with a sparse mass matrix: solves, and N itself.
 
 mod blocks;
 mod general;
@@ -42,14 +42,6 @@ impl InverseMass {
         match self {
             Self::Roots(roots, _) => roots.solve(0, x),
             Self::General(blocks) => x.copy_from_slice(&blocks.apply(x)),
-        }
-    }
-
-    /// The diagonal of `DᵀM⁻¹D`.
-    pub(super) fn diagonal(&self, jacobian: &CscMatrix<f64>) -> Vec<f64> {
-        match self {
-            Self::Roots(roots, _) => roots.diagonal(jacobian),
-            Self::General(blocks) => blocks.diagonal(jacobian),
         }
     }
 

@@ -16,8 +16,8 @@ use crate::operator::{Census, Islands, Operator, Purpose, with_width};
 const MARGIN: f64 = 0.9;
 /// A node takes at least as long as so many items of a [`parallel`] loop.
 const ITEMS_PER_NODE: usize = 32;
-/// Of several islands, one with fewer nodes is laid out when its turn comes, and dropped once it is solved.
-/// The next one then reuses its memory, which is still in the cache.
+/// Of several islands, one with fewer nodes is laid out when its turn comes, and leaves its job once it is
+/// solved. The next one then takes that over, with its memory, which is still in the cache.
 const FEWEST_KEPT_NODES: usize = 64;
 
 /// Sets `solver` to work, unless the systems would not fit in its memory.
@@ -46,6 +46,15 @@ struct Entry<'p> {
     halt: Option<Halt>,
 }
 
+/// What the islands that have no job have left. They are too small to start a task that might wait for its lock.
+#[derive(Default)]
+struct Done<'p> {
+    impulses: Vec<f64>,
+    tally: Tally,
+    /// Each with its width.
+    jobs: Vec<(usize, Box<dyn Job<'p> + 'p>)>,
+}
+
 /// What the islands have in common.
 struct Shared<'p, E> {
     employer: E,
@@ -55,8 +64,7 @@ struct Shared<'p, E> {
     free: Vec<f64>,
     guess: Vec<f64>,
     spares: Mutex<Vec<Vec<f64>>>,
-    /// The impulses of the islands that have no job, and the counts of the jobs that have been dropped.
-    done: Mutex<(Vec<f64>, Tally)>,
+    done: Mutex<Done<'p>>,
 }
 
 impl<'p, E: Employer> Shared<'p, E> {
@@ -85,6 +93,21 @@ impl<'p, E: Employer> Shared<'p, E> {
         with_width!(site.census.width, B => self.employer.job::<B>(site))
     }
 
+    /// A job for a small island, which has been started.
+    fn take_over(&self, entry: &Entry<'p>) -> Box<dyn Job<'p> + 'p> {
+        let (site, mut done) = (self.site(entry), lock(&self.done));
+        let found = done.jobs.iter().rposition(|idle| idle.0 == entry.census.width);
+        let mut idle = found.map(|at| done.jobs.swap_remove(at).1);
+        drop(done);
+        idle.iter_mut().for_each(|job| job.move_to(site));
+        let mut job = idle.unwrap_or_else(|| self.employ(site));
+        match entry.error {
+            f64::INFINITY => job.start(site, &self.guess),
+            _ => job.start(site, &lock(&self.done).impulses),
+        }
+        job
+    }
+
     fn start(&self, entry: &mut Entry<'p>) {
         let members = self.islands.members(entry.index);
         entry.load = with_width!(entry.census.width, B => members.load::<B>(&self.free));
@@ -92,8 +115,8 @@ impl<'p, E: Employer> Shared<'p, E> {
         let site = self.site(entry);
         if site.load.energy() == 0.0 {
             // Zero impulses solve an island without load, which has no scale to iterate by.
-            let impulses = &mut lock(&self.done).0;
-            members.spans().for_each(|(span, _)| impulses[span.range()].fill(0.0));
+            let impulses = &mut lock(&self.done).impulses;
+            members.own().for_each(|span| impulses[span.range()].fill(0.0));
             (entry.error, entry.job) = (0.0, None);
         } else if entry.job.is_some() || self.is_kept(entry) {
             let job = entry.job.get_or_insert_with(|| self.employ(site));
@@ -105,29 +128,17 @@ impl<'p, E: Employer> Shared<'p, E> {
     /// Returns the steps that it took.
     fn advance(&self, entry: &mut Entry<'p>, goal: Goal) -> u64 {
         let (site, mut steps) = (self.site(entry), 0);
-        let mut job = entry.job.take().unwrap_or_else(|| {
-            let mut job = self.employ(site);
-            match entry.error {
-                f64::INFINITY => job.start(site, &self.guess),
-                _ => site.exchange(|impulses| {
-                    site.copy(&lock(&self.done).0, impulses);
-                    job.start(site, impulses);
-                }),
-            }
-            job
-        });
+        let mut job = entry.job.take().unwrap_or_else(|| self.take_over(entry));
         entry.halt = job.advance(site, goal, &mut steps).err();
         entry.error = job.error();
         // Within its share of the goal it will hardly be asked for more.
         let is_over = goal.budget.island_work.is_some()
             || entry.error <= goal.error * self.share(entry).sqrt();
         if is_over && !self.is_kept(entry) {
-            site.exchange(|impulses| {
-                job.impulses(impulses);
-                let (all, tally) = &mut *lock(&self.done);
-                site.copy(impulses, all);
-                job.tally(tally);
-            });
+            let mut done = lock(&self.done);
+            job.impulses(&mut done.impulses);
+            job.tally(&mut done.tally);
+            done.jobs.push((entry.census.width, job));
         } else {
             entry.job = Some(job);
         }
@@ -203,7 +214,7 @@ impl<E: Employer> Iteration for Jobs<'_, E> {
         let shared = &mut self.shared;
         free_velocity.clone_into(&mut shared.free);
         guess.clone_into(&mut shared.guess);
-        shared.done = Mutex::new((guess.to_vec(), Tally::default()));
+        shared.done = Mutex::new(Done { impulses: guess.to_vec(), ..Done::default() });
         (self.margin, self.has_claimed) = (MARGIN, false);
         shared.each(self.entries.iter_mut(), |entry| {
             shared.start(entry);
@@ -269,12 +280,12 @@ impl<E: Employer> Iteration for Jobs<'_, E> {
     }
 
     fn impulses(&self, out: &mut [f64]) {
-        out.copy_from_slice(&lock(&self.shared.done).0);
+        out.copy_from_slice(&lock(&self.shared.done).impulses);
         self.entries.iter().flat_map(|entry| &entry.job).for_each(|job| job.impulses(out));
     }
 
     fn notes(&self) -> Vec<(String, String)> {
-        let mut tally = lock(&self.shared.done).1.clone();
+        let mut tally = lock(&self.shared.done).tally.clone();
         tally.add("islands", self.entries.len() as u64);
         self.entries.iter().flat_map(|entry| &entry.job).for_each(|job| job.tally(&mut tally));
         tally.into_notes()

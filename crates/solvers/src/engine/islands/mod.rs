@@ -92,15 +92,10 @@ impl Site<'_, '_> {
     pub(crate) fn exchange<T>(self, work: impl FnOnce(&mut [f64]) -> T) -> T {
         // No lock is held during the work, in which this thread may take up another island.
         let spare = lock(self.spares).pop();
-        let mut impulses = spare.unwrap_or_else(|| vec![0.0; self.free.len()]);
+        let mut impulses = spare.unwrap_or_else(|| signorini_sparse::filled(0.0, self.free.len()));
         let result = work(&mut impulses);
         lock(self.spares).push(impulses);
         result
-    }
-
-    /// Copies the island's rows between two vectors of the problem.
-    fn copy(self, from: &[f64], to: &mut [f64]) {
-        self.members.spans().flat_map(|(span, _)| span.range()).for_each(|row| to[row] = from[row]);
     }
 }
 
@@ -123,16 +118,23 @@ impl<'p, const B: usize> Island<'p, B> {
         Self { system: System::new(site.members, site.census), linear, load: 0.0 }
     }
 
-    /// Takes the site's d. Returns `guess`, measured.
-    pub(crate) fn start(&mut self, site: Site<'_, 'p>, guess: &[f64]) -> Iterate<B> {
-        let mut iterate = self.system.start(site.free, guess);
+    /// Becomes that of another site, in the memory that it has.
+    pub(crate) fn move_to(&mut self, site: Site<'_, 'p>, symmetric: bool) {
+        self.linear.renew(site.memory, symmetric);
+        self.system.lay_out(site.members, site.census);
+    }
+
+    /// Takes the site's d. Replaces `iterate` by `guess`, measured.
+    pub(crate) fn start(&mut self, site: Site<'_, 'p>, guess: &[f64], iterate: &mut Iterate<B>) {
+        self.system.start_in(site.free, guess, iterate);
         (self.load, self.system.speed_per_energy) =
             (site.load.energy(), site.load.speed_per_energy());
-        match iterate.impulses.iter().all(|impulse| *impulse == [0.0; B]) {
-            true => (iterate.velocities, iterate.error) = (self.system.free.clone(), self.load),
-            false => self.system.measure(&mut iterate),
+        if iterate.impulses.iter().all(|impulse| *impulse == [0.0; B]) {
+            iterate.velocities.clone_from(&self.system.free);
+            iterate.error = self.load;
+        } else {
+            self.system.measure(iterate);
         }
-        iterate
     }
 
     /// The goal of a step from `iterate`, unless rounding leaves nothing to gain.
@@ -190,6 +192,8 @@ pub(crate) trait IslandSolver: Copy + Send + Sync + 'static {
 
 /// All that is kept for one island, from one start to the next too.
 pub(crate) trait Job<'p>: Send {
+    /// Becomes the job of another small island of the same width, which is then started. Only memory is kept.
+    fn move_to(&mut self, site: Site<'_, 'p>);
     fn start(&mut self, site: Site<'_, 'p>, guess: &[f64]);
     /// Steps while the error is above the goal and the budget lasts, and adds the steps to `done`.
     fn advance(&mut self, site: Site<'_, 'p>, goal: Goal, done: &mut u64) -> Result<(), Halt>;
@@ -222,9 +226,14 @@ impl<S: IslandSolver> Employer for S {
 }
 
 impl<'p, const B: usize, S: IslandSolver> Job<'p> for Steps<'p, B, S> {
+    fn move_to(&mut self, site: Site<'_, 'p>) {
+        self.method = None;
+        self.island.move_to(site, self.solver.is_symmetric(site.is_coulomb()));
+    }
+
     fn start(&mut self, site: Site<'_, 'p>, guess: &[f64]) {
         self.island.linear.forget_counts();
-        self.iterate = self.island.start(site, guess);
+        self.island.start(site, guess, &mut self.iterate);
         self.method = Some(self.solver.start(&self.island, &self.iterate));
     }
 

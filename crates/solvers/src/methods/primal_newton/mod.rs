@@ -19,15 +19,15 @@
 //! the method also runs where only N is known.
 
 mod ray;
-
-use std::array::from_fn;
+mod term;
 
 use signorini_problem::{
-    Extension, Iteration, Law, OptionError, Options, Problem, Projector, Shape, Solver, Unsupported,
+    Extension, Iteration, Law, OptionError, Options, Problem, Projector, Solver, Unsupported,
 };
-use signorini_sparse::block::{apply, block, identity};
+use signorini_sparse::block::{block, identity};
 
 use self::ray::Ray;
+use self::term::{Anchor, Term};
 use super::shift;
 use crate::arithmetic::{dot, minus, norm, plus, times};
 use crate::engine::islands::{self, Goal, Halt, Island, IslandMethod, IslandSolver};
@@ -41,11 +41,10 @@ const INEXACTNESS: f64 = 0.3;
 /// Without a proximal term, a step whose linear model missed by this many times the goal is not
 /// worth measuring.
 const HOPELESS: f64 = 100.0;
-/// A step keeps the last factors if, at the rate of the step before, it would end this far below the
-/// goal.
+/// A step keeps the last factors if as many such steps as cost no more than one with new factors would end this
+/// far below the goal, at the rate of the step before. That rate is trusted for only a few.
 const CHORD_MARGIN: f64 = 0.25;
-/// Compliances that differ by this share are equal but for the rounding of their scaling.
-const ROUNDING: f64 = 1e-13;
+const MOST_CHORDS: f64 = 3.0;
 /// The most Newton steps in one iteration.
 const NEWTON_STEPS: u32 = 12;
 /// After a subproblem of `k` Newton steps, σ is divided by `1 + RELIEF/k²`.
@@ -115,120 +114,63 @@ impl IslandSolver for PrimalNewton {
         island: &Island<'_, B>,
         iterate: &Iterate<B>,
     ) -> PrimalSteps<B> {
-        PrimalSteps::new(&island.system, iterate, self.sigma)
+        PrimalSteps::default().start(&island.system, iterate, self.sigma)
     }
 }
 
 /// The method on one island.
+#[derive(Default)]
 pub(crate) struct PrimalSteps<const B: usize> {
     sigma: f64,
     /// Whether there is no proximal term, so that the subproblem is the problem.
     is_direct: bool,
     terms: Vec<Term<B>>,
-    /// Newton's step in λ, and what it does to the velocities.
+    anchors: Vec<Anchor<B>>,
+    /// Newton's step in λ, and what it takes from z.
     step: Vec<[f64; B]>,
-    caused: Vec<[f64; B]>,
+    along: Vec<[f64; B]>,
     rays: Vec<Option<Ray>>,
     /// The error after the last halving of it, and the factorisations since.
     last_gain: (f64, u64),
 }
 
-/// One node's part of a subproblem, in which its compliance is r: `γ = w·Π(z)` with `w = 1/√r`.
-struct Term<const B: usize> {
-    /// λ, and `Nλ + d` without the compliance.
-    dual: [f64; B],
-    velocity: [f64; B],
-    /// The impulses γ⁻ that the proximal term pulls towards, and its weight `r − R`.
-    centre: [f64; B],
-    proximal: [f64; B],
-    /// w, and the cone in the variables `γ/w`.
-    weight: [f64; B],
-    shape: Shape,
-    /// `Π(z)`, here and at the last length that the line search tried.
-    image: [f64; B],
-    tried: [f64; B],
+/// φ along a step. At the length t its slope is `slope + t·inertia + pressure − Σ along·Π(z − t·along)`.
+#[derive(Clone, Copy, Default)]
+struct Line {
+    slope: f64,
+    inertia: f64,
+    pressure: f64,
 }
 
-impl<const B: usize> Term<B> {
-    /// Starts a subproblem around `centre` in which the node has at least the compliance `sigma`.
-    #[inline(always)]
-    fn pose(&mut self, system: &System<'_, B>, node: usize, centre: [f64; B], sigma: f64) {
-        let (own, given) = (&system.nodes[node], system.compliance(node));
-        let is_equal = |total: f64, given: f64| total - given <= ROUNDING * given;
-        let is_level = (1..B).all(|row| row >= own.rows || given[row] == given[0]);
-        // The rows that pad a node need no proximal term, and any weight.
-        let mut total: [f64; B] =
-            from_fn(|row| if row < own.rows { given[row].max(sigma) } else { 0.0 });
-        if is_level && !matches!(own.shape, Shape::Interval { .. }) {
-            (self.shape, self.weight) = (own.shape, [1.0 / total[0].sqrt(); B]);
-        } else {
-            for (rows, _) in own.shape.rounded().iter().flat_map(|round| round.groups()) {
-                let largest = total[rows.clone()].iter().fold(0.0, |most, r| r.max(most));
-                total[rows].fill(largest);
-            }
-            let roots = total.map(|total| if total > 0.0 { total.sqrt() } else { 1.0 });
-            (self.shape, self.weight) = (own.shape.scaled(&roots), roots.map(f64::recip));
-        }
-        self.proximal =
-            from_fn(
-                |row| if is_equal(total[row], given[row]) { 0.0 } else { total[row] - given[row] },
-            );
-        self.centre = centre;
-        self.image = system.projector.nearest(&self.shape, self.trial());
-    }
-
-    /// z.
-    #[inline(always)]
-    fn trial(&self) -> [f64; B] {
-        self.trial_at(&self.velocity)
-    }
-
-    #[inline(always)]
-    fn trial_at(&self, velocity: &[f64; B]) -> [f64; B] {
-        times(&self.weight, &minus(&times(&self.proximal, &self.centre), velocity))
-    }
-
-    /// What a [`Ray`] gives, for any shape.
-    fn probe(&self, projector: &Projector, caused: &[f64; B], length: f64) -> [f64; 2] {
-        let (z, along) =
-            (self.trial_at(&plus(&self.velocity, length, caused)), times(&self.weight, caused));
-        let bend = projector.derivative(&self.shape, &z).map(|it| dot(&along, &apply(&it, &along)));
-        [dot(&along, &projector.nearest(&self.shape, z)), bend.unwrap_or(0.0)]
+impl Line {
+    fn is_flat(self, slope: f64) -> bool {
+        slope.abs() <= -FLAT * self.slope
     }
 }
 
 impl<const B: usize> PrimalSteps<B> {
-    /// From the velocities of a measured iterate, with this first σ.
-    pub(crate) fn new(system: &System<'_, B>, iterate: &Iterate<B>, sigma: f64) -> Self {
+    /// Starts from the velocities of a measured iterate, with this first σ. Only its memory is kept.
+    pub(crate) fn start(
+        mut self,
+        system: &System<'_, B>,
+        iterate: &Iterate<B>,
+        sigma: f64,
+    ) -> Self {
         let sigma = sigma.clamp(LEAST_SIGMA, MOST_SIGMA);
-        let term = |(node, (&dual, velocity)): (usize, (&[f64; B], &[f64; B]))| {
+        self.terms.clear();
+        self.anchors.clear();
+        self.terms.reserve(system.size());
+        self.anchors.reserve(system.size());
+        for (node, (&dual, velocity)) in
+            iterate.impulses.iter().zip(&iterate.velocities).enumerate()
+        {
             let velocity = minus(velocity, &times(&system.compliance(node), &dual));
-            let (zero, shape) = ([0.0; B], Shape::Free);
-            let mut term = Term {
-                dual,
-                velocity,
-                centre: zero,
-                proximal: zero,
-                weight: zero,
-                shape,
-                image: zero,
-                tried: zero,
-            };
-            term.pose(system, node, dual, sigma);
-            term
-        };
-        let terms: Vec<_> =
-            iterate.impulses.iter().zip(&iterate.velocities).enumerate().map(term).collect();
-        let is_direct = terms.iter().all(|term| term.proximal == [0.0; B]);
-        Self {
-            sigma,
-            is_direct,
-            terms,
-            step: Vec::new(),
-            caused: Vec::new(),
-            rays: Vec::new(),
-            last_gain: (f64::INFINITY, 0),
+            let (term, anchor) = Term::new(system, node, [dual, velocity, dual], sigma);
+            self.terms.push(term);
+            self.anchors.push(anchor);
         }
+        let is_direct = self.anchors.iter().all(Anchor::is_slack);
+        Self { sigma, is_direct, last_gain: (f64::INFINITY, 0), ..self }
     }
 
     /// Factorisations since the error last halved.
@@ -240,8 +182,7 @@ impl<const B: usize> PrimalSteps<B> {
     fn factor(&self, island: &mut Island<'_, B>, goal: Goal) -> Result<(), Failure> {
         let Island { system, linear, .. } = island;
         linear.set(self.terms.iter().map(|term| {
-            let (g, weight) =
-                (system.projector.derivative(&term.shape, &term.trial())?, term.weight);
+            let (g, weight) = (system.projector.derivative(&term.shape, &term.trial)?, term.weight);
             let coupling = block(|i, j| weight[i] * g[i][j] * weight[j]);
             Some(Equation { own: identity(1.0), coupling })
         }));
@@ -252,55 +193,51 @@ impl<const B: usize> PrimalSteps<B> {
     fn descend(&mut self, island: &mut Island<'_, B>, goal: Goal) -> Result<bool, Failure> {
         let Island { system, linear, .. } = island;
         self.step.clear();
-        self.step.extend(
-            self.terms.iter().map(|term| minus(&times(&term.weight, &term.image), &term.dual)),
-        );
+        self.step.extend(self.terms.iter().map(Term::miss));
         linear.solve(system, &mut self.step, (0.0, goal.budget))?;
-        linear.product(system, &self.step, &mut self.caused);
+        linear.product(system, &self.step, &mut self.along);
 
-        // φ's curvature along the step has a part from the bodies and a part from the cones, and
-        // Newton's equation makes its slope minus their sum.
-        let (mut inertia, mut stiffness) = (0.0, 0.0);
-        for (node, (step, caused)) in self.step.iter().zip(&self.caused).enumerate() {
-            inertia += dot(step, caused);
-            stiffness +=
-                linear.equations.coupling(node).map_or(0.0, |it| dot(caused, &apply(it, caused)));
+        // The whole step is tried at once, since it is mostly taken.
+        let (projector, mut line, mut rise) = (&*system.projector, Line::default(), 0.0);
+        for ((term, step), along) in self.terms.iter_mut().zip(&self.step).zip(&mut self.along) {
+            line.slope -= dot(&term.miss(), along);
+            line.inertia += dot(step, along);
+            *along = times(&term.weight, along);
+            line.pressure += dot(&term.image, along);
+            let tried = projector.nearest(&term.shape, minus(&term.trial, along));
+            (rise, term.image) = (rise + dot(&minus(&term.image, &tried), along), tried);
         }
-        let descends = inertia + stiffness > 0.0;
+        line.inertia = line.inertia.max(0.0);
+        let descends = line.slope < 0.0;
+        let is_whole = descends && line.is_flat(line.slope + line.inertia + rise);
         if descends {
-            let length = self.search(system, -(inertia + stiffness), inertia.max(0.0));
-            for ((term, step), caused) in self.terms.iter_mut().zip(&self.step).zip(&self.caused) {
+            let length = if is_whole { 1.0 } else { self.search(projector, line) };
+            for ((term, step), along) in self.terms.iter_mut().zip(&self.step).zip(&self.along) {
                 term.dual = plus(&term.dual, length, step);
-                (term.velocity, term.image) = (plus(&term.velocity, length, caused), term.tried);
+                term.trial = plus(&term.trial, -length, along);
             }
+        }
+        if !is_whole {
+            self.terms.iter_mut().for_each(|it| it.image = projector.nearest(&it.shape, it.trial));
         }
         Ok(descends)
     }
 
     /// The length at which φ's slope along the step vanishes, by Newton's method inside a bracket.
-    /// The images at that length have been tried.
-    fn search(&mut self, system: &System<'_, B>, first_slope: f64, inertia: f64) -> f64 {
-        let is_flat = |slope: f64| slope.abs() <= -FLAT * first_slope;
-        if is_flat(first_slope + inertia + self.rise(system, 1.0)) {
-            return 1.0;
-        }
-        // The cones' part of the slope is `pressure − Σ along·Π(z − length·along)`.
-        let (mut pressure, projector) = (0.0, &*system.projector);
+    fn search(&mut self, projector: &Projector, line: Line) -> f64 {
+        let nodes = || self.terms.iter().zip(&self.along);
         self.rays.clear();
-        self.rays.extend(self.terms.iter().zip(&self.caused).map(|(term, caused)| {
-            let along = times(&term.weight, caused);
-            pressure += dot(&term.image, &along);
-            Ray::new(&term.shape, &term.trial(), &along)
-        }));
+        self.rays.extend(nodes().map(|(term, along)| Ray::new(&term.shape, &term.trial, along)));
         let (mut low, mut high, mut length) = (0.0, f64::INFINITY, 1.0);
         for trial in 1..=LINE_TRIALS {
-            let (mut slope, mut bend) = (first_slope + length * inertia + pressure, inertia);
-            for ((ray, term), caused) in self.rays.iter().zip(&self.terms).zip(&self.caused) {
+            let (mut slope, mut bend) =
+                (line.slope + length * line.inertia + line.pressure, line.inertia);
+            for (ray, (term, along)) in self.rays.iter().zip(nodes()) {
                 let [push, stiffness] =
-                    ray.map_or_else(|| term.probe(projector, caused, length), |ray| ray.at(length));
+                    ray.map_or_else(|| term.probe(projector, along, length), |ray| ray.at(length));
                 (slope, bend) = (slope - push, bend + stiffness);
             }
-            if is_flat(slope) {
+            if line.is_flat(slope) {
                 break;
             }
             *if slope < 0.0 { &mut low } else { &mut high } = length;
@@ -310,19 +247,7 @@ impl<const B: usize> PrimalSteps<B> {
                 _ => (0.5 * (low + high)).min(2.0 * length),
             };
         }
-        self.rise(system, length);
         length
-    }
-
-    /// Tries a length. Returns how much the cones' part of φ's slope has risen by then.
-    fn rise(&mut self, system: &System<'_, B>, length: f64) -> f64 {
-        let mut rise = 0.0;
-        for (term, caused) in self.terms.iter_mut().zip(&self.caused) {
-            let z = term.trial_at(&plus(&term.velocity, length, caused));
-            term.tried = system.projector.nearest(&term.shape, z);
-            rise += dot(&minus(&term.image, &term.tried), &times(&term.weight, caused));
-        }
-        rise
     }
 
     /// Writes γ(v) to `iterate`. Returns `‖γ(v) − λ‖`, which is what Newton's linear model missed.
@@ -337,10 +262,11 @@ impl<const B: usize> PrimalSteps<B> {
     fn is_solved(&self, system: &System<'_, B>, iterate: &Iterate<B>) -> bool {
         let (mut gradient, mut proximal) = (0.0, 0.0);
         for (node, (term, impulse)) in self.terms.iter().zip(&iterate.impulses).enumerate() {
+            let anchor = &self.anchors[node];
             let rigid = minus(&iterate.velocities[node], &times(&system.compliance(node), impulse));
-            gradient += dot(&minus(impulse, &term.dual), &minus(&rigid, &term.velocity));
-            let change = minus(impulse, &term.centre);
-            proximal += dot(&change, &times(&term.proximal, &change));
+            gradient += dot(&minus(impulse, &term.dual), &minus(&rigid, &term.velocity(anchor)));
+            let change = minus(impulse, &anchor.centre);
+            proximal += dot(&change, &times(&anchor.proximal, &change));
         }
         gradient <= INEXACTNESS * INEXACTNESS * proximal
     }
@@ -365,17 +291,19 @@ impl<const B: usize> IslandMethod<B> for PrimalSteps<B> {
                 Err(Failure::TooLarge(reason)) => return Err(Halt::Breakdown(reason)),
             };
             let missed = self.write(iterate);
+            let chords = (1.0 + island.linear.factor_share).min(MOST_CHORDS) as i32;
             keeps_factors =
-                !keeps_factors && missed * missed < CHORD_MARGIN * goal.error * missed_before;
+                missed * (missed / missed_before).powi(chords) < CHORD_MARGIN * goal.error;
             missed_before = missed;
-            goes_on = steps < NEWTON_STEPS && sound && !goal.budget.expired();
-            if self.is_direct && goes_on && missed > HOPELESS * goal.error {
+            let may_go_on = || steps < NEWTON_STEPS && sound && !goal.budget.expired();
+            if self.is_direct && missed > HOPELESS * goal.error && may_go_on() {
                 continue;
             }
             island.system.measure(iterate);
             if iterate.error <= goal.error {
                 return Ok(());
             }
+            goes_on = may_go_on();
             solved = self.is_solved(&island.system, iterate);
         }
         if solved || !sound {
@@ -384,11 +312,12 @@ impl<const B: usize> IslandMethod<B> for PrimalSteps<B> {
             // A σ at which the rounding of the velocities would exceed the error is of no use.
             let useful = f64::EPSILON * island.load / iterate.error.max(goal.error);
             self.sigma = (self.sigma * change).max(useful).clamp(LEAST_SIGMA, MOST_SIGMA);
-            for (node, term) in self.terms.iter_mut().enumerate() {
-                let centre = if solved { iterate.impulses[node] } else { term.centre };
-                term.pose(&island.system, node, centre, self.sigma);
+            for (node, (term, anchor)) in self.terms.iter_mut().zip(&mut self.anchors).enumerate() {
+                let centre = if solved { iterate.impulses[node] } else { anchor.centre };
+                let point = [term.dual, term.velocity(anchor), centre];
+                (*term, *anchor) = Term::new(&island.system, node, point, self.sigma);
             }
-            self.is_direct = self.terms.iter().all(|term| term.proximal == [0.0; B]);
+            self.is_direct = self.anchors.iter().all(Anchor::is_slack);
         }
         self.last_gain = match iterate.error < 0.5 * self.last_gain.0 {
             true => (iterate.error, 0),
