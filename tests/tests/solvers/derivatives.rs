@@ -184,6 +184,17 @@ proptest! {
     }
 }
 
+/// The rounding of a facet's slope is divided by the small compliance, and then disturbs the null space most.
+#[test]
+fn reverse_is_the_transpose_of_forward_on_redundant_facets() {
+    for seed in 0..600 {
+        let recipe = Recipe::new(seed).law(faceted(Law::CONVEX, 4)).storage(Storage::Factored);
+        let recipe = recipe.contacts(1).rolling(2).planar(2).elliptic(2).boxes(2).friction(0.6);
+        let Planted { problem, impulses, .. } = recipe.stops(0).joints(0).redundant(true).plant();
+        assert_reverse_is_the_transpose(&problem, &impulses);
+    }
+}
+
 /// M is that of a chain of springs, with or without a gyroscopic part.
 #[test]
 fn a_mass_matrix_without_small_blocks_and_an_unsymmetric_one() {
