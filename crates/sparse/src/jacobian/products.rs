@@ -17,45 +17,63 @@ pub(super) fn load<S: Simd>(simd: S, row: &Row) -> f64x8<S> {
 /// `sums += a·b`, in two sums that fit any vector register.
 #[inline(always)]
 fn add_dot(sums: &mut [f64; 2], a: &Row, b: &Row) {
-    for (k, sum) in sums.iter_mut().enumerate() {
-        let product = |pair: usize| a[2 * pair + k] * b[2 * pair + k];
-        *sum += (product(0) + product(1)) + (product(2) + product(3));
+    for k in 0..2 {
+        sums[k] +=
+            (a[k] * b[k] + a[2 + k] * b[2 + k]) + (a[4 + k] * b[4 + k] + a[6 + k] * b[6 + k]);
     }
 }
 
 impl Term<'_> {
-    /// Calls `work` with the body, the index and the entries of each row. There are at most B on a body.
+    /// `sum + J·velocities`, where the term has at most B rows.
     #[inline(always)]
-    fn each_row<const B: usize>(self, mut work: impl FnMut(usize, usize, &Row)) {
+    pub fn read<const B: usize>(self, velocities: &[Row], mut sum: [f64; B]) -> [f64; B] {
         if self.height == B {
-            for (&body, rows) in self.links_of::<B>() {
-                (0..B).for_each(|r| work(body as usize, r, &rows[r]));
-            }
+            self.read_rows::<B>(velocities, &mut sum);
+        } else if self.height == 1 {
+            self.read_rows::<1>(velocities, &mut sum);
         } else {
-            for (body, rows) in self.links() {
-                (0..B).zip(rows).for_each(|(r, row)| work(body as usize, r, row));
+            with_width!(self.height, H => if const { H < B } { self.read_rows::<H>(velocities, &mut sum) });
+        }
+        sum
+    }
+
+    #[inline(always)]
+    fn read_rows<const H: usize>(self, velocities: &[Row], out: &mut [f64]) {
+        let mut sums = [[-0.0; 2]; H];
+        for (&body, rows) in self.links_of::<H>() {
+            let velocity = velocities[body as usize];
+            for r in 0..H {
+                add_dot(&mut sums[r], &rows[r], &velocity);
             }
+        }
+        for r in 0..H {
+            out[r] += sums[r][0] + sums[r][1];
         }
     }
 
-    /// `sum + J·velocities`.
-    #[inline(always)]
-    pub fn read<const B: usize>(self, velocities: &[Row], sum: [f64; B]) -> [f64; B] {
-        let mut sums = sum.map(|sum| [sum, 0.0]);
-        self.each_row::<B>(
-            #[inline(always)]
-            |body, r, row| add_dot(&mut sums[r], row, &velocities[body]),
-        );
-        sums.map(|[even, odd]| even + odd)
-    }
-
-    /// `momenta += Jᵀ·impulse`.
+    /// `momenta += Jᵀ·impulse`, likewise.
     #[inline(always)]
     pub fn push<const B: usize>(self, impulse: &[f64; B], momenta: &mut [Row]) {
-        self.each_row::<B>(
-            #[inline(always)]
-            |body, r, row| (0..LANES).for_each(|k| momenta[body][k] += row[k] * impulse[r]),
-        );
+        if self.height == B {
+            self.push_rows::<B>(impulse, momenta);
+        } else if self.height == 1 {
+            self.push_rows::<1>(impulse, momenta);
+        } else {
+            with_width!(self.height, H => if const { H < B } { self.push_rows::<H>(impulse, momenta) });
+        }
+    }
+
+    #[inline(always)]
+    fn push_rows<const H: usize>(self, impulse: &[f64], momenta: &mut [Row]) {
+        for (&body, rows) in self.links_of::<H>() {
+            let mut sum = momenta[body as usize];
+            for r in 0..H {
+                for k in 0..LANES {
+                    sum[k] += rows[r][k] * impulse[r];
+                }
+            }
+            momenta[body as usize] = sum;
+        }
     }
 
     /// `J·otherᵀ`, with zeros beyond their rows.
