@@ -8,11 +8,9 @@ use crate::engine::islands::{Goal, Halt, Island, IslandMethod, Site, Tally};
 use crate::methods::homotopy::Homotopy;
 use crate::methods::interior::{POLISH_SIGMA, Path};
 use crate::methods::primal_newton::PrimalSteps;
-use crate::methods::prox_newton::ProximalSteps;
+use crate::methods::prox_newton::{FIRST_SIGMA, ProximalSteps};
 use crate::operator::{Iterate, LEAST_COMPLIANCE};
 
-/// The first σ of `prox-newton` after sweeps.
-const TRIAL_SIGMA: f64 = 0.03;
 /// Impulses of this many times the load have run away: rounding alone is then a residual of 1e-4.
 const RUNAWAY: f64 = 1e12;
 /// A best point of this many times the sweeps' may be [running away](Report::may_run_away).
@@ -133,7 +131,7 @@ impl<const B: usize> Factoring<B> {
             (self.current.error / island.load, || ChaCha8Rng::seed_from_u64(seed));
         let method = match stage {
             Stage::Sweeps => unreachable!("the machine itself goes back to the sweeps"),
-            Stage::Trial => Method::Proximal(ProximalSteps::new(TRIAL_SIGMA)),
+            Stage::Trial => Method::Proximal(ProximalSteps::new(FIRST_SIGMA)),
             Stage::Resumed => {
                 let (trial, point) = self.paused.take().expect("only a paused trial is resumed");
                 self.current = point;

@@ -27,6 +27,8 @@ use crate::engine::{StepRule, all_steps};
 use crate::linear::{Equation, Failure, Memory};
 use crate::operator::{Iterate, System};
 
+/// The usual first σ.
+pub(crate) const FIRST_SIGMA: f64 = 0.1;
 /// A subproblem is solved when `‖F‖` is this share of what it was.
 const ACCEPTED: f64 = 0.1;
 const NEWTON_STEPS: u32 = 10;
@@ -51,7 +53,7 @@ pub struct ProxNewton {
 
 impl Default for ProxNewton {
     fn default() -> Self {
-        Self { sigma: 0.1, sweeps: 10, memory: Memory::default() }
+        Self { sigma: FIRST_SIGMA, sweeps: 10, memory: Memory::default() }
     }
 }
 
