@@ -24,9 +24,8 @@ macro_rules! require {
 pub(crate) use require;
 
 pub(crate) fn require_finite(name: &str, values: &[f64]) -> Result<(), InvalidProblem> {
-    let is_finite = |at: usize| values[at].is_finite();
-    if !crate::parallel::all(values.len(), is_finite)
-        && let Some(at) = (0..values.len()).find(|&at| !is_finite(at))
+    if !crate::parallel::all_of(values, |value| value.is_finite())
+        && let Some(at) = values.iter().position(|value| !value.is_finite())
     {
         return Err(InvalidProblem(format!("{name}[{at}] is {}, not finite", values[at])));
     }

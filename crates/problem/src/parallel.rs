@@ -9,6 +9,8 @@ use rayon::prelude::*;
 
 /// The items of one task. At 10 ns and more for an item, handing it over costs under a tenth.
 pub const PIECE: usize = 512;
+/// Writing or testing so many numbers in a row is about the work of one item.
+const RUN: usize = 32;
 /// Entering the pool from outside takes a system call each way, and as long as about so many items.
 static ENTRANCE: AtomicUsize = AtomicUsize::new(16_384);
 
@@ -38,8 +40,6 @@ pub fn map<T: Send>(count: usize, item: impl Fn(usize) -> T + Sync) -> Vec<T> {
 /// So many zeros. Threads share the writing, which is as long as a light loop's own work.
 #[inline]
 pub fn zeros(count: usize) -> Vec<f64> {
-    /// Writing so many is about the work of one item.
-    const RUN: usize = 32;
     match is_shared(count / RUN) {
         true => (0..count).into_par_iter().with_min_len(RUN * PIECE / 2).map(|_| 0.0).collect(),
         false if count < PIECE => signorini_sparse::filled(0.0, count),
@@ -78,6 +78,16 @@ pub fn check<E: Send>(count: usize, item: impl Fn(usize) -> Result<(), E> + Sync
 pub fn all(count: usize, test: impl Fn(usize) -> bool + Sync) -> bool {
     let passes = |piece: Range<usize>| piece.fold(true, |all, index| all & test(index));
     if is_shared(count) { !pieces(count, passes).contains(&false) } else { passes(0..count) }
+}
+
+/// The same for each of the `items`, which also spares a check of each index.
+#[inline]
+pub fn all_of<T: Sync>(items: &[T], test: impl Fn(&T) -> bool + Sync) -> bool {
+    let passes = |own: &[T]| own.iter().fold(true, |all, item| all & test(item));
+    match is_shared(items.len() / RUN) {
+        true => items.par_chunks(RUN * PIECE / 2).all(passes),
+        false => passes(items),
+    }
 }
 
 /// Calls `change` with each of the `items` and its index.

@@ -70,10 +70,12 @@ impl Problem {
         free_velocity: Vec<f64>,
     ) -> Result<Self, InvalidProblem> {
         let contacts = rigid.contacts().len();
-        parallel::check(cones.len(), |index| {
+        let is_contact = |cone: &Cone| matches!(cone, Cone::Friction { .. } | Cone::Rolling { .. });
+        let are_sound = cones.len() == contacts && cones.distinct().iter().all(is_contact);
+        parallel::check(if are_sound { 0 } else { cones.len() }, |index| {
             if index < contacts {
                 require!(
-                    matches!(cones[index], Cone::Friction { .. } | Cone::Rolling { .. }),
+                    is_contact(&cones[index]),
                     "cone {index} belongs to a contact, so it must be 3-row friction, or rolling \
                      in space"
                 );
@@ -91,8 +93,7 @@ impl Problem {
         if cones.distinct().iter().any(|cone| cone.validate(0).is_err()) {
             cones.iter().enumerate().try_for_each(|(index, cone)| cone.validate(index))?;
         }
-        let rows_of = |piece: Range<usize>| piece.map(|index| cones[index].rows()).sum::<usize>();
-        let needed: usize = parallel::pieces(cones.len(), rows_of).into_iter().sum();
+        let needed: usize = parallel::pieces(cones.len(), |it| cones.rows_in(it)).into_iter().sum();
         require!(d.len() == needed, "d has {} entries but the cones have {needed} rows", d.len());
         require!(rows == needed, "N has {rows} rows but the cones have {needed}");
         require_finite("d", &d)?;

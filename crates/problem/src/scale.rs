@@ -35,9 +35,9 @@ pub(crate) fn norm(values: &[f64]) -> f64 {
 }
 
 impl Problem {
-    /// The unit for `√G·γ` under this d, where `root` gives a row's `√G`. It goes by what calls for
-    /// impulses: d without the gaps of open contacts, and bounds that exclude zero.
-    pub(crate) fn unit(&self, free: &[f64], root: impl Fn(usize) -> f64 + Sync) -> f64 {
+    /// The unit for `√G·γ` under this d, where `root` gives a row's `√G`, which is at `least` so much. It goes by
+    /// what calls for impulses: d without the gaps of open contacts, and bounds that exclude zero.
+    pub(crate) fn unit(&self, free: &[f64], root: impl Fn(usize) -> f64, least: f64) -> f64 {
         let sizes = self.blocks().map(|(cone, rows)| {
             let (first, speed) = (root(rows.start), free[rows.start]);
             let size = match cone {
@@ -53,7 +53,7 @@ impl Problem {
         let forces =
             |cone: &Cone| matches!(*cone, Cone::Box { lower, upper } if lower > 0.0 || upper < 0.0);
         let is_moderate = !self.cones().distinct().iter().any(forces)
-            && crate::parallel::all(free.len(), |row| free[row].abs() <= ORDINARY * root(row));
+            && crate::parallel::all_of(free, |speed| speed.abs() <= ORDINARY * least);
         let mut largest = 0.0_f64;
         for size in sizes {
             largest = largest.max(size);
@@ -86,7 +86,7 @@ pub(crate) struct Posed<'p> {
 impl<'p> Posed<'p> {
     pub(crate) fn new(given: &'p Problem, free_velocity: &[f64]) -> Self {
         let root = given.typical_diagonal().sqrt();
-        let unit = given.unit(free_velocity, |_| root);
+        let unit = given.unit(free_velocity, |_| root, root);
         Self { given, copy: (unit != 1.0).then(|| (Box::new(given.in_unit(unit)), unit)) }
     }
 

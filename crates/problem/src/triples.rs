@@ -49,6 +49,64 @@ pub fn gather<S: Simd, const N: usize>(
     load(simd, &lines)
 }
 
+/// An index for each lane.
+pub trait Choice: Copy {
+    /// [`gather`] from the chosen entries of a `list`.
+    fn gather<S: Simd, T, const N: usize>(
+        self,
+        simd: S,
+        list: &[T],
+        numbers: impl Fn(&T) -> [f64; N],
+    ) -> [f64x8<S>; N];
+}
+
+impl Choice for &[usize; LANES] {
+    #[inline(always)]
+    fn gather<S: Simd, T, const N: usize>(
+        self,
+        simd: S,
+        list: &[T],
+        numbers: impl Fn(&T) -> [f64; N],
+    ) -> [f64x8<S>; N] {
+        gather(
+            simd,
+            #[inline(always)]
+            |lane| numbers(&list[self[lane]]),
+        )
+    }
+}
+
+/// Consecutive indices from this one on, whose entries are loaded as whole vectors. At the end of the
+/// list, spare lanes repeat its last entry.
+#[derive(Clone, Copy)]
+pub struct Onward(pub usize);
+
+impl Choice for Onward {
+    #[inline(always)]
+    fn gather<S: Simd, T, const N: usize>(
+        self,
+        simd: S,
+        list: &[T],
+        numbers: impl Fn(&T) -> [f64; N],
+    ) -> [f64x8<S>; N] {
+        let rest = &list[self.0..];
+        match rest.first_chunk::<LANES>() {
+            Some(own) => gather(
+                simd,
+                #[inline(always)]
+                |lane| numbers(&own[lane]),
+            ),
+            None => load(simd, &padded(rest, &numbers)),
+        }
+    }
+}
+
+#[cold]
+fn padded<T, const N: usize>(rest: &[T], numbers: &dyn Fn(&T) -> [f64; N]) -> [[f64; LANES]; N] {
+    let own: [_; LANES] = std::array::from_fn(|lane| numbers(&rest[lane.min(rest.len() - 1)]));
+    std::array::from_fn(|k| own.map(|numbers| numbers[k]))
+}
+
 /// The same numbers in every lane.
 #[inline(always)]
 pub fn splat<S: Simd>(simd: S, [x, y, z]: [f64; 3]) -> Triple<S> {

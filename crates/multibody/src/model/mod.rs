@@ -129,7 +129,7 @@ impl BodyModel {
     }
 
     /// The inertia in world axes.
-    #[inline]
+    #[inline(always)]
     pub fn turned_inertia(&self, orientation: &UnitQuaternion<f64>) -> Matrix3<f64> {
         if self.isotropic {
             return self.inertia();

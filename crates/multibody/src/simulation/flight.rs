@@ -33,8 +33,14 @@ pub(super) fn to_midstep(scene: &Scene, model: &Model, state: &State) -> Vec<Bod
     parallel::map(if lead > 0.0 { state.bodies.len() } else { 0 }, fly)
 }
 
-/// The state after the step, given the twists that its problem ended with.
-pub(super) fn to_end(scene: &Scene, model: &Model, now: &Moment, twists: &[Twist]) -> State {
+/// Gives the `next` state its bodies and coordinates, from the twists that the step's problem ended with.
+pub(super) fn to_end(
+    scene: &Scene,
+    model: &Model,
+    now: &Moment,
+    twists: &[Twist],
+    next: &mut State,
+) {
     let (step, lead) = (scene.stepping.step, scene.stepping.lead());
     let fly = |index: usize| {
         let (body, mut state) = (&model.bodies[index], now.acting()[index]);
@@ -51,7 +57,7 @@ pub(super) fn to_end(scene: &Scene, model: &Model, now: &Moment, twists: &[Twist
         }
         BodyState { velocity: linear, angular_velocity: spin, ..state }
     };
-    let mut next = now.state.following(parallel::map(twists.len(), fly));
+    next.bodies = parallel::map(twists.len(), fly);
     // Close enough to tell a hinge's whole turns; the next moment measures the rest.
     for ((value, pose), joint) in next.coordinates.iter_mut().zip(&now.joints).zip(&model.joints) {
         if let Some(row) = pose.coordinate {
@@ -59,7 +65,6 @@ pub(super) fn to_end(scene: &Scene, model: &Model, now: &Moment, twists: &[Twist
             *value += lead * before + (step - lead) * row.rate(&twists_of(joint.bodies(), twists));
         }
     }
-    next
 }
 
 /// The [`precession`] of each movable body at its own spin; empty if all are isotropic.

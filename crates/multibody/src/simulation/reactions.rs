@@ -14,6 +14,9 @@ use crate::{Contact, Vector};
 
 /// An impulse within this share of its friction bound is on it.
 const ON_BOUND: f64 = 1e-6;
+/// So many contacts take too little memory to be worth a copy into [`Pieces`].
+const UNCUT: usize = 1 << 17;
+const _: () = assert!(parallel::PIECE.is_power_of_two());
 
 /// The forces of a step in world axes. They outlive its problem, which is far larger.
 #[derive(Clone, Debug, Default)]
@@ -30,24 +33,31 @@ pub(super) struct Reactions {
     pub joints: Vec<JointState>,
 }
 
-/// A copy of some contacts in short lists. Those fit into the memory that a solver has left, where a long
-/// list would be added to it. Keeping the old list beside the new raised the peak of 150,000 to 300,000
-/// spheres by up to a quarter, and saved a hundredth of the time.
+/// Contacts in short lists. Those fit into the memory that a solver has left, where a long list would be
+/// added to it: that raised the peak of 150,000 to 300,000 spheres by up to a quarter.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Pieces(Vec<Vec<Contact>>);
+pub(super) struct Pieces {
+    lists: Vec<Vec<Contact>>,
+    /// The binary logarithm of a full list's length.
+    shift: u32,
+}
 
 impl Pieces {
-    pub fn new(contacts: &[Contact]) -> Self {
-        Self(parallel::pieces(contacts.len(), |piece| contacts[piece].to_vec()))
+    pub fn new(contacts: Vec<Contact>) -> Self {
+        if contacts.len() <= UNCUT {
+            return Self { lists: vec![contacts], shift: UNCUT.ilog2() };
+        }
+        let lists = parallel::pieces(contacts.len(), |piece| contacts[piece].to_vec());
+        Self { lists, shift: parallel::PIECE.ilog2() }
     }
 
     #[inline]
     pub fn at(&self, index: usize) -> &Contact {
-        &self.0[index / parallel::PIECE][index % parallel::PIECE]
+        &self.lists[index >> self.shift][index & ((1 << self.shift) - 1)]
     }
 
     pub fn to_vec(&self) -> Vec<Contact> {
-        self.0.concat()
+        self.lists.concat()
     }
 }
 
@@ -77,10 +87,8 @@ impl Reactions {
             moment,
         };
         let loads = (0..).zip(forces).map(load).collect();
-        let (contacts, solved) = (
-            Pieces::new(&Vec::from_iter(forces.iter().map(place))),
-            (0..forces.len() as u32).collect(),
-        );
+        let (contacts, solved) =
+            (Pieces::new(forces.iter().map(place).collect()), (0..forces.len() as u32).collect());
         Self { contacts, solved, loads, duration: 1.0, joints }
     }
 }
@@ -160,21 +168,19 @@ impl Simulation {
     /// What these `impulses` of the coming step's problem do at its contacts.
     pub(super) fn loads(&self, posed: &StepProblem, impulses: &[f64]) -> Vec<Load> {
         let (rigid, cones) = (posed.rigid(), posed.problem.cones());
-        parallel::gather(posed.contacts.len(), 1, |piece, loads| {
-            for index in piece {
-                let parts = &impulses[rigid.rows_of(index)];
-                if parts.iter().all(|&part| part == 0.0) {
-                    continue;
-                }
-                let [normal, first, second] = rigid.contacts().axes(index);
-                let impulse = normal * parts[0] + first * parts[1] + second * parts[2];
-                let moments = parts[3..].iter().zip([&first, &second, &normal]);
-                let moment = moments.map(|(&part, axis)| axis * part).sum();
-                let across = parts[1].powi(2) + parts[2].powi(2);
-                let state =
-                    ContactState::of(parts[0], across, cones[index].mu().unwrap_or_default());
-                loads.push(Load { contact: index as u32, state, impulse, moment });
-            }
+        let loaded = parallel::gather(posed.contacts.len(), 1, |piece, loaded| {
+            loaded.extend(rigid.loaded(piece, impulses, |_| true).map(|index| index as u32));
+        });
+        parallel::map(loaded.len(), |at| {
+            let (contact, index) = (loaded[at], loaded[at] as usize);
+            let parts = &impulses[rigid.rows_of(index)];
+            let [normal, first, second] = rigid.contacts().axes(index);
+            let impulse = normal * parts[0] + first * parts[1] + second * parts[2];
+            let moments = parts[3..].iter().zip([&first, &second, &normal]);
+            let moment = moments.map(|(&part, axis)| axis * part).sum();
+            let across = parts[1].powi(2) + parts[2].powi(2);
+            let state = ContactState::of(parts[0], across, cones[index].mu().unwrap_or_default());
+            Load { contact, state, impulse, moment }
         })
     }
 
@@ -189,7 +195,7 @@ impl Simulation {
             Load { contact: index as u32, state, impulse, moment }
         };
         self.last.loads = now.contacts.iter().enumerate().map(load).collect();
-        self.last.contacts = Pieces::new(&now.contacts);
+        self.last.contacts = Pieces::new(now.contacts.clone());
         self.last.solved = (0..now.contacts.len() as u32).collect();
         self.last.duration = self.scene.stepping.step;
     }

@@ -66,11 +66,10 @@ impl State {
         }
     }
 
-    /// The state one step on, with these `bodies` and as yet no impulses of that step.
-    pub fn following(&self, bodies: Vec<BodyState>) -> Self {
+    /// The state one step on, as yet without bodies and impulses of that step.
+    pub fn following(&self) -> Self {
         Self {
             steps: self.steps + 1,
-            bodies,
             queues: self.queues.clone(),
             coordinates: self.coordinates.clone(),
             commands: self.commands.clone(),

@@ -60,11 +60,13 @@ impl Simulation {
         let joints = self.joint_forces(&posed, &solution.impulses);
         report.record_solve(&posed, &solution, &loads);
         let twists = posed.twists(now, &solution.impulses);
-        let mut state = flight::to_end(scene, model, now, &twists);
+        let mut state = now.state.following();
         posed.remember(scene, &solution.impulses, &twists, &mut state);
         // The stages that follow need the room.
         let StepProblem { contacts: solved, compliant, problem, .. } = posed;
-        drop((problem, solution, twists));
+        drop((problem, solution));
+        flight::to_end(scene, model, now, &twists, &mut state);
+        drop(twists);
         clock.book(&mut report, |phases| &mut phases.integrate);
 
         self.correct_positions(&compliant, solving, &mut state, &mut report)?;
@@ -73,7 +75,8 @@ impl Simulation {
         flow::drain_and_pour(scene, model, &mut state);
         clock.book(&mut report, |phases| &mut phases.integrate);
 
-        let (contacts, duration) = (Pieces::new(&now.contacts), scene.stepping.step);
+        let duration = scene.stepping.step;
+        let contacts = Pieces::new(std::mem::take(&mut self.now.contacts));
         self.move_on(state, Reactions { contacts, solved, loads, duration, joints })?;
         clock.book(&mut report, |phases| &mut phases.collision);
 
@@ -85,8 +88,6 @@ impl Simulation {
     /// Makes `state` the present one, and finds its contacts. They inherit from the `last` step. After a
     /// failure all is as before.
     fn move_on(&mut self, state: State, last: Reactions) -> Result<(), StepError> {
-        // The new contacts need the room.
-        self.now.contacts = Vec::new();
         let mut next =
             self.moment(state).inspect_err(|_| self.now.contacts = last.contacts.to_vec())?;
         let (colliders, stepping) = (self.model.colliders.len(), &self.scene.stepping);

@@ -1,7 +1,7 @@
 //! The cones of a problem.
 
 use std::fmt;
-use std::ops::Index;
+use std::ops::{Index, Range};
 
 use super::Cone;
 
@@ -13,36 +13,38 @@ const REMEMBERED: usize = 16;
 #[derive(Clone, Default)]
 pub struct Cones {
     table: Vec<Cone>,
+    /// Those of the last cones. All before them are the table's first.
     indices: Vec<u32>,
+    repeated: usize,
 }
 
 impl Cones {
     /// So many of one cone.
     pub fn repeat(cone: Cone, count: usize) -> Self {
-        Self { table: vec![cone; count.min(1)], indices: vec![0; count] }
+        Self { table: vec![cone; count.min(1)], indices: Vec::new(), repeated: count }
     }
 
     /// How many there are.
     #[inline]
     pub fn len(&self) -> usize {
-        self.indices.len()
+        self.repeated + self.indices.len()
     }
 
     /// Whether there are none.
     pub fn is_empty(&self) -> bool {
-        self.indices.is_empty()
+        self.len() == 0
     }
 
     /// The cone with this index, if there is one.
     #[inline]
     pub fn get(&self, index: usize) -> Option<&Cone> {
-        Some(&self.table[*self.indices.get(index)? as usize])
+        (index < self.len()).then(|| &self[index])
     }
 
     /// The cones in order.
     #[inline]
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = &Cone> + ExactSizeIterator + Clone {
-        self.indices.iter().map(|&index| &self.table[index as usize])
+        (0..self.len()).map(|index| &self[index])
     }
 
     /// A copy of each.
@@ -56,10 +58,19 @@ impl Cones {
         &self.table
     }
 
-    /// For each cone, its place among the [`distinct`](Self::distinct) ones.
+    /// The one that all are, if that is known without a look at each.
     #[inline]
-    pub fn indices(&self) -> &[u32] {
-        &self.indices
+    pub(crate) fn only(&self) -> Option<&Cone> {
+        self.table.first().filter(|_| self.table.len() == 1)
+    }
+
+    /// The rows of those in this `range`.
+    #[inline]
+    pub(crate) fn rows_in(&self, range: Range<usize>) -> usize {
+        match self.only() {
+            Some(cone) => cone.rows() * range.len(),
+            None => range.map(|index| self[index].rows()).sum(),
+        }
     }
 
     pub(crate) fn distinct_mut(&mut self) -> &mut [Cone] {
@@ -69,7 +80,7 @@ impl Cones {
 
 impl Extend<Cone> for Cones {
     fn extend<I: IntoIterator<Item = Cone>>(&mut self, cones: I) {
-        let Self { table, indices } = self;
+        let Self { table, indices, .. } = self;
         indices.extend(cones.into_iter().map(|cone| {
             let known = (0..table.len()).rev().take(REMEMBERED).find(|&at| table[at] == cone);
             known.unwrap_or_else(|| {
@@ -93,7 +104,7 @@ impl Index<usize> for Cones {
 
     #[inline]
     fn index(&self, index: usize) -> &Cone {
-        &self.table[self.indices[index] as usize]
+        &self.table[index.checked_sub(self.repeated).map_or(0, |at| self.indices[at] as usize)]
     }
 }
 

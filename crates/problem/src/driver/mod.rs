@@ -8,6 +8,7 @@ use std::borrow::Cow;
 
 pub use prepared::Prepared;
 
+use crate::judge::Roots;
 use crate::{Law, Problem, Solution, Solver, Unsupported};
 
 /// When a solve stops, and how closely it is watched.
@@ -108,7 +109,7 @@ pub struct Run<'a> {
     settings: Settings,
     free_velocity: &'a [f64],
     /// The judge's `√G`, if it has been kept.
-    roots: Option<&'a [f64]>,
+    roots: Option<&'a Roots>,
     guess: Option<Cow<'a, [f64]>>,
     observer: Option<Observer<'a>>,
     interrupt: Option<fn() -> bool>,
@@ -196,7 +197,7 @@ impl<'a> Run<'a> {
 fn check_start(problem: &Problem, free: &[f64], guess: Option<&[f64]>) -> Result<(), Unsupported> {
     let rows = problem.rows();
     let is_sound = |values: &[f64]| {
-        values.len() == rows && crate::parallel::all(rows, |row| values[row].is_finite())
+        values.len() == rows && crate::parallel::all_of(values, |value| value.is_finite())
     };
     if !(std::ptr::eq(free, problem.free_velocity()) || is_sound(free)) {
         return Err(Unsupported::new(format!("d needs {rows} finite entries")));

@@ -1,6 +1,7 @@
 //! A solver that is prepared once for many right-hand sides.
 
 use super::{Run, Settings, check_start, check_support, session};
+use crate::judge::Roots;
 use crate::scale::Posed;
 use crate::{Budget, Iteration, Law, Problem, Solution, Solver, Unsupported};
 
@@ -14,7 +15,7 @@ pub struct Prepared<'a> {
     solver: &'a dyn Solver,
     iteration: Box<dyn Iteration + 'a>,
     /// The judge's `√G`.
-    roots: Vec<f64>,
+    roots: Roots,
     interrupt: Option<fn() -> bool>,
 }
 
@@ -27,7 +28,7 @@ impl<'a> Prepared<'a> {
     ) -> Result<Self, Unsupported> {
         check_support(problem, solver)?;
         let iteration = solver.prepare(problem, law.simplified(problem.cones().distinct()))?;
-        Ok(Self { problem, law, solver, iteration, roots: problem.metric_roots(), interrupt: None })
+        Ok(Self { problem, law, solver, iteration, roots: Roots::new(problem), interrupt: None })
     }
 
     /// [`Run::interrupt_when`], for all its solves and iterations.

@@ -5,7 +5,7 @@ use nalgebra::Vector3;
 
 use super::RigidContact;
 use crate::parallel;
-use crate::triples::{LANES, Triple, cross, gather, scaled};
+use crate::triples::{Choice, Triple, cross, scaled};
 
 /// A list of [`RigidContact`]s: 104 bytes each in general, and 32 between spheres.
 #[derive(Clone, Debug, PartialEq)]
@@ -154,19 +154,19 @@ impl Contacts {
     }
 }
 
-/// The contacts with these indices, one in each lane. The bits are those of one at a time.
+/// Some contacts, one in each lane. The bits are those of one at a time.
 #[doc(hidden)]
 impl Contacts {
     /// The normals and the two tangents.
     #[inline(always)]
-    pub fn axes_in_lanes<S: Simd>(&self, simd: S, at: &[usize; LANES]) -> [Triple<S>; 3] {
-        let normal @ [x, y, z] = gather(simd, |lane| self.normals[at[lane]].data.0[0]);
+    pub fn axes_in_lanes<S: Simd>(&self, simd: S, at: impl Choice) -> [Triple<S>; 3] {
+        let normal @ [x, y, z] = at.gather(simd, &self.normals, |normal| normal.data.0[0]);
         let tangent = if self.tangents.is_empty() {
             let sign = f64x8::splat(simd, 1.0).copysign(z);
             let share = sign * (x / (sign + z));
             [1.0 - share * x, -share * y, -sign * x]
         } else {
-            gather(simd, |lane| self.tangents[at[lane]].data.0[0])
+            at.gather(simd, &self.tangents, |tangent| tangent.data.0[0])
         };
         [normal, tangent, cross(normal, tangent)]
     }
@@ -175,16 +175,16 @@ impl Contacts {
     #[inline(always)]
     pub fn arms_in_lanes<S: Simd>(
         &self,
-        at: &[usize; LANES],
+        at: impl Choice,
         side: usize,
         normal: Triple<S>,
     ) -> Triple<S> {
         let simd = normal[0].simd;
         match &self.arms {
-            Arms::Given(arms) => gather(simd, |lane| arms[at[lane]][side].data.0[0]),
+            Arms::Given(arms) => at.gather(simd, arms, |both| both[side].data.0[0]),
             Arms::Radii(radii) => {
-                let body = |lane: usize| self.pairs[at[lane]][side] as usize;
-                let [radius] = gather(simd, |lane| [*radii.get(body(lane)).unwrap_or(&0.0)]);
+                let radius = |pair: &[u32; 2]| [*radii.get(pair[side] as usize).unwrap_or(&0.0)];
+                let [radius] = at.gather(simd, &self.pairs, radius);
                 scaled(normal, if side == 0 { radius } else { -radius })
             }
         }

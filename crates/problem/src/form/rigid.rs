@@ -2,6 +2,7 @@
 //!
 //! Every vector and inertia is in world axes. A body's velocity is its *twist* `(v, ω)`.
 
+mod inverses;
 mod products;
 
 use std::ops::Range;
@@ -9,6 +10,7 @@ use std::ops::Range;
 use nalgebra::{Matrix3, Vector3, Vector6};
 use nalgebra_sparse::{CooMatrix, CscMatrix};
 
+use self::inverses::Inverses;
 use super::{Contacts, Factored};
 use crate::error::{InvalidProblem, require};
 use crate::{Cones, parallel};
@@ -59,18 +61,11 @@ pub struct RigidRow {
 #[derive(Clone, Debug)]
 pub struct Rigid {
     bodies: Vec<RigidBody>,
-    inverses: Vec<Inverse>,
+    inverses: Inverses,
     contacts: Contacts,
     rows: Vec<RigidRow>,
     /// The first row of each contact, and the end of the last. Empty if each has three.
     starts: Vec<usize>,
-}
-
-/// The inverse of a body's mass and inertia.
-#[derive(Clone, Debug)]
-enum Inverse {
-    Isotropic([f64; 2]),
-    General(f64, Box<Matrix3<f64>>),
 }
 
 /// The linear and the angular part of a twist or of a momentum.
@@ -124,8 +119,7 @@ impl Rigid {
         contacts: Contacts,
         rows: Vec<RigidRow>,
     ) -> Result<Self, InvalidProblem> {
-        let inverses = parallel::map(bodies.len(), |index| Inverse::new(index, &bodies[index]));
-        let inverses = inverses.into_iter().collect::<Result<_, _>>()?;
+        let inverses = Inverses::new(&bodies)?;
         require!(contacts.is_whole(bodies.len()), "the columns of the contacts differ in length");
         let count =
             if contacts.are_sound(bodies.len(), SHAPE_TOLERANCE) { 0 } else { contacts.len() };
@@ -214,57 +208,6 @@ impl Rigid {
         }
         let (mass, jacobian) = (CscMatrix::from(&mass), CscMatrix::from(&jacobian));
         Factored::new(mass, jacobian, vec![0.0; size], free_velocity.to_vec())
-    }
-}
-
-impl Inverse {
-    fn new(index: usize, &RigidBody { mass, inertia }: &RigidBody) -> Result<Self, InvalidProblem> {
-        require!(
-            mass.is_normal() && mass > 0.0,
-            "body {index}: mass is {mass}; it must be positive"
-        );
-        let size = inertia.m11;
-        if size.is_normal() && size > 0.0 && inertia == Matrix3::from_diagonal_element(size) {
-            return Ok(Self::Isotropic([1.0 / mass, 1.0 / size]));
-        }
-        let size = inertia.amax();
-        let unit = inertia / size;
-        let symmetric = (unit - unit.transpose()).amax() <= SHAPE_TOLERANCE;
-        let minors = [unit.m11, unit.m11 * unit.m22 - unit.m12 * unit.m21, unit.determinant()];
-        let definite = symmetric && size.is_normal() && minors.iter().all(|&minor| minor > 0.0);
-        let inverse = unit.try_inverse().filter(|_| definite).ok_or_else(|| {
-            InvalidProblem(format!("body {index}: inertia is not symmetric positive definite"))
-        })?;
-        let inverse = inverse / size;
-        require!(
-            inverse.iter().all(|entry| entry.abs() <= 1.0 / f64::MIN_POSITIVE),
-            "body {index}: inertia is too small to invert; a principal moment is below 2.2e-308"
-        );
-        Ok(Self::General(1.0 / mass, Box::new(inverse)))
-    }
-
-    #[inline]
-    fn mass(&self) -> f64 {
-        let (Self::Isotropic([mass, _]) | Self::General(mass, _)) = self;
-        *mass
-    }
-
-    /// The entries of the inverse inertia, column by column.
-    #[inline(always)]
-    fn entries(&self) -> [f64; 9] {
-        match self {
-            &Self::Isotropic([_, moment]) => [moment, 0.0, 0.0, 0.0, moment, 0.0, 0.0, 0.0, moment],
-            Self::General(_, inertia) => std::array::from_fn(|k| inertia.data.0[k / 3][k % 3]),
-        }
-    }
-
-    /// The spin that an angular momentum gives.
-    #[inline]
-    fn turn(&self, momentum: &Vector3<f64>) -> Vector3<f64> {
-        match self {
-            Self::Isotropic([_, inertia]) => momentum * *inertia,
-            Self::General(_, inertia) => **inertia * momentum,
-        }
     }
 }
 

@@ -50,9 +50,9 @@ impl Judge<'_> {
     pub(super) fn contacts_in_lanes(&self, cones: Range<usize>) -> usize {
         let is_plain =
             |&index: &usize| matches!(self.problem.cones()[index], Cone::Friction { .. });
-        let count =
-            if self.projector.edges().is_empty() { cones.take_while(is_plain).count() } else { 0 };
-        count / LANES * LANES
+        let known = self.plain.clamp(cones.start, cones.end);
+        let count = || known - cones.start + (known..cones.end).take_while(is_plain).count();
+        if self.projector.edges().is_empty() { count() / LANES * LANES } else { 0 }
     }
 
     /// The [sums](Self::sums) over those, which start at `row`.
@@ -75,13 +75,14 @@ impl Judge<'_> {
     ) -> [Norms; 2] {
         let (zero, unit) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, self.per_unit));
         let (mut errors, mut sizes) = (Sums::new(zero), Sums::new(zero));
+        let all = self.problem.cones();
+        let only = all.only().and_then(|cone| cone.mu());
         for first in cones.step_by(LANES) {
-            let [mu] = gather(
-                simd,
-                #[inline(always)]
-                |lane| [self.problem.cones()[first + lane].mu().unwrap_or(0.0)],
-            );
-            let [root, ..] = rows(simd, &self.roots[row..]);
+            let [mu] = match only {
+                Some(mu) => [f64x8::splat(simd, mu)],
+                None => gather(simd, |lane| [all[first + lane].mu().unwrap_or(0.0)]),
+            };
+            let root = f64x8::load_array(simd, self.roots.of_contacts(row));
             let [normal, first, second] = rows(simd, &velocities[row..]);
             let y = scaled([normal / root, first / root, second / root], unit);
             let x = match impulses {

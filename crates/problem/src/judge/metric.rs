@@ -1,6 +1,48 @@
 //! The diagonal metric G, in which the judge measures and the solvers work.
 
+use crate::triples::LANES;
 use crate::{Cone, Problem, Shape, parallel};
+
+/// `√G`, with one entry for the three rows of each of the first, plain contacts.
+#[derive(Clone, Debug)]
+pub(crate) struct Roots {
+    plain: usize,
+    entries: Vec<f64>,
+}
+
+impl Roots {
+    pub(crate) fn new(problem: &Problem) -> Self {
+        let (metric, plain) = (problem.metric(), problem.plain_contacts());
+        let root = |entry: usize| metric[entry + 2 * entry.min(plain)].sqrt();
+        Self { plain, entries: parallel::map(metric.len() - 2 * plain, root) }
+    }
+
+    /// The entries from that of this `row` on.
+    #[inline(always)]
+    pub(super) fn onward(&self, row: usize) -> &[f64] {
+        &self.entries[if row < 3 * self.plain { row / 3 } else { row - 2 * self.plain }..]
+    }
+
+    #[inline(always)]
+    pub(super) fn at(&self, row: usize) -> f64 {
+        self.onward(row)[0]
+    }
+
+    /// A lower bound on them all, which is zero only if one is tiny.
+    pub(super) fn least(&self) -> f64 {
+        const TINY: f64 = 1e-15;
+        if parallel::all_of(&self.entries, |&root| root >= TINY) { TINY } else { 0.0 }
+    }
+
+    /// Those of the eight contacts from this `row` on.
+    #[inline(always)]
+    pub(super) fn of_contacts(&self, row: usize) -> [f64; LANES] {
+        match self.onward(row).first_chunk().filter(|_| row + 3 * LANES <= 3 * self.plain) {
+            Some(own) => *own,
+            None => std::array::from_fn(|lane| self.at(row + 3 * lane)),
+        }
+    }
+}
 
 impl Problem {
     /// G, one entry per row. In the variables `√G·γ` and `u/√G`, N's diagonal is about 1 and every

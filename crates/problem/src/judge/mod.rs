@@ -9,6 +9,7 @@ use std::array::from_fn;
 use std::borrow::Cow;
 use std::ops::Range;
 
+pub(crate) use metric::Roots;
 pub use norms::Norms;
 pub use report::{ConeReport, ConeState};
 
@@ -37,8 +38,9 @@ pub struct Judge<'p> {
     problem: &'p Problem,
     free_velocity: &'p [f64],
     projector: Projector,
-    /// `√G`.
-    roots: Cow<'p, [f64]>,
+    roots: Cow<'p, Roots>,
+    /// So many of the first cones are known to be plain contacts.
+    plain: usize,
     /// The first row of each piece of the cones but the first, as threads share them.
     starts: Vec<usize>,
     /// The reciprocal of the [unit](Problem::unit) of all scaled variables and their norms.
@@ -75,14 +77,14 @@ impl<'p> Judge<'p> {
         problem: &'p Problem,
         law: Law,
         free_velocity: &'p [f64],
-        roots: Option<&'p [f64]>,
+        roots: Option<&'p Roots>,
     ) -> Self {
-        let roots = roots.map_or_else(|| problem.metric_roots().into(), Cow::Borrowed);
+        let roots = roots.map_or_else(|| Cow::Owned(Roots::new(problem)), Cow::Borrowed);
         let cones = problem.cones();
-        let rows = |piece: Range<usize>| piece.map(|cone| cones[cone].rows()).sum::<usize>();
+        let rows = |piece: Range<usize>| cones.rows_in(piece);
         let mut starts = parallel::pieces(cones.len().saturating_sub(1) / PIECE * PIECE, rows);
         (1..starts.len()).for_each(|piece| starts[piece] += starts[piece - 1]);
-        let per_unit = 1.0 / problem.unit(free_velocity, |row| roots[row]);
+        let per_unit = 1.0 / problem.unit(free_velocity, |row| roots.at(row), roots.least());
         let (projector, at_zero) = (Projector::new(law), Norms::default());
         let (energy_scale, speed_scale) = (1.0, 1.0);
         let judge = Self {
@@ -90,6 +92,7 @@ impl<'p> Judge<'p> {
             free_velocity,
             projector,
             roots,
+            plain: problem.plain_contacts(),
             starts,
             per_unit,
             energy_scale,
@@ -122,7 +125,9 @@ impl<'p> Judge<'p> {
         }
         let mut velocities = parallel::zeros(impulses.len());
         self.problem.multiply(impulses, &mut velocities);
-        parallel::update(&mut velocities, |row, velocity| *velocity += self.free_velocity[row]);
+        parallel::fill(0..impulses.len(), &mut velocities, &|row| row, &|rows, own| {
+            own.iter_mut().zip(&self.free_velocity[rows]).for_each(|(sum, free)| *sum += free);
+        });
         (self.residual_at(impulses, &velocities), velocities)
     }
 
@@ -144,7 +149,7 @@ impl<'p> Judge<'p> {
     pub fn residual_at(&self, impulses: &[f64], velocities: &[f64]) -> f64 {
         let [error, size] = self.sums(Some(impulses), velocities);
         // A projection may hide an overflowed velocity, so look at the velocities too.
-        let is_finite = parallel::all(velocities.len(), |row| velocities[row].is_finite());
+        let is_finite = parallel::all_of(velocities, |velocity| velocity.is_finite());
         if is_finite { self.relative(error, size.energy()) } else { f64::INFINITY }
     }
 
@@ -191,7 +196,7 @@ impl<'p> Judge<'p> {
         let rows = row..row + cone.rows();
         match cone {
             Cone::Bilateral { .. } => {
-                let root = self.roots[row];
+                let root = self.roots.at(row);
                 let velocities = || point.1[rows.clone()].iter().map(|u| u / root * self.per_unit);
                 sums[0].add(root, velocities());
                 match point.0 {
@@ -219,7 +224,7 @@ impl<'p> Judge<'p> {
         point: Point<'_>,
         sums: &mut [Norms; 2],
     ) {
-        let root = self.roots[rows.start];
+        let root = self.roots.at(rows.start);
         let (shape, [impulse, velocity]) = self.scaled::<B>(cone, rows, point);
         sums[0].add(root, self.projector.error(&shape, &impulse, &velocity));
         if point.0.is_some() {
@@ -237,9 +242,10 @@ impl<'p> Judge<'p> {
         point: Point<'_>,
     ) -> (Shape, [[f64; B]; 2]) {
         let impulse = point.0.map_or([0.0; B], |all| padded(&all[rows.clone()]));
-        let (velocity, own) = (padded::<B>(&point.1[rows.clone()]), &self.roots[rows]);
+        let (velocity, own) = (padded::<B>(&point.1[rows.clone()]), self.roots.onward(rows.start));
         // The rows of a plain contact share their scale.
         let is_plain = matches!(cone, Cone::Friction { .. });
+        let own = &own[..if is_plain { 1 } else { rows.len() }];
         let roots: [f64; B] =
             from_fn(|row| own.get(if is_plain { 0 } else { row }).copied().unwrap_or(1.0));
         let impulse = from_fn(|k| impulse[k] * roots[k] * self.per_unit);

@@ -28,33 +28,38 @@ impl<'p> Given<'p> {
     }
 }
 
-/// `L⁻ᵀ` of a rigid body.
-enum Weight {
-    /// `1/√m` and `1/√I`, if the inertia is the same about every axis.
-    Isotropic([f64; 2]),
-    General(f64, Box<Matrix3<f64>>),
+/// `L⁻ᵀ` of each rigid body.
+#[derive(Default)]
+struct Weights {
+    /// `1/√m`, and `1/√I` if the inertia is the same about every axis. Otherwise that is NaN.
+    roots: Vec<[f64; 2]>,
+    /// The angular part; none if every body is isotropic.
+    turns: Vec<Matrix3<f64>>,
 }
 
-impl Weight {
-    fn new(RigidBody { mass, inertia, .. }: &RigidBody) -> Self {
-        if *inertia == Matrix3::from_diagonal_element(inertia.m11) {
-            return Self::Isotropic([1.0 / mass.sqrt(), 1.0 / inertia.m11.sqrt()]);
-        }
-        // The problem has checked that the inertia is positive definite.
-        let root = nalgebra::Cholesky::new_unchecked(*inertia).l();
-        let inverse = root.solve_lower_triangular_unchecked(&Matrix3::identity());
-        Self::General(1.0 / mass.sqrt(), Box::new(inverse))
+impl Weights {
+    fn new(bodies: &[RigidBody]) -> Self {
+        let roots = parallel::map(bodies.len(), |at| {
+            let RigidBody { mass, inertia } = &bodies[at];
+            let is_isotropic = *inertia == Matrix3::from_diagonal_element(inertia.m11);
+            [1.0 / mass.sqrt(), if is_isotropic { 1.0 / inertia.m11.sqrt() } else { f64::NAN }]
+        });
+        let any = roots.iter().any(|[_, angular]| angular.is_nan());
+        let turns = parallel::map(if any { bodies.len() } else { 0 }, |at| {
+            // The problem has checked that the inertia is positive definite.
+            let root = nalgebra::Cholesky::new_unchecked(bodies[at].inertia).l();
+            root.solve_lower_triangular_unchecked(&Matrix3::identity())
+        });
+        Self { roots, turns }
     }
 
+    /// Zeros for a fixed body.
     #[inline(always)]
-    fn apply(&self, row: [f64; 6]) -> [f64; 6] {
-        match self {
-            Self::Isotropic(roots) => std::array::from_fn(|k| row[k] * roots[k / 3]),
-            Self::General(root, inverse) => {
-                let turn = **inverse * Vector3::new(row[3], row[4], row[5]);
-                [row[0] * root, row[1] * root, row[2] * root, turn.x, turn.y, turn.z]
-            }
-        }
+    fn apply(&self, body: usize, row: [f64; 6]) -> [f64; 6] {
+        let Some(&[linear, angular]) = self.roots.get(body) else { return [0.0; 6] };
+        let spin = Vector3::new(row[3], row[4], row[5]);
+        let turn = self.turns.get(body).map_or(spin * angular, |turn| turn * spin);
+        [row[0] * linear, row[1] * linear, row[2] * linear, turn.x, turn.y, turn.z]
     }
 }
 
@@ -63,7 +68,7 @@ pub(crate) struct Bodies<'p> {
     /// The problem's row of the rigid form's first scalar row.
     first_scalar_row: usize,
     /// Of the rigid form.
-    weights: Vec<Weight>,
+    weights: Weights,
     /// A factored problem holds J itself, with a term for each span.
     pub(super) stored: Option<&'p Jacobian>,
 }
@@ -73,11 +78,9 @@ impl<'p> Bodies<'p> {
     pub(crate) fn new(problem: &'p Problem) -> Option<Self> {
         let (given, scalar_rows, weights) = match problem.form() {
             Form::Rigid(rigid) => {
-                let weights =
-                    parallel::map(rigid.bodies().len(), |at| Weight::new(&rigid.bodies()[at]));
-                (Given::Rigid(rigid), rigid.rows().len(), weights)
+                (Given::Rigid(rigid), rigid.rows().len(), Weights::new(rigid.bodies()))
             }
-            Form::Factored(factored) => (Given::Factored(factored), 0, Vec::new()),
+            Form::Factored(factored) => (Given::Factored(factored), 0, Weights::default()),
             _ => return None,
         };
         let (first_scalar_row, stored) =
@@ -88,7 +91,7 @@ impl<'p> Bodies<'p> {
     /// The number of freedoms.
     pub(crate) fn freedoms(&self) -> usize {
         match self.given {
-            Given::Rigid(_) => 6 * self.weights.len(),
+            Given::Rigid(_) => 6 * self.weights.roots.len(),
             Given::Factored(factored) => factored.mass().nrows(),
         }
     }
@@ -113,10 +116,9 @@ impl<'p> Bodies<'p> {
     /// `1/√m` and `1/√I` of a rigid body, if its inertia is the same about every axis.
     #[inline]
     pub(crate) fn isotropic(&self, body: usize) -> Option<[f64; 2]> {
-        match (self.given, self.weights.get(body)) {
-            (Given::Rigid(_), Some(&Weight::Isotropic(roots))) => Some(roots),
-            (Given::Rigid(_), _) => None,
-            (Given::Factored(factored), _) => {
+        match self.given {
+            Given::Rigid(_) => self.weights.roots.get(body).copied().filter(|it| !it[1].is_nan()),
+            Given::Factored(factored) => {
                 let roots = factored.roots()?.diagonal_on(6 * body..6 * body + 6)?;
                 let (linear, angular) = (roots[0], roots[3]);
                 (roots == [linear, linear, linear, angular, angular, angular])
@@ -186,7 +188,7 @@ impl<'p> Bodies<'p> {
     /// The weighted Jacobian of one row on a rigid body, from the row's own.
     #[inline(always)]
     pub(crate) fn weigh(&self, body: u32, row: [f64; 6]) -> [f64; 6] {
-        self.weights.get(body as usize).map_or([0.0; 6], |weight| weight.apply(row))
+        self.weights.apply(body as usize, row)
     }
 
     /// Calls `visit` with each row of a span of the rigid form, and its index there.

@@ -2,32 +2,34 @@
 #![allow(clippy::needless_range_loop, reason = "see the module `triples`")]
 
 use std::array::from_fn;
+use std::ops::Range;
 
 use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 use nalgebra::{Vector3, Vector6};
 
-use super::{Inverse, Pair, Rigid, join, split};
+use super::{Pair, Rigid, join, split};
 use crate::parallel;
-use crate::triples::{LANES, Triple, cross, dot, gather, minus, plus, scaled, transformed, unload};
+use crate::triples::{
+    Choice, LANES, Onward, Triple, cross, dot, gather, minus, plus, scaled, transformed, unload,
+};
 
 /// The entries of a vector on the rows of contacts, worked out for a contact in each lane.
 trait Entries: Sync {
     /// Those of the contacts with these indices and `axes`: on their forces, and on their moments if
     /// any contact has some.
-    fn of<S: Simd>(&self, at: &[usize; LANES], axes: [Triple<S>; 3]) -> [Triple<S>; 2];
+    fn of<S: Simd>(&self, at: Onward, axes: [Triple<S>; 3]) -> [Triple<S>; 2];
 }
 
 /// See [`Rigid::vector`].
-struct Components<F>(F);
+struct Components<F> {
+    of_contact: F,
+    count: usize,
+}
 
 /// The velocities when the bodies have these twists.
 struct Velocities<'a>(&'a Rigid, &'a [Pair]);
 
-struct Diagonal<'a> {
-    rigid: &'a Rigid,
-    /// Whether every body is isotropic.
-    is_isotropic: bool,
-}
+struct Diagonal<'a>(&'a Rigid);
 
 impl Rigid {
     /// A vector with an entry for each row. Given a contact's index, `of_contact` returns a number to add on
@@ -40,7 +42,8 @@ impl Rigid {
         of_rows: impl Iterator<Item = f64>,
     ) -> Vec<f64> {
         let mut vector = parallel::zeros(self.start_of(self.contacts.len()) + self.rows.len());
-        let rest = self.write_in_lanes(&Components(of_contact), &mut vector);
+        let rest = self
+            .write_in_lanes(&Components { of_contact, count: self.contacts.len() }, &mut vector);
         rest.iter_mut().zip(of_rows).for_each(|(entry, value)| *entry = value);
         vector
     }
@@ -61,6 +64,42 @@ impl Rigid {
         twists
     }
 
+    /// Those of these `contacts` that are `wanted` and have any of the `impulses`. They come in no pattern,
+    /// so a word of them is found at a time, without a branch for each.
+    #[inline(always)]
+    pub fn loaded(
+        &self,
+        contacts: Range<usize>,
+        impulses: &[f64],
+        wanted: impl Fn(usize) -> bool,
+    ) -> impl Iterator<Item = usize> {
+        let any = |own: &[f64]| own.iter().fold(false, |any, &impulse| any | (impulse != 0.0));
+        let word = move |start: usize, end: usize| {
+            let bit = |index: usize, is_loaded: bool| {
+                u64::from(is_loaded & wanted(index)) << (index - start)
+            };
+            match self.has_moments() {
+                true => {
+                    (start..end).map(|index| bit(index, any(&impulses[self.rows_of(index)]))).sum()
+                }
+                false => {
+                    let plain = impulses[3 * start..3 * end].as_chunks::<3>().0;
+                    (start..end).zip(plain).map(|(index, own)| bit(index, any(own))).sum()
+                }
+            }
+        };
+        let (mut end, mut start, mut bits) = (contacts.start, 0, 0_u64);
+        std::iter::from_fn(move || {
+            while bits == 0 {
+                (start, end) = (end, contacts.end.min(end + u64::BITS as usize));
+                bits = (start < end).then(|| word(start, end))?;
+            }
+            let index = start + bits.trailing_zeros() as usize;
+            bits &= bits - 1;
+            Some(index)
+        })
+    }
+
     /// The twists of some bodies from the `first` on, which are zero before.
     fn write_twists(&self, impulses: &[f64], first: usize, momenta: &mut [Pair]) {
         let (count, place) = (momenta.len(), |body: u32| (body as usize).wrapping_sub(first));
@@ -70,38 +109,34 @@ impl Rigid {
                 momentum[1] += angular;
             }
         };
-        for (index, pair) in self.contacts.pairs().iter().enumerate() {
-            let impulse = &impulses[self.rows_of(index)];
-            if place(pair[0]).min(place(pair[1])) >= count || impulse.iter().all(|&it| it == 0.0) {
-                continue;
-            }
-            let contact = self.contacts.at(index);
+        let pairs = self.contacts.pairs();
+        let is_own = |index: usize| place(pairs[index][0]).min(place(pairs[index][1])) < count;
+        for index in self.loaded(0..pairs.len(), impulses, is_own) {
+            let (contact, impulse) = (self.contacts.at(index), &impulses[self.rows_of(index)]);
             let [normal, tangent, other] = contact.axes();
             let force = normal * impulse[0] + tangent * impulse[1] + other * impulse[2];
             let mut torques = [force.cross(&contact.arms[0]), contact.arms[1].cross(&force)];
             for (&moment, axis) in impulse[3..].iter().zip(&contact.moment_axes()) {
                 torques = [torques[0] - axis * moment, torques[1] + axis * moment];
             }
-            push(pair[0], [-force, torques[0]]);
-            push(pair[1], [force, torques[1]]);
+            push(contact.bodies[0], [-force, torques[0]]);
+            push(contact.bodies[1], [force, torques[1]]);
         }
         for (row, &impulse) in self.rows.iter().zip(&impulses[self.start_of(self.contacts.len())..])
         {
             push(row.bodies[0], split(row.jacobians[0] * impulse));
             push(row.bodies[1], split(row.jacobians[1] * impulse));
         }
-        for (momentum, inverse) in momenta.iter_mut().zip(&self.inverses[first..]) {
-            *momentum = [momentum[0] * inverse.mass(), inverse.turn(&momentum[1])];
+        for (body, momentum) in (first as u32..).zip(momenta) {
+            *momentum = self.inverses.twist(body, momentum);
         }
     }
 
     /// `M⁻¹f`, where f has six entries for each body.
     pub(crate) fn twists_of(&self, momentum: &[f64]) -> Vec<Pair> {
-        let twist = |(own, inverse): (&[f64; 6], &Inverse)| {
-            let [linear, angular] = split(Vector6::from(*own));
-            [linear * inverse.mass(), inverse.turn(&angular)]
-        };
-        momentum.as_chunks().0.iter().zip(&self.inverses).map(twist).collect()
+        let twist =
+            |(body, own): (u32, &[f64; 6])| self.inverses.twist(body, &split(Vector6::from(*own)));
+        (0..).zip(momentum.as_chunks().0).map(twist).collect()
     }
 
     /// `out = Dᵀv`: the velocity of each row when the bodies have these `[v, ω]`.
@@ -114,15 +149,13 @@ impl Rigid {
     }
 
     pub(crate) fn diagonal(&self) -> Vec<f64> {
-        let side = |body: u32, [linear, angular]: Pair| match self.inverses.get(body as usize) {
-            Some(inverse) => {
-                inverse.mass() * linear.norm_squared() + angular.dot(&inverse.turn(&angular))
-            }
-            None => 0.0,
+        let side = |body: u32, [linear, angular]: Pair| {
+            let (mass, turn) =
+                (self.inverses.diagonal(body)[0], self.inverses.inertia(body) * angular);
+            mass * linear.norm_squared() + angular.dot(&turn)
         };
         let mut diagonal = parallel::zeros(self.start_of(self.contacts.len()) + self.rows.len());
-        let is_isotropic = self.inverses.iter().all(|it| matches!(it, Inverse::Isotropic(_)));
-        let rest = self.write_in_lanes(&Diagonal { rigid: self, is_isotropic }, &mut diagonal);
+        let rest = self.write_in_lanes(&Diagonal(self), &mut diagonal);
         for (entry, row) in rest.iter_mut().zip(&self.rows) {
             *entry = (0..2).map(|k| side(row.bodies[k], split(row.jacobians[k]))).sum();
         }
@@ -141,16 +174,17 @@ impl Rigid {
         parallel::fill(0..count, own, &|index| self.start_of(index), &|piece, mut own| {
             dispatch!(Level::new(), simd => for first in piece.clone().step_by(LANES) {
                 let end = piece.end.min(first + LANES);
-                // Spare lanes repeat the last contact.
-                let at = from_fn(|lane| (first + lane).min(end - 1));
-                let [forces, moments] = entries.of(&at, self.contacts.axes_in_lanes(simd, &at));
-                let (forces, moments) = (unload(forces), unload(moments));
+                let axes = self.contacts.axes_in_lanes(simd, Onward(first));
                 let rows = own.split_off_mut(..self.start_of(end) - self.start_of(first));
                 let mut rows = rows.expect("each contact has its rows");
+                // In a call of its own, the work on the moments is compiled away.
                 if let Some(plain) = rows.as_mut_array::<{ 3 * LANES }>().filter(|_| !self.has_moments()) {
+                    let forces = unload(entries.of(Onward(first), axes)[0]);
                     *plain = from_fn(|row| forces[row % 3][row / 3]);
                     continue;
                 }
+                let [forces, moments] = entries.of(Onward(first), axes);
+                let (forces, moments) = (unload(forces), unload(moments));
                 for (lane, index) in (first..end).enumerate() {
                     let rows = rows.split_off_mut(..self.rows_of(index).len()).unwrap_or_default();
                     let lines = forces.iter().chain(&moments);
@@ -174,12 +208,13 @@ fn on_rows<S: Simd>([linear, angular]: [Triple<S>; 2], axes: [Triple<S>; 3]) -> 
 
 impl<F: Fn(usize) -> (f64, Pair) + Sync> Entries for Components<F> {
     #[inline(always)]
-    fn of<S: Simd>(&self, at: &[usize; LANES], axes: [Triple<S>; 3]) -> [Triple<S>; 2] {
+    fn of<S: Simd>(&self, at: Onward, axes: [Triple<S>; 3]) -> [Triple<S>; 2] {
         let [added, u, v, w, x, y, z] = gather(
             axes[0][0].simd,
             #[inline(always)]
             |lane| {
-                let (added, [linear, angular]) = self.0(at[lane]);
+                let (added, [linear, angular]) =
+                    (self.of_contact)((at.0 + lane).min(self.count - 1));
                 [added, linear.x, linear.y, linear.z, angular.x, angular.y, angular.z]
             },
         );
@@ -191,14 +226,13 @@ impl<F: Fn(usize) -> (f64, Pair) + Sync> Entries for Components<F> {
 
 impl Entries for Velocities<'_> {
     #[inline(always)]
-    fn of<S: Simd>(&self, at: &[usize; LANES], axes: [Triple<S>; 3]) -> [Triple<S>; 2] {
+    fn of<S: Simd>(&self, at: Onward, axes: [Triple<S>; 3]) -> [Triple<S>; 2] {
         const REST: Pair = [Vector3::new(0.0, 0.0, 0.0); 2];
         let (Self(rigid, twists), normal) = (self, axes[0]);
         let (mut points, mut spins) = ([normal; 2], [normal; 2]);
         for side in 0..2 {
-            let [u, v, w, x, y, z] = gather(normal[0].simd, |lane| {
-                let body = rigid.contacts.pairs()[at[lane]][side];
-                join(*twists.get(body as usize).unwrap_or(&REST)).data.0[0]
+            let [u, v, w, x, y, z] = at.gather(normal[0].simd, rigid.contacts.pairs(), |pair| {
+                join(*twists.get(pair[side] as usize).unwrap_or(&REST)).data.0[0]
             });
             let arm = rigid.contacts.arms_in_lanes(at, side, normal);
             (points[side], spins[side]) = (plus([u, v, w], cross([x, y, z], arm)), [x, y, z]);
@@ -209,20 +243,19 @@ impl Entries for Velocities<'_> {
 
 impl Entries for Diagonal<'_> {
     #[inline(always)]
-    fn of<S: Simd>(&self, at: &[usize; LANES], axes: [Triple<S>; 3]) -> [Triple<S>; 2] {
-        const FIXED: &Inverse = &Inverse::Isotropic([0.0; 2]);
-        let (&Self { rigid, is_isotropic }, simd) = (self, axes[0][0].simd);
+    fn of<S: Simd>(&self, at: Onward, axes: [Triple<S>; 3]) -> [Triple<S>; 2] {
+        let (Self(rigid), simd) = (self, axes[0][0].simd);
+        let pairs = rigid.contacts.pairs();
         let [mut forces, mut moments] = [[f64x8::splat(simd, 0.0); 3]; 2];
         for side in 0..2 {
-            let inverse = |lane: usize| {
-                let body = rigid.contacts.pairs()[at[lane]][side];
-                rigid.inverses.get(body as usize).unwrap_or(FIXED)
-            };
             let [mass, moment] =
-                gather(simd, |lane| [inverse(lane).mass(), inverse(lane).entries()[0]]);
-            let inertia = match is_isotropic {
+                at.gather(simd, pairs, |pair| *rigid.inverses.diagonal(pair[side]));
+            let inertia = match rigid.inverses.are_isotropic() {
                 true => Inertia::Isotropic(moment),
-                false => Inertia::General(gather(simd, |lane| inverse(lane).entries())),
+                false => Inertia::General(at.gather(simd, pairs, |pair| {
+                    let inertia = rigid.inverses.inertia(pair[side]);
+                    from_fn(|k| inertia.data.0[k / 3][k % 3])
+                })),
             };
             let arm = rigid.contacts.arms_in_lanes(at, side, axes[0]);
             for row in 0..3 {

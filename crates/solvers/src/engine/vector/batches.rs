@@ -99,7 +99,7 @@ pub(super) struct Batches<K, const ROWS: usize> {
     /// `√G` for each batch, which no sweep reads; empty unless the variables are scaled.
     pub(super) roots: Vec<[Line; ROWS]>,
     spaced: bool,
-    reach: Reach,
+    pub(super) reach: Reach,
 }
 
 impl<K: Kernel<ROWS>, const ROWS: usize> Batches<K, ROWS> {
@@ -107,7 +107,7 @@ impl<K: Kernel<ROWS>, const ROWS: usize> Batches<K, ROWS> {
     /// and the lines of its own.
     #[inline(always)]
     pub(super) fn new(
-        Colouring { blocks, lines, spaced }: Colouring,
+        Colouring { blocks, lines, spaced, .. }: Colouring,
         mut fill: impl FnMut(&mut K, &[[Block; LINE]], &[[u32; LINE]; 2]),
     ) -> Self {
         let (mut list, mut reach) = (Vec::with_capacity(blocks.len()), Reach::default());
@@ -125,13 +125,14 @@ impl<K: Kernel<ROWS>, const ROWS: usize> Batches<K, ROWS> {
         Self { list, blocks, compliance: Vec::new(), roots: Vec::new(), spaced, reach }
     }
 
-    /// Runs `action` on every batch. `impulses` has `ROWS` lines for each.
+    /// Runs `action` on every batch, but for so many `hidden` ones at the start of a step. `impulses` has
+    /// `ROWS` lines for each.
     pub(super) fn pass(
         &self,
         level: Level,
         impulses: Lines<'_>,
         bodies: Lines<'_>,
-        action: Action<'_>,
+        (action, hidden): (Action<'_>, usize),
     ) -> Sums {
         let mut sums = Sums::default();
         match action {
@@ -147,8 +148,7 @@ impl<K: Kernel<ROWS>, const ROWS: usize> Batches<K, ROWS> {
                 dispatch!(level, simd => self.push(simd, impulses.read().as_chunks().0, bodies))
             }
             Action::Step(rule, ahead) => {
-                sums.headway =
-                    dispatch!(level, simd => self.step(simd, impulses, bodies, (rule, ahead)))
+                sums.headway = dispatch!(level, simd => self.step(simd, impulses, bodies, (rule, ahead), hidden))
             }
         }
         sums
@@ -284,7 +284,7 @@ impl<K: Kernel<ROWS>, const ROWS: usize> Batches<K, ROWS> {
         }
     }
 
-    /// Steps every batch, from the share `ahead` beyond the source if that is given. Returns any headway.
+    /// Steps every batch from the `next` on, from the share `ahead` beyond the source if that is given. Returns any headway.
     ///
     /// A batch is read, tried, projected and pushed. Each stage waits for the one before, a trial ends in
     /// a square root and a projection in a division. So if the batches are spaced, three are under way:
@@ -300,6 +300,7 @@ impl<K: Kernel<ROWS>, const ROWS: usize> Batches<K, ROWS> {
         impulses: Lines<'_>,
         bodies: Lines<'_>,
         (rule, ahead): (Rule<'_>, Option<f64>),
+        mut next: usize,
     ) -> f64 {
         let (mut bodies, list) = (self.reach.open(bodies), &self.list[..]);
         let (source, impulses) = (impulses.source, impulses.target.as_chunks_mut::<ROWS>().0);
@@ -309,7 +310,6 @@ impl<K: Kernel<ROWS>, const ROWS: usize> Batches<K, ROWS> {
         // The batch that has been tried, and the one whose push is due, with its change.
         let mut tried: Option<(usize, K::Trial<S>)> = None;
         let mut due: Option<(usize, [f64x8<S>; ROWS])> = None;
-        let mut next = 0;
         while next < list.len() || tried.is_some() || due.is_some() {
             let mut read = None;
             if next < list.len() && (self.spaced || tried.is_none() && due.is_none()) {

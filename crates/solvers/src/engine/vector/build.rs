@@ -10,10 +10,12 @@ use super::central::Sphere;
 use super::colouring::{Colouring, Entry};
 use super::general::{Contacts, RollingContacts, Rows};
 use super::group::Group;
+use super::levers::{self, Weight};
 use super::schedule::Schedule;
+use super::screen::split_off_distant;
 use super::singles::Singles;
 use super::spheres::{self, Rolling, Sliding};
-use super::{Layout, Part, levers};
+use super::{Layout, Part};
 use crate::engine::StepRule;
 use crate::operator::with_width;
 
@@ -53,22 +55,20 @@ impl<'p> Builder<'_, 'p> {
     /// The groups of one part, and how many of its blocks go through scalar code.
     fn part(&self, (own, lines, reach): Share, all: &Constants) -> (Part<'p>, usize) {
         let (constants, mut groups, mut rest) = (&all[lines.start..reach], Vec::new(), Vec::new());
-        let mut counts = [0; Kind::ALL.len()];
-        own.iter().for_each(|(block, _)| counts[block.kind()] += 1);
-        for (kind, count) in Kind::ALL.into_iter().zip(counts) {
-            let entries = own.iter().copied().filter(|(block, _)| block.is(kind));
-            if count > 0 && kind == Kind::Scalar {
-                rest.extend(entries);
-            } else if count > 0 {
-                let (colouring, left) = match kind {
-                    Kind::Levers | Kind::Contact | Kind::Rolling => {
-                        Colouring::of_patches(&Vec::from_iter(entries), constants.len())
-                    }
-                    _ => Colouring::new((entries, count), constants.len()),
-                };
+        // A body's weight is worked out once for all the part's levers.
+        let mut weights = Vec::new();
+        for (kind, mut entries) in by_kind(own) {
+            let distant = match kind {
+                Kind::Spheres | Kind::Levers => {
+                    split_off_distant(&mut entries, self.bodies.problem)
+                }
+                _ => Vec::new(),
+            };
+            for (entries, is_distant) in [(entries, false), (distant, true)] {
+                let (lanes, left) = colour(kind, (entries, is_distant), constants.len());
                 rest.extend(left);
-                if !colouring.blocks.is_empty() {
-                    groups.push(self.group(kind, colouring, constants));
+                if !lanes.blocks.is_empty() {
+                    groups.push(self.group(kind, lanes, (constants, &mut weights)));
                 }
             }
         }
@@ -78,17 +78,23 @@ impl<'p> Builder<'_, 'p> {
         (Part { lines, groups }, rest.len())
     }
 
-    fn group(&self, kind: Kind, lanes: Colouring, constants: &Constants) -> Box<dyn Group + 'p> {
+    fn group(
+        &self,
+        kind: Kind,
+        lanes: Colouring,
+        (constants, weights): (&Constants, &mut Vec<Weight>),
+    ) -> Box<dyn Group + 'p> {
         let Self { bodies, rule } = *self;
         let (own, split) = ((bodies, constants), rule.alart_curnier);
+        if kind == Kind::Levers {
+            weights.resize(constants.len(), Weight::default());
+        }
         match kind {
             Kind::Spheres if split => Box::new(spheres::group::<Sliding<2>, 3>(lanes, own, rule)),
             Kind::Spheres => Box::new(spheres::group::<Sliding<1>, 3>(lanes, own, rule)),
             Kind::RollingSpheres => Box::new(spheres::group::<Rolling, 6>(lanes, own, rule)),
-            Kind::Levers if split => {
-                Box::new(levers::Split::group(lanes, (bodies, constants.len()), rule))
-            }
-            Kind::Levers => Box::new(levers::Plain::group(lanes, (bodies, constants.len()), rule)),
+            Kind::Levers if split => Box::new(levers::Split::group(lanes, (bodies, weights), rule)),
+            Kind::Levers => Box::new(levers::Plain::group(lanes, (bodies, weights), rule)),
             Kind::Contact => Box::new(Contacts::new(lanes, |it| bodies.describe(it, rule))),
             Kind::Rolling => Box::new(RollingContacts::new(lanes, |it| bodies.describe(it, rule))),
             Kind::Row => Box::new(Rows::new(lanes, |it| bodies.describe(it, rule))),
@@ -100,6 +106,33 @@ impl<'p> Builder<'_, 'p> {
         let width = rest.iter().map(|&(block, _)| self.bodies.width(block)).max().unwrap_or(1);
         with_width!(width, B => Box::new(Singles::<B>::new(rest, |it| self.bodies.describe(it, self.rule))))
     }
+}
+
+/// The batches of some entries of one `kind` on so many `lines`, and those that are left to scalar code.
+fn colour(
+    kind: Kind,
+    (entries, distant): (Vec<Entry>, bool),
+    lines: usize,
+) -> (Colouring, Vec<Entry>) {
+    let (lanes, left) = match kind {
+        _ if kind == Kind::Scalar || entries.is_empty() => (Colouring::default(), entries),
+        // Distant contacts must keep their order, which has scattered the patches anyway.
+        Kind::Levers | Kind::Contact | Kind::Rolling if !distant => {
+            Colouring::of_patches(&entries, lines)
+        }
+        _ => Colouring::new(&entries, lines),
+    };
+    (Colouring { distant, ..lanes }, left)
+}
+
+/// The entries of each kind that occurs.
+fn by_kind(all: Vec<Entry>) -> Vec<(Kind, Vec<Entry>)> {
+    let present = all.iter().fold(0_u8, |kinds, (block, _)| kinds | 1 << block.kind());
+    if present.is_power_of_two() {
+        return vec![(Kind::ALL[present.trailing_zeros() as usize], all)];
+    }
+    let own = |kind| (kind, all.iter().copied().filter(|(block, _)| block.is(kind)).collect());
+    Kind::ALL.into_iter().filter(|&kind| present >> kind as u8 & 1 == 1).map(own).collect()
 }
 
 /// The `wanted` blocks with their bodies' lines, counted from the `first`.

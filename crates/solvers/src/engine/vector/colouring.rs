@@ -25,18 +25,26 @@ pub(super) struct Colouring {
     pub(super) blocks: Vec<[Block; LINE]>,
     pub(super) lines: Vec<[[u32; LINE]; 2]>,
     pub(super) spaced: bool,
+    /// Whether the blocks are [distant](super::screen) contacts.
+    pub(super) distant: bool,
 }
 
 impl Colouring {
-    /// Colours `count` blocks in rounds, for as long as a round fills enough lanes. Also returns
+    /// Colours the blocks in rounds, for as long as a round fills enough lanes. Also returns
     /// the blocks that are left to scalar code. Their lines are below `lines`.
-    pub(super) fn new(
-        (entries, count): (impl Iterator<Item = Entry>, usize),
+    pub(super) fn new(entries: &[Entry], lines: usize) -> (Self, Vec<Entry>) {
+        Self::in_rounds(entries.iter().copied(), entries.len(), lines)
+    }
+
+    fn in_rounds(
+        entries: impl Iterator<Item = Entry>,
+        count: usize,
         lines: usize,
     ) -> (Self, Vec<Entry>) {
         let room = count / LINE + 2 * WINDOW;
         let (blocks, spaced) = (Vec::with_capacity(room), count >= SPACED_BLOCKS);
-        let mut colouring = Self { blocks, lines: Vec::with_capacity(room), spaced };
+        let mut colouring =
+            Self { blocks, lines: Vec::with_capacity(room), spaced, distant: false };
         let (mut rest, mut worthwhile) = colouring.round(entries, count, lines);
         while worthwhile && !rest.is_empty() {
             let count = rest.len();
@@ -50,7 +58,7 @@ impl Colouring {
     pub(super) fn of_patches(entries: &[Entry], lines: usize) -> (Self, Vec<Entry>) {
         let turns = if entries.len() >= SPACED_BLOCKS { SPACING + 1 } else { 1 };
         let dealt = (0..turns).flat_map(|turn| entries.iter().skip(turn).step_by(turns).copied());
-        Self::new((dealt, entries.len()), lines)
+        Self::in_rounds(dealt, entries.len(), lines)
     }
 
     /// Adds batches if that is worthwhile. Returns the blocks that are left, and whether it was.

@@ -32,6 +32,12 @@ impl Reach {
         Places(lines.map(|line| line.wrapping_mul(LINE as u32)))
     }
 
+    /// Those of the `lines` that are within it.
+    #[inline(always)]
+    pub(super) fn of<'a>(&self, lines: &'a [Line]) -> &'a [Line] {
+        &lines[..=self.0 as usize]
+    }
+
     /// Checks once that `lines` hold all of those places.
     #[inline(always)]
     pub(super) fn open<'a>(&self, lines: Lines<'a>) -> CheckedLines<'a> {
@@ -100,13 +106,7 @@ impl<S: Simd> Pairs<'_, S> {
     /// The same, each spread over its half. The body's `line` is at hand.
     #[inline(always)]
     pub(super) fn spread(&self, side: usize, lane: usize, line: f64x8<S>) -> f64x8<S> {
-        let simd = self.simd;
-        #[cfg(target_arch = "x86_64")]
-        if let Some(avx512) = simd.level().as_avx512() {
-            return spread_avx512(avx512, *line).simd_into(simd);
-        }
-        let [linear, angular] = self.weights(side, lane);
-        f64x4::splat(simd, linear).combine(f64x4::splat(simd, angular))
+        spread(line, self.weights(side, lane))
     }
 
     /// The twists on one side.
@@ -128,6 +128,17 @@ impl<S: Simd> Pairs<'_, S> {
             (f64x8::load_array_ref(simd, line) + change[lane]).store_array(line);
         }
     }
+}
+
+/// The `weights` of a `line`, each spread over its half.
+#[inline(always)]
+pub(super) fn spread<S: Simd>(line: f64x8<S>, weights: [f64; 2]) -> f64x8<S> {
+    let simd = line.simd;
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx512) = simd.level().as_avx512() {
+        return spread_avx512(avx512, *line).simd_into(simd);
+    }
+    f64x4::splat(simd, weights[0]).combine(f64x4::splat(simd, weights[1]))
 }
 
 #[cfg(target_arch = "x86_64")]

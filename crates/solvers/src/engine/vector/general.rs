@@ -81,7 +81,7 @@ impl<const ROWS: usize, const LIMITS: usize> Group for General<ROWS, LIMITS> {
         bodies: Lines<'_>,
         action: Action<'_>,
     ) -> Sums {
-        self.batches.pass(level, impulses, bodies, action)
+        self.batches.pass(level, impulses, bodies, (action, 0))
     }
 
     fn start(&mut self, free_velocity: &[f64], guess: &[f64], impulses: &mut [Line]) {

@@ -8,7 +8,7 @@ use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 use signorini_problem::Contacts;
 use signorini_problem::triples::{gather, plus, scaled, transformed, unload};
 
-use super::batches::{Batches, Kernel, ahead, in_use};
+use super::batches::{Kernel, ahead, in_use};
 use super::block::Block;
 use super::bodies::{Bodies, Given};
 use super::central::FRAME;
@@ -16,6 +16,7 @@ use super::colouring::Colouring;
 use super::gather::Pairs;
 use super::group::{Line, Rule, Update, get_lane};
 use super::prefetch::prefetch_ends;
+use super::screen::Exposure;
 use super::spheres::{Force, Sliding};
 use super::wide::{Triple, dot, less, load, mix};
 use super::world::{InWorld, Oriented, axes};
@@ -43,14 +44,14 @@ pub(super) struct Levers<const STEPS: usize, const TIES: usize> {
 pub(super) type Weight = (f64, [f64; 9]);
 
 impl<const STEPS: usize, const TIES: usize> Levers<STEPS, TIES> {
-    /// The bodies of the blocks are on so many `lines`.
+    /// `weights` has those of the part's lines that are known so far, and zeros for the others.
     pub(super) fn group<'p>(
         colouring: Colouring,
-        (bodies, lines): (&Bodies<'p>, usize),
+        (bodies, weights): (&Bodies<'p>, &mut [Weight]),
         rule: StepRule,
     ) -> InWorld<'p, Self, 3> {
         let Given::Rigid(rigid) = bodies.given else { unreachable!("only that form has arms") };
-        let (contacts, mut weights) = (rigid.contacts(), vec![Weight::default(); lines]);
+        let contacts = rigid.contacts();
         for (blocks, lines) in colouring.blocks.iter().zip(&colouring.lines) {
             for (lane, block) in in_use(blocks) {
                 for side in 0..2 {
@@ -69,7 +70,7 @@ impl<const STEPS: usize, const TIES: usize> Levers<STEPS, TIES> {
             }
             let (diagonals, [means, largest]) = dispatch!(level, simd => {
                 let axes = axes(simd, bodies.given, &blocks[0]);
-                kernel.set_levers((contacts, &blocks[0], axes[0]), lines, &weights);
+                kernel.set_levers((contacts, &blocks[0], axes[0]), lines, weights);
                 let block = kernel.set_ties(axes);
                 ([unload(block[0]), unload(block[1]), unload(block[2])], unload(spectrum(block)))
             });
@@ -86,7 +87,7 @@ impl<const STEPS: usize, const TIES: usize> Levers<STEPS, TIES> {
                 kernel.cone.set_cone(lane, cone, steps);
             }
         };
-        InWorld::new(Batches::new(colouring, fill), bodies.given)
+        InWorld::new(colouring, bodies.given, fill)
     }
 
     /// Both bodies of an empty lane are fixed, so it gets zeros whichever contact it reads.
@@ -131,6 +132,14 @@ impl<const STEPS: usize, const TIES: usize> Levers<STEPS, TIES> {
         block
     }
 
+    /// The sum of the squares of one body's lever.
+    #[inline(always)]
+    fn squares<S: Simd>(&self, simd: S, side: usize) -> f64x8<S> {
+        let [x, y, z] = &self.levers[side];
+        let [x, y, z] = [load(simd, x), load(simd, y), load(simd, z)];
+        dot(x, x) + dot(y, y) + dot(z, z)
+    }
+
     /// What a `force` adds to the angular half of one body's twist.
     #[inline(always)]
     fn turn<S: Simd>(&self, side: usize, force: Triple<S>) -> Triple<S> {
@@ -164,6 +173,14 @@ impl<const STEPS: usize, const TIES: usize> Oriented<3> for Levers<STEPS, TIES> 
     fn normal(&mut self) -> &mut [Line; 3] {
         self.cone.normal()
     }
+
+    #[inline(always)]
+    fn exposure<S: Simd>(&self, free: Triple<S>) -> Exposure {
+        let simd = free[0].simd;
+        let [first, second] = load(simd, &self.weights);
+        let angular = self.squares(simd, 0).sqrt() + self.squares(simd, 1).sqrt();
+        Exposure::new(self.cone.clearance(free), [first.abs() + second.abs(), angular])
+    }
 }
 
 impl<const STEPS: usize, const TIES: usize> Kernel<3> for Levers<STEPS, TIES> {
@@ -193,11 +210,8 @@ impl<const STEPS: usize, const TIES: usize> Kernel<3> for Levers<STEPS, TIES> {
     /// A third of the trace, which is the same in any axes.
     #[inline(always)]
     fn metric<S: Simd>(&self, bodies: &Pairs<'_, S>) -> [f64x8<S>; 2] {
-        let ([first, second], mut squares) =
-            (load(bodies.simd, &self.weights), f64x8::splat(bodies.simd, 0.0));
-        for turn in self.levers.as_flattened() {
-            squares += dot(load(bodies.simd, turn), load(bodies.simd, turn));
-        }
+        let [first, second] = load(bodies.simd, &self.weights);
+        let squares = self.squares(bodies.simd, 0) + self.squares(bodies.simd, 1);
         [first * first + second * second + squares / 3.0; 2]
     }
 

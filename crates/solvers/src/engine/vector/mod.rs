@@ -4,7 +4,7 @@
 //! transposes them in registers, steps, and adds the change back. The [`schedule`] cuts the blocks
 //! into parts for the threads, and the [`colouring`] each part into batches. The kernels are those
 //! of [`spheres`], those of [`levers`] and the [`general`] ones; the [`singles`] that are left follow in
-//! scalar code.
+//! scalar code. A [`screen`] spares a sweep the contacts that cannot close.
 
 mod batches;
 mod block;
@@ -18,6 +18,7 @@ mod group;
 mod levers;
 mod prefetch;
 mod schedule;
+mod screen;
 mod singles;
 mod spheres;
 pub(super) mod survey;

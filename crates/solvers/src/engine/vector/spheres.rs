@@ -10,13 +10,13 @@ use fearless_simd::{f64x8, prelude::*, u64x8};
 use signorini_problem::Cone;
 use signorini_problem::triples::{gather, plus};
 
-use super::batches::{Batches, Kernel, ahead, in_use};
+use super::batches::{Kernel, in_use};
 use super::block::Block;
 use super::bodies::Bodies;
 use super::colouring::Colouring;
 use super::gather::Pairs;
 use super::group::{Line, Rule, Update, set_lane};
-use super::prefetch::prefetch_entry;
+use super::screen::Exposure;
 use super::transpose::{ANGULAR, from_lanes, to_lanes};
 use super::wide::{
     Triple, cross, dot, less, load, mix, nearest_normal, nearest_normal_by_steps,
@@ -71,14 +71,13 @@ pub(super) fn group<'p, K: Central<ROWS>, const ROWS: usize>(
 ) -> InWorld<'p, K, ROWS> {
     let cones = bodies.problem.cones();
     let fill = |kernel: &mut K, blocks: &[[Block; LINE]], [first, second]: &[[u32; LINE]; 2]| {
-        ahead(blocks).for_each(|block| prefetch_entry(cones.indices(), block.owner()));
         for (lane, block) in in_use(&blocks[0]) {
             let constants = [&constants[first[lane] as usize], &constants[second[lane] as usize]];
             let contact = Contact { cone: &cones[block.owner()], constants };
             kernel.set(lane, contact, rule);
         }
     };
-    InWorld::new(Batches::new(colouring, fill), bodies.given)
+    InWorld::new(colouring, bodies.given, fill)
 }
 
 /// The diagonal block of a contact's forces, from `1/√m` and `r/√I` of its bodies.
@@ -106,6 +105,15 @@ impl<const STEPS: usize> Sliding<STEPS> {
         }
         set_lane(&mut self.steps, lane, std::array::from_fn(|k| steps[k]));
     }
+
+    /// How far a `velocity` is inside the cone `u_n ≥ μ‖u_t‖`.
+    #[inline(always)]
+    pub(super) fn clearance<S: Simd>(&self, velocity: Triple<S>) -> f64x8<S> {
+        let simd = velocity[0].simd;
+        let (normal, mu) = (load(simd, &self.normal), f64x8::load_array_ref(simd, &self.mu));
+        let (opening, across) = split(velocity, normal);
+        (opening - mu * norm(across)) / (mu * mu + 1.0).sqrt()
+    }
 }
 
 impl<const STEPS: usize> Central<3> for Sliding<STEPS> {
@@ -116,8 +124,17 @@ impl<const STEPS: usize> Central<3> for Sliding<STEPS> {
 }
 
 impl<const STEPS: usize> Oriented<3> for Sliding<STEPS> {
+    const WEIGHTED: bool = true;
+
     fn normal(&mut self) -> &mut [Line; 3] {
         &mut self.normal
+    }
+
+    /// A weighted line has the velocity of a sphere and that of its surface about it, and each body adds both.
+    #[inline(always)]
+    fn exposure<S: Simd>(&self, free: Triple<S>) -> Exposure {
+        let normal = load(free[0].simd, &self.normal);
+        Exposure::new(self.clearance(free), [dot(normal, normal) * 2.0; 2])
     }
 }
 

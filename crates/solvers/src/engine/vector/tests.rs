@@ -322,6 +322,58 @@ fn batches_that_stay_open_are_stepped_as_scalar_code_steps_them() {
     }
 }
 
+/// A chain in which one contact in four closes, and the others open ever faster. The impulses reach some
+/// of those that count as distant, and the fastest are out of all reach.
+fn chain_with_gaps() -> Problem {
+    let touches = (0..4000u32).map(|k| (0, [k.wrapping_sub(1), k]));
+    let chain = spheres(4000, FRICTION, touches);
+    let of_contact = |k: u32| match k % 500 {
+        100 => [-100.0, 1.0, 0.0],
+        101 => [21.0, 0.0, 1.0],
+        _ if k.is_multiple_of(4) => [-1.0, 0.5, 0.0],
+        _ => [1.002_f64.powi((k * 7919 % 4000) as i32), 0.6, 0.8],
+    };
+    let Form::Rigid(rigid) = chain.form() else { unreachable!() };
+    let free = (0..4000).flat_map(of_contact).collect();
+    Problem::rigid(chain.cones().to_vec(), rigid.clone(), free).unwrap()
+}
+
+#[test]
+fn distant_contacts_are_stepped_as_scalar_code_steps_them() {
+    for problem in [lopsided(&chain_with_gaps()), chain_with_gaps()] {
+        let (free, rows) = (problem.free_velocity(), problem.rows());
+        // The layout goes by the problem's own d, and must serve any other.
+        let reversed = Vec::from_iter(free.chunks(3).rev().flatten().copied());
+        let lone = Vec::from_iter((0..rows).map(|row| f64::from(row % 999 == 0)));
+        let starts = [(free, &vec![0.0; rows]), (free, &lone), (&reversed, &vec![0.0; rows])];
+        for (law, rule) in [(Law::CONVEX, RULE), (Law::COULOMB, ALART_CURNIER)] {
+            let problem = problem.clone().with_law(law);
+            let mut lanes = Lanes::new(&problem, law, rule).unwrap();
+            assert!(lanes.layout.parts.iter().any(|part| part.groups.len() >= 2));
+            let mut scalar = ScalarSweep::<CONTACT_ROWS>::of(&problem, rule);
+            let order = Vec::from_iter(lanes.order().iter().map(|row| row / 3));
+            for (free, guess) in starts {
+                let (mut found, mut wanted) = (lanes.start(free, guess), scalar.start(free, guess));
+                // With momentum, each sweep starts from both of the last two iterates.
+                let (mut found_before, mut wanted_before) = (found.clone(), wanted.clone());
+                for share in [0.0, 0.0, 0.9, 0.9, 0.9, 0.9, 0.9] {
+                    lanes.sweep_ahead(&found, &mut found_before, share, RELAXATION);
+                    wanted_before.leap_over(&wanted, share);
+                    scalar.sweep_in_order(&mut wanted_before, RELAXATION, order.iter().copied());
+                    std::mem::swap(&mut found, &mut found_before);
+                    std::mem::swap(&mut wanted, &mut wanted_before);
+                }
+                lanes.sweep(&mut found, RELAXATION);
+                scalar.sweep_in_order(&mut wanted, RELAXATION, order.iter().copied());
+                let wanted = impulses(&scalar, &wanted, &problem);
+                assert_close(&impulses(&lanes, &found, &problem), &wanted);
+                let is_reached = |k: usize| free[3 * k] > 20.0 && wanted[3 * k] > 0.0;
+                assert!((0..rows / 3).any(is_reached), "no distant contact has closed");
+            }
+        }
+    }
+}
+
 #[test]
 fn spheres_get_their_layout_from_sparse_factors_too() {
     let rolling = |mu_spinning| Cone::Rolling { mu: 0.4, mu_rolling: 0.1, mu_spinning };

@@ -11,9 +11,11 @@ use super::batches::{Batches, Kernel, PREFETCH_DISTANCE, ahead, in_use};
 use super::block::{Block, Output};
 use super::bodies::Given;
 use super::central::{FRAME, axes_in};
+use super::colouring::Colouring;
 use super::group::{Action, Group, Line, Lines, Sums, get_lane};
 use super::prefetch::{prefetch_ends, prefetch_entry};
-use super::wide::{Triple, dot, load};
+use super::screen::{self, Exposure};
+use super::wide::{Triple, dot, is_zero, load};
 use crate::engine::state::LINE;
 
 /// The axis of each row: the normal, the tangents, and then those of rolling and spinning.
@@ -21,19 +23,55 @@ const ROW_AXES: [usize; 6] = [0, 1, 2, 1, 2, 0];
 
 /// A kernel in world axes, on a force and perhaps a moment.
 pub(super) trait Oriented<const ROWS: usize>: Kernel<ROWS> + Send + Sync {
+    /// Whether its [exposure](Self::exposure) is to the bodies' lines times their weights.
+    const WEIGHTED: bool = false;
+
     fn normal(&mut self) -> &mut [Line; 3];
+
+    /// For the [screen], at this `free` velocity.
+    #[inline(always)]
+    fn exposure<S: Simd>(&self, _free: [f64x8<S>; ROWS]) -> Exposure {
+        Exposure::BOUNDLESS
+    }
 }
 
 pub(super) struct InWorld<'p, K, const ROWS: usize> {
     batches: Batches<K, ROWS>,
     /// Where the tangents are.
     given: Given<'p>,
+    /// Of each batch, if the contacts are distant.
+    exposures: Vec<Exposure>,
 }
 
-impl<'p, K, const ROWS: usize> InWorld<'p, K, ROWS> {
-    /// The normals are left to [`start`](Group::start), which has to read the frames anyway.
-    pub(super) fn new(batches: Batches<K, ROWS>, given: Given<'p>) -> Self {
-        Self { batches, given }
+impl<'p, K: Oriented<ROWS>, const ROWS: usize> InWorld<'p, K, ROWS> {
+    /// As [`Batches::new`]. The normals are left to [`start`](Group::start), which has to read the frames anyway.
+    #[inline(always)]
+    pub(super) fn new(
+        colouring: Colouring,
+        given: Given<'p>,
+        fill: impl FnMut(&mut K, &[[Block; LINE]], &[[u32; LINE]; 2]),
+    ) -> Self {
+        let count = if colouring.distant { colouring.blocks.len() } else { 0 };
+        Self {
+            batches: Batches::new(colouring, fill),
+            given,
+            exposures: vec![Exposure::BOUNDLESS; count],
+        }
+    }
+
+    /// How many of the first batches have no impulse, and can get none in a step.
+    #[inline(always)]
+    fn hidden<S: Simd>(&self, simd: S, impulses: &Lines<'_>, bodies: &[Line]) -> usize {
+        let lengths = screen::lengths(simd, self.batches.reach.of(bodies), K::WEIGHTED);
+        let mut count = self.exposures.iter().take_while(|it| it.is_safe(lengths)).count();
+        for lines in impulses.source.into_iter().chain([&*impulses.target]) {
+            let (batches, mut idle) = (&lines.as_chunks::<ROWS>().0[..count], 0);
+            while idle < count && is_zero(load(simd, &batches[idle])) {
+                idle += 1;
+            }
+            count = idle;
+        }
+        count
     }
 }
 
@@ -108,7 +146,11 @@ impl<K: Oriented<ROWS>, const ROWS: usize> Group for InWorld<'_, K, ROWS> {
         bodies: Lines<'_>,
         action: Action<'_>,
     ) -> Sums {
-        self.batches.pass(level, impulses, bodies, action)
+        let hidden = match matches!(action, Action::Step(..)) && !self.exposures.is_empty() {
+            true => dispatch!(level, simd => self.hidden(simd, &impulses, bodies.read())),
+            false => 0,
+        };
+        self.batches.pass(level, impulses, bodies, (action, hidden))
     }
 
     fn start(&mut self, free_velocity: &[f64], guess: &[f64], impulses: &mut [Line]) {
@@ -126,12 +168,19 @@ impl<K: Oriented<ROWS>, const ROWS: usize> Group for InWorld<'_, K, ROWS> {
             *batch.kernel.normal() = unload(axes[0]);
             batch.free = take(&axes, &blocks[index], free_velocity);
             impulses[index] = take(&axes, &blocks[index], guess);
+            if let Some(exposure) = self.exposures.get_mut(index) {
+                *exposure = batch.kernel.exposure(load(simd, &batch.free));
+            }
         });
     }
 
     fn report(&self, impulses: &[Line], out: Output<'_>) {
         let (blocks, normals) = (&self.batches.blocks, self.given.normals());
         dispatch!(Level::new(), simd => for (index, own) in impulses.as_chunks::<ROWS>().0.iter().enumerate() {
+            if is_zero(load(simd, own)) {
+                in_use(&blocks[index]).for_each(|(_, block)| block.put([0.0; ROWS], out));
+                continue;
+            }
             for block in ahead(&blocks[index..]) {
                 prefetch_ends(normals, block.owner(), FRAME);
                 prefetch_ends(out.0, block.start(), 0..size_of::<[f64; ROWS]>());
