@@ -2,20 +2,22 @@
 
 use signorini_sparse::groups::{Components, Groups};
 
+use crate::parallel;
+
 /// A partition of some items that each join two bodies.
 #[derive(Clone, Debug)]
 pub struct Islands(Groups<u32>);
 
 impl Islands {
     /// An index from `bodies` on stands for a body that does not move, and joins nothing.
-    pub fn new(bodies: usize, pairs: impl Iterator<Item = [u32; 2]> + Clone) -> Self {
+    pub fn new(bodies: usize, pairs: &[[u32; 2]]) -> Self {
         // One more vertex takes the items that have no body.
         let mut components = Components::new(bodies + 1);
-        let moving = pairs.clone().filter(|pair| (pair[0].max(pair[1]) as usize) < bodies);
-        moving.for_each(|[first, second]| components.join(first, second));
+        let moving = pairs.iter().filter(|pair| (pair[0].max(pair[1]) as usize) < bodies);
+        moving.for_each(|&[first, second]| components.join(first, second));
         let (count, labels) = components.labels();
         let island = |[first, second]: [u32; 2]| labels[(first.min(second) as usize).min(bodies)];
-        Self(Groups::sorted(count, pairs.map(island).zip(0..)))
+        Self(parallel::sorted(count, pairs.len(), |at| (island(pairs[at]), at as u32)))
     }
 
     /// The items of each island, in their order.

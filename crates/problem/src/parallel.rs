@@ -6,11 +6,15 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use rayon::prelude::*;
+use signorini_sparse::groups::Groups;
 
 /// The items of one task. At 10 ns and more for an item, handing it over costs under a tenth.
 pub const PIECE: usize = 512;
 /// Writing or testing so many numbers in a row is about the work of one item.
 const RUN: usize = 32;
+/// A loop is cut into so many shares for each thread at least. Rayon's own cuts are so few that one thread
+/// is left with a long last share while the others wait.
+const SHARES: usize = 16;
 /// Entering the pool from outside takes a system call each way, and as long as about so many items.
 static ENTRANCE: AtomicUsize = AtomicUsize::new(16_384);
 
@@ -28,11 +32,17 @@ pub fn is_shared(count: usize) -> bool {
         && rayon::current_num_threads() > 1
 }
 
+/// The items of a loop, in short shares.
+fn in_shares<I: IndexedParallelIterator>(items: I) -> impl IndexedParallelIterator<Item = I::Item> {
+    let longest = items.len().div_ceil(SHARES * rayon::current_num_threads());
+    items.with_max_len(longest)
+}
+
 /// `item` of each index.
 #[inline]
 pub fn map<T: Send>(count: usize, item: impl Fn(usize) -> T + Sync) -> Vec<T> {
     match is_shared(count) {
-        true => (0..count).into_par_iter().with_min_len(PIECE / 2).map(&item).collect(),
+        true => in_shares((0..count).into_par_iter()).with_min_len(PIECE / 2).map(&item).collect(),
         false => (0..count).map(item).collect(),
     }
 }
@@ -50,7 +60,7 @@ pub fn zeros(count: usize) -> Vec<f64> {
 /// `task` of each of some larger `tasks`, which have `items` in all.
 pub fn each<T: Send, R: Send>(tasks: Vec<T>, items: usize, task: impl Fn(T) -> R + Sync) -> Vec<R> {
     match tasks.len() > 1 && is_shared(items) {
-        true => tasks.into_par_iter().map(&task).collect(),
+        true => in_shares(tasks.into_par_iter()).map(&task).collect(),
         false => tasks.into_iter().map(task).collect(),
     }
 }
@@ -134,6 +144,29 @@ pub fn gather<T: Copy + Send + Sync>(
     if is_shared(count) { concat(&pieces(count, list)) } else { list(0..count) }
 }
 
+/// [`Groups::sorted`] of the `entry` for each of `count` indices.
+pub fn sorted(
+    groups: usize,
+    count: usize,
+    entry: impl Fn(usize) -> (u32, u32) + Sync,
+) -> Groups<u32> {
+    // Each share has a counter for every group, so it must be long enough to repay them.
+    let shares = count / (RUN * PIECE / 4 + 4 * groups);
+    if shares < 2 || !is_shared(count) {
+        return Groups::sorted(groups, (0..count).map(&entry));
+    }
+    let length = count.div_ceil(shares.min(rayon::current_num_threads()));
+    let share =
+        |start: usize| Groups::sorted(groups, (start..count.min(start + length)).map(&entry));
+    let shares = each((0..count).step_by(length).collect(), count, share);
+    let mut all = Groups::with_capacity(groups, count);
+    for group in 0..groups {
+        shares.iter().for_each(|share| all.extend(share.of(group)));
+        all.end_group();
+    }
+    all
+}
+
 /// The `lists`, one after another.
 pub fn concat<T: Copy + Send + Sync>(lists: &[Vec<T>]) -> Vec<T> {
     let mut starts = vec![0];
@@ -149,8 +182,7 @@ pub fn concat<T: Copy + Send + Sync>(lists: &[Vec<T>]) -> Vec<T> {
         }
         lists[*list][index - *start]
     };
-    (0..starts[lists.len()])
-        .into_par_iter()
+    in_shares((0..starts[lists.len()]).into_par_iter())
         .with_min_len(PIECE)
         .map_init(|| (0, 0), entry)
         .collect()

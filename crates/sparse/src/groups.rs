@@ -39,6 +39,11 @@ impl<T: Copy + Default> Groups<T> {
         self.items.push(item);
     }
 
+    /// Adds several.
+    pub fn extend(&mut self, items: &[T]) {
+        self.items.extend_from_slice(items);
+    }
+
     /// Ends a group, which has the items pushed since the last.
     #[inline]
     pub fn end_group(&mut self) {

@@ -74,8 +74,7 @@ pub(super) fn project(
         None => Matrix3::zeros(),
     });
 
-    let (islands, mut seats) =
-        (Islands::new(count, pairs.iter().copied()), vec![NO_SEAT; count + 1]);
+    let (islands, mut seats) = (Islands::new(count, pairs), vec![NO_SEAT; count + 1]);
     let moving = islands.iter().filter(|island| pairs[island[0] as usize] != [count as u32; 2]);
     let islands = Vec::from_iter(moving.map(|island| Tiles::new(island, pairs, &mut seats)));
     let projection = Projection { rows, pairs, seats, inverse_masses, roots };

@@ -15,7 +15,6 @@
 use std::borrow::Cow;
 
 use signorini_problem::parallel;
-use signorini_sparse::groups::Groups;
 
 use super::tuning::{MOST_GROUPS, ROWS_PER_GROUP};
 
@@ -72,8 +71,7 @@ impl<'a> Tiles<'a> {
             let phase = if first.max(second) == NO_SEAT.group { 0 } else { first ^ second };
             phase * groups as u32 + first.min(second)
         });
-        let rows =
-            Groups::sorted(groups * groups, keys.iter().copied().zip(island.iter().copied()));
+        let rows = parallel::sorted(groups * groups, keys.len(), |at| (keys[at], island[at]));
         let tile = |key: usize| {
             let (phase, lesser) = (key / groups, key % groups);
             Tile { groups: [lesser, lesser ^ phase], rows: rows.of(key).len() }

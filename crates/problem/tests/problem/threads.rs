@@ -18,6 +18,17 @@ fn shared_loops_keep_their_order() {
 }
 
 #[test]
+fn a_shared_sort_is_stable() {
+    // The last of the groups stays empty.
+    let group = |at: usize| (at * at % 11) as u32;
+    let found = on(3, || parallel::sorted(12, 20_001, |at| (group(at), at as u32)));
+    for (number, items) in (0..).zip(found.iter()) {
+        assert_eq!(items, Vec::from_iter((0..20_001).filter(|&at| group(at as usize) == number)));
+    }
+    assert_eq!(found.count(), 12);
+}
+
+#[test]
 fn the_product_of_spheres_is_that_of_their_matrix_on_any_threads() {
     let (bodies, count) = (900, 2500);
     let body = |at: u32| RigidBody {

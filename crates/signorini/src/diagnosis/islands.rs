@@ -36,7 +36,8 @@ pub fn islands(problem: &Problem) -> Vec<Vec<usize>> {
         }
     }
     let vertices = edges.as_flattened().iter().max().map_or(0, |last| last + 1);
-    let islands = Islands::new(vertices, edges.iter().map(|edge| edge.map(|vertex| vertex as u32)));
+    let pairs = Vec::from_iter(edges.iter().map(|edge| edge.map(|vertex| vertex as u32)));
+    let islands = Islands::new(vertices, &pairs);
     let own = |edges: &[u32]| {
         Vec::from_iter(edges.iter().map(|&edge| edge as usize).take_while(|&edge| edge < rows))
     };
